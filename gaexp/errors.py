@@ -1,0 +1,17 @@
+"""The one kind of error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """Names a cause and its cure. The command line prints it without a traceback."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    by_folded = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(wrong.casefold(), by_folded, n=1):
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    names = list(by_folded.values())
+    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."

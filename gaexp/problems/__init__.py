@@ -1,0 +1,1 @@
+"""Tables and generators, each of which yields a Problem."""
