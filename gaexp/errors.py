@@ -1,5 +1,6 @@
 """The one kind of error that users are meant to see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -8,10 +9,18 @@ class UserError(ValueError):
     """Names a cause and its cure. The command line prints it without a traceback."""
 
 
-def suggest(wrong: str, known: Iterable[str]) -> str:
+def suggest(wrong: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     by_folded = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(wrong.casefold(), by_folded, n=1):
+    if nearest := get_close_matches(wrong.casefold(), by_folded, n=1, cutoff=likeness):
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     names = list(by_folded.values())
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+def redacted(text: str) -> str:
+    """The text without the credentials of any URI in it."""
+    text = re.sub(r"(?<=\w://)[^\s/'\"]\S*@", "***@", text)
+    return re.sub(
+        r"(?i)([?&][\w-]*(?:pass|pwd|token|secret|key|sig)[\w-]*=)[^&\s]+", r"\1***", text
+    )

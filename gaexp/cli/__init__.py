@@ -1,0 +1,1 @@
+"""The commands. Each imports only what it needs, so that help and errors come quickly."""

@@ -1,0 +1,1 @@
+"""Genetic operators, as functions of whole-population arrays: individuals × genes."""

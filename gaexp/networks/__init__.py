@@ -1,0 +1,1 @@
+"""Networks as data, the kernels that run them, and trained models."""

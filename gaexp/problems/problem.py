@@ -1,7 +1,7 @@
 """What there is to learn: named columns, and their rows in three splits."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Problem:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.targets[0].labels
+
+    def merged(self) -> "Problem":
+        """With the validation rows among the training rows."""
+        return replace(self, train=self.train + self.validation, validation=self.validation[:0])
 
     def digest(self) -> str:
         """Changes whenever a name, a value or a split does."""

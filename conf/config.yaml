@@ -1,0 +1,59 @@
+# Later entries win: a problem brings its own defaults, a preset overrides those, and the
+# command line overrides everything.
+defaults:
+  - _self_
+  - network: mlp
+  - encoding: real
+  - selection: roulette
+  - crossover: two_point
+  - mutation: gaussian
+  - penalty: none
+  - trainer: ga
+  - problem: cmos
+  - experiment: null
+
+population: 50
+generations: 500 # the random first population is generation 0
+elitism: 1 # how many of the best pass on unchanged
+
+seed: 0
+repeats: 1 # runs with seeds seed, seed+1, ...
+workers: null # cores to use; null is all. Results do not depend on it
+precision: float64 # or float32, for the search. Reported errors are always float64
+resume: false # skip finished runs, and continue those that were cut off
+
+loss: squared # or relative, cross_entropy, or auto: cross_entropy for classes, else squared
+solve_output: false # true or auto: solve for a linear output layer, and evolve only the rest
+ridge: 0 # pulls gradient steps towards small weights, without counting in the fitness
+
+stop:
+  error: null # a target for the mean absolute error, as a share of the target's range
+  stall: null # generations without a gain of `tolerance`
+  tolerance: 1e-4 # in RMS error, as a share of the target's range
+  evaluations: null
+  seconds: null
+
+init: # seeds the search from one of the first three
+  weights: null # a list, in chromosome order
+  run: null # a run id, `latest`, or an exported model
+  fit: false # a rough curve fit
+  share: 0.2 # of the population: one exact copy, and a cloud around it
+  spread: 0.001 # the cloud's standard deviation, as a share of each weight's range
+
+network:
+  weight_range: 16 # binary and Gray genes span ± this; it bounds real ones if encoding.bounded
+  exponent_range: 2 # the same for the weights of product units
+  scale_inputs: true
+  scale_targets: true
+  powers: positive # columns that enter product units as x^w, not exp(w·x); or signed, or none
+  standard_logs: false # scale exponents by the spread of each column's logarithm
+
+tracking:
+  uri: null # null is MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db
+  experiment: gaexp
+  sweep: null # a name for these runs; null makes one from the time
+
+hydra: # used only by Hydra's launchers and sweepers
+  output_subdir: null
+  sweep:
+    dir: runs/hydra/${tracking.sweep}

@@ -1,0 +1,2 @@
+# Children are copies of their parents.
+kind: none

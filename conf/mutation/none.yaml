@@ -1,0 +1,3 @@
+# No mutation, whatever the rate.
+kind: none
+rate: 0

@@ -1,0 +1,11 @@
+# A multilayer perceptron, with one hidden layer for each entry of `hidden`.
+hidden: [6]
+activation: tanh # or sigmoid, relu, linear, step
+output_activation: auto # squashes like the hidden layer for classes under squared loss, else linear
+layers:
+  - name: hidden
+    units: ${network.hidden}
+    activation: ${network.activation}
+  - name: output
+    units: outputs
+    activation: ${network.output_activation}

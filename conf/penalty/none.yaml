@@ -1,0 +1,2 @@
+# The error alone.
+kind: none

@@ -1,0 +1,33 @@
+# @package _global_
+# Your own table: delimited text or xlsx.
+defaults:
+  - override /network: auto
+  - override /selection: tournament
+  - override /crossover: blend
+  - override /penalty: auto
+  - override /trainer: hybrid
+problem:
+  kind: csv
+  path: null
+  target: null # a column's name or number, or a list of them
+  inputs: null # null is all other columns that are of use
+  task: auto # or regression, or classes
+  test_path: null # a file of test rows, in place of test_fraction
+  test_fraction: 0.2
+  validation_fraction: 0.2 # of the rest
+  split_seed: 0 # the splits do not depend on `seed`
+  # How to read the file. Set these only when a message asks for one.
+  categories: null # numeric columns to treat as labels
+  separator: null
+  decimal: null
+  header: null
+  sheet: null
+  encoding: utf-8-sig
+  missing: null
+network:
+  hidden: auto
+generations: 100
+stop:
+  stall: 20
+loss: auto
+solve_output: auto

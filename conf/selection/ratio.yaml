@@ -1,0 +1,2 @@
+# Offspring in proportion to fitness, to within one.
+kind: ratio

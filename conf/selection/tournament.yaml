@@ -1,0 +1,3 @@
+# Each parent is the best of a few drawn at random.
+kind: tournament
+size: 3

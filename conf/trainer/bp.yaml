@@ -1,0 +1,12 @@
+# Backpropagation, keeping the best weights that it passes.
+kind: bp
+optimizer: gd # gradient descent with momentum; or adam; or lm, Levenberg-Marquardt
+iterations: null # null is the GA's work, population × generations / 3; for lm, `generations`
+learning_rate: auto # 0.3 for gd, 0.03 for adam
+momentum: 0.9
+rate_decay: 1e-4 # the rate falls as 1 / (1 + rate_decay · iteration)
+patience: auto # iterations without a 0.1% gain until it counts as stuck: 200; for lm, 10
+jog: 0.3 # the standard deviation of the noise added to the weights when it is stuck
+jogs: 2 # before each restart
+restarts: 9
+start: small # random weights; or range: uniform over the GA's ranges

@@ -1,0 +1,2 @@
+# The genetic algorithm.
+kind: ga

@@ -1,0 +1,1 @@
+"""Choosing a network's family, size and regularisation on validation rows."""

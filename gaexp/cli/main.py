@@ -1,0 +1,61 @@
+"""The entry point: picks the command, and turns failures into one message and an exit code."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from gaexp.errors import UserError, redacted, suggest
+
+COMMANDS = {
+    "predict": "apply a run or an exported model to a table",
+    "formula": "print a model as text or LaTeX",
+    "export": "save a model as JSON, Python, ONNX or an MLflow model",
+    "report": "compare a sweep's variants in one HTML file",
+    "landscape": "draw the error between two runs, or around one",
+    "reproduce": "rerun both papers, and judge their claims",
+    "ui": "open the MLflow UI on this store",
+}
+
+
+def main() -> NoReturn:
+    # Every write is atomic, so outside training there is nothing to finish first.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: leave(128 + number, "Interrupted."))
+    # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
+    gc.set_threshold(100_000, 20, 100)
+    try:
+        leave(_dispatch(sys.argv[1:]))
+    except UserError as error:
+        leave(2, f"Error: {error}")
+    except KeyboardInterrupt as interrupt:
+        leave(getattr(interrupt, "exit_code", 130), str(interrupt))
+    except BrokenPipeError:
+        os._exit(141)
+    except OSError as error:
+        leave(2, f"Error: {error}. Check the path, its permissions and the free space.")
+    except MemoryError:
+        leave(2, "Error: out of memory. Use fewer rows, or a smaller population or network.")
+
+
+def _dispatch(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    if first in COMMANDS:
+        return import_module(f"gaexp.cli.{first}").run(arguments[1:])
+    if first.isalpha():
+        raise UserError(f"There is no command '{first}'. {suggest(first, COMMANDS)}")
+    return import_module("gaexp.cli.train").run(arguments)
+
+
+def leave(code: int, message: str = "") -> NoReturn:
+    """Exit at once: no waiting for a worker's long generation, or for unloading MLflow."""
+    try:
+        sys.stdout.flush()
+        show_cursor = "\x1b[?25h" if code and sys.stderr.isatty() else ""
+        os.write(
+            2, f"{show_cursor}{redacted(message)}\n".encode(errors="replace") if message else b""
+        )
+    finally:
+        os._exit(code)

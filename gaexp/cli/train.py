@@ -1,0 +1,83 @@
+"""The default command: compose the config, run it, and summarise."""
+
+from pathlib import Path
+from typing import Any
+
+from gaexp import __version__
+from gaexp.cli.arguments import Parser
+from gaexp.cli.help import help_text
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("gaexp", add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-cd", "--config-dir", type=Path)
+    parser.add_argument("-c", "--cfg", choices=["job"])
+    parser.add_argument("--resolve", action="store_true")  # Hydra's flag; --cfg always resolves
+    parser.add_argument("-sc", "--shell-completion", action="store_true")
+    flags = parser.parse_intermixed_args(arguments)
+    if flags.help or flags.version:
+        print(help_text() if flags.help else __version__)
+        return 0
+
+    from gaexp.experiments.composing import hydra_with
+
+    with hydra_with(flags.config_dir) as hydra:
+        return _train(hydra, flags)
+
+
+def _train(hydra: Any, flags: Any) -> int:
+    from gaexp.experiments import grid
+
+    if flags.shell_completion:
+        return _complete(hydra, flags.overrides)
+    command = grid.read_command(hydra, flags.overrides, flags.multirun)
+    variants = grid.variants(hydra, command)
+    if flags.cfg:
+        print("---\n".join(variant.yaml(variant.config.seed) for variant in variants), end="")
+        return 0
+
+    from gaexp.experiments.studies import prepare
+
+    studies = prepare(variants)
+
+    from gaexp.cli.progress import run_with_progress
+    from gaexp.cli.summary import summarise
+    from gaexp.experiments.jobs import list_jobs
+    from gaexp.experiments.runner import Runner
+
+    runner = Runner(studies)
+    jobs = list_jobs(studies, runner.reader)
+    if command.sweeper:
+        from gaexp.experiments.tuning import tune
+
+        outcomes = tune(hydra, command, jobs[0], runner.reader, flags.config_dir)
+    elif command.launcher:
+        from gaexp.experiments.launching import launch
+
+        outcomes = launch(hydra, command, jobs, flags.config_dir)
+    else:
+        outcomes = run_with_progress(runner, jobs)
+    summarise(studies, outcomes, runner.reader.store.location)
+    return int(any(outcome.error for outcome in outcomes))
+
+
+def _complete(hydra: Any, overrides: list[str]) -> int:
+    import sys
+
+    from gaexp.errors import UserError
+
+    if len(overrides) != 1 or overrides[0].partition("=")[::2] not in [
+        (verb, shell)
+        for verb in ("install", "uninstall", "query")
+        for shell in ("bash", "zsh", "fish")
+    ]:
+        raise UserError(
+            'For tab completion, run: eval "$(gaexp -sc install=bash)" (or zsh, or fish).'
+        )
+    sys.argv[0] = "gaexp"  # Hydra completes the command of this name
+    hydra.shell_completion("config", overrides)
+    return 0

@@ -1,0 +1,70 @@
+"""Turning Ctrl-C and SIGTERM into a request to stop, so that no write is cut in half."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+import psutil
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int, message: str) -> None:
+        super().__init__(message)
+        self.exit_code = 128 + number
+
+
+class Interruption:
+    """While entered, the first signal is only noted. A second gets the usual handler."""
+
+    def __init__(self) -> None:
+        self.signal, self._at = 0, float("inf")
+        self._usual: dict[int, Any] = {}
+
+    @property
+    def seconds(self) -> float:
+        """Since the signal; negative before it."""
+        return time.monotonic() - self._at
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            self._usual = {number: signal.signal(number, self._note) for number in SIGNALS}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._usual.items():
+            signal.signal(number, handler)
+
+    def _note(self, number: int, frame: Any) -> None:
+        if not self.signal:
+            self.signal, self._at = number, time.monotonic()
+        elif self.seconds > 1 and callable(usual := self._usual[number]):
+            usual(number, frame)
+
+
+@contextmanager
+def passing_signals_on() -> Iterator[None]:
+    """While a launcher runs, let its local processes save their work before this one goes."""
+
+    def relay(number: int, frame: Any) -> None:
+        children = psutil.Process().children()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
+        psutil.wait_procs(children, timeout=1.5)
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        if callable(handler := usual[number]):
+            handler(number, frame)
+
+    usual: dict[int, Any] = {number: signal.signal(number, relay) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)

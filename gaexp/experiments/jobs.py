@@ -1,0 +1,101 @@
+"""A sweep's jobs, one for each variant and seed, matched to earlier runs when resuming."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gaexp.experiments.studies import Study
+from gaexp.experiments.tracking.location import RUNS
+from gaexp.experiments.tracking.reader import Reader, StoredRun
+from gaexp.trainers.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    study: Study
+    seed: int
+    sweep: str
+    earlier: StoredRun | None = None  # the run that this one skips or continues
+
+    @property
+    def name(self) -> str:
+        return f"{self.study.variant.label} seed={self.seed}"
+
+    @property
+    def is_finished(self) -> bool:
+        return self.earlier is not None and self.earlier.status == "FINISHED"
+
+    @property
+    def checkpoint(self) -> Path:
+        """Named by content, so it is found even if its run never reached the store."""
+        return (RUNS / "checkpoints" / f"{self.study.digest}-{self.seed}.npz").resolve()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    variant: str
+    seed: int
+    sweep: str
+    data_digest: str
+    run_id: str | None = None
+    metrics: dict[str, float] = field(default_factory=dict)
+    stop_reason: str = ""
+    error: str | None = None
+    result: Result | None = None  # None if the run failed, or had finished earlier
+
+    @classmethod
+    def of(cls, job: Job, **details: object) -> "Outcome":
+        return cls(job.study.variant.label, job.seed, job.sweep, job.study.data_digest, **details)  # type: ignore[arg-type]
+
+    @classmethod
+    def stored(cls, run: StoredRun) -> "Outcome":
+        error = (
+            None if run.status == "FINISHED" else run.tags.get("error", f"the run is {run.status}")
+        )
+        reason = run.tags.get("stop_reason", "")
+        return cls(
+            run.variant,
+            run.seed,
+            run.sweep,
+            run.tags["data_digest"],
+            run.id,
+            run.metrics,
+            reason,
+            error,
+        )
+
+
+def new_sweep_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+
+
+def list_jobs(studies: list[Study], reader: Reader, sweep: str | None = None) -> list[Job]:
+    """Resumed jobs stay in the sweep that they were last part of."""
+    earlier = {
+        study: reader.search(
+            f"tags.config_digest = '{study.digest}'", study.variant.config.tracking.experiment
+        )
+        for study in studies
+        if study.variant.config.resume
+    }
+    wanted = [
+        run for study, runs in earlier.items() for run in runs if run.seed in study.variant.seeds
+    ]
+    newest = max(wanted, key=lambda run: run.started, default=None)
+    sweep = (
+        sweep
+        or studies[0].variant.config.tracking.sweep
+        or (newest.sweep if newest else new_sweep_name())
+    )
+    jobs, taken = [], set()
+    for study in studies:
+
+        def fitness(run: StoredRun, label: str = study.variant.label) -> tuple:
+            return run.sweep == sweep, run.status == "FINISHED", run.variant == label, run.started
+
+        runs = sorted((run for run in earlier.get(study, ()) if run.id not in taken), key=fitness)
+        by_seed = {run.seed: run for run in runs}
+        jobs += [Job(study, seed, sweep, by_seed.get(seed)) for seed in study.variant.seeds]
+        taken |= {by_seed[seed].id for seed in study.variant.seeds if seed in by_seed}
+    return jobs

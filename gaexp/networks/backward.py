@@ -1,0 +1,66 @@
+"""The backward pass, which serves both gradients and Jacobians."""
+
+import numpy as np
+
+from gaexp.compiled.elementary import above, cos_pi, times_plus
+from gaexp.compiled.jit import part
+from gaexp.compiled.tiles import load, repeat, store
+from gaexp.networks import own_activation
+from gaexp.networks import program as op
+from gaexp.networks.forward import Machine
+from gaexp.networks.program import KIND, OTHER, SOURCE, TARGET, TERMS, UNITS
+
+
+@part
+def backward(
+    m: Machine, deltas: np.ndarray, free_of: np.ndarray, slopes: np.ndarray, column: int
+) -> None:
+    """Carry the outputs' deltas back through the tile that `forward` has just filled.
+
+    Adds each row's slope by free weight j to slopes[j, column:], and leaves `deltas` zero.
+    `free_of` gives the free weight at each place of the table, or -1.
+    """
+    steps, values = m.steps, m.values
+    for s in range(len(steps) - 1, -1, -1):
+        kind, source, other = steps[s, KIND], steps[s, SOURCE], steps[s, OTHER]
+        terms = steps[s, TERMS]
+        for u in range(steps[s, UNITS]):
+            target = steps[s, TARGET] + u
+            delta = load(deltas, target, 0)
+            store(deltas, target, 0, load(values, len(m.inputs), 0))  # the zero slot
+            if kind == op.WEIGH:
+                w = other + u * (terms + 1)
+                if free_of[w] >= 0:
+                    store(slopes, free_of[w], column, load(slopes, free_of[w], column) + delta)
+                for i in range(terms):
+                    link, j = m.links[source + i], free_of[w + 1 + i]
+                    if j >= 0:
+                        slope = times_plus(delta, load(values, link, 0), load(slopes, j, column))
+                        store(slopes, j, column, slope)
+                    if link > len(m.inputs):
+                        weight = repeat(m.table, w + 1 + i, 0)
+                        store(deltas, link, 0, times_plus(delta, weight, load(deltas, link, 0)))
+                continue
+            x, y = load(values, source + u, 0), load(values, target, 0)
+            if kind == op.TANH:
+                slope = times_plus(y, y * -1.0, 1.0)
+            elif kind == op.SIGMOID:
+                slope = y - y * y
+            elif kind == op.EXP:
+                slope = y
+            elif kind == op.RELU:
+                slope = above(y, 0.0)
+            elif kind == op.LOG:
+                slope = x / times_plus(x, x, 1e-36)  # 1/x, and 0 at 0
+            elif kind == op.COS_PI:
+                slope = cos_pi(x + 0.5) * np.pi
+            elif kind == op.MULTIPLY:
+                store(deltas, other + u, 0, times_plus(delta, x, load(deltas, other + u, 0)))
+                slope = load(values, other + u, 0)
+            elif kind == op.OWN:
+                for lane in range(values.shape[1]):  # the first slot's deltas are never read
+                    deltas[0, lane] = own_activation.slope(other, values[source + u, lane])
+                slope = load(deltas, 0, 0)
+            else:  # STEP and NEGATIVE are flat
+                continue
+            store(deltas, source + u, 0, times_plus(delta, slope, load(deltas, source + u, 0)))

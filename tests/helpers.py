@@ -1,0 +1,54 @@
+"""Ways to drive gaexp as users do."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from gaexp.experiments.api import studies_for
+from gaexp.experiments.tracking.location import Location
+from gaexp.training import Plan, train
+
+COMMAND = [sys.executable, "-m", "gaexp"]
+
+
+def cli(*arguments, code=0, cwd=None, **options):
+    """Run the real command. Whatever happens, there must be no traceback."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        timeout=300,
+        **options,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def client(folder="."):
+    from mlflow import MlflowClient
+
+    return MlflowClient(Location.sqlite(Path(folder, "runs/mlflow.db")).uri)
+
+
+def stored_runs(store):
+    """All runs, by name."""
+    runs = store.search_runs([each.experiment_id for each in store.search_experiments()])
+    return sorted(runs, key=lambda run: run.info.run_name)
+
+
+def series(store, run, key):
+    return sorted(
+        (point.step, point.value) for point in store.get_metric_history(run.info.run_id, key)
+    )
+
+
+def plan(*overrides, **options):
+    (study,) = studies_for(*overrides, **options)
+    return Plan(study.problem, study.settings)
+
+
+def trained(*overrides, seed=0, **options):
+    """A Result, without MLflow."""
+    return train(plan(*overrides, **options), seed)
