@@ -109,6 +109,7 @@ def test_however_it_is_saved_it_is_the_same_table(load, content):
         (CLEAN.replace("kind", "mass"), {}, "columns 1 and 2 are both named 'mass'"),
         (CLEAN.replace("force\n", "force\nkg,text,N\n"), {}, "Rows 1 and 2 could each be"),
         ("x,force\n5%,1\n6%,2\n", {}, "row 2 has '5%'.*plain numbers"),
+        ("x,force\n5,1\n(6),2\n7-,3\n", {}, r"row 3 has '\(6\)'.*plain numbers"),
         ("x,force\n1,7\n2,7\n", {}, "nothing to learn"),
         ("x,force\n1,\n2,\n", {}, "no complete row"),
         ("force\n1\n2\n", {}, "no column to learn from"),
@@ -127,6 +128,7 @@ def test_the_message_names_the_cause(load, content, options, message):
         ("µ,force\n1,2\n3,5\n".encode("utf-16"), "encoding", "utf-16", 1),
         ("x;force\n1,234;2\n3,456;5\n", "decimal", "comma", 1.234),
         ("x;force\n1,234;2\n3,456;5\n", "decimal", "point", 1234),
+        ("x;force\n1.234;2\n987;5\n", "decimal", "comma", 1234),
         ("x;force\n1.234,5;2\n3,5;5\n", "decimal", "comma", 1234.5),
         ("x,force\nn.d.,1\n7,2\n3,5\n", "missing", "n.d.", 7),
         ("Pull tests\n7,2\n3,5\n", "header", 0, 7),
@@ -187,6 +189,12 @@ def test_workbooks(tmp_path):
 
     book["Notes"].append(["Calibrated in May"])
     book.save(path)
+    assert_clean(whole(path))
+    assert whole(path).notes[0].startswith("Read sheet 'Sheet'")
+
+    book["Notes"].append([1, 2])
+    book["Notes"].append([3, 4])
+    book.save(path)
     with pytest.raises(UserError, match=r"problem\.sheet.*Sheet, Notes"):
         whole(path)
     assert_clean(whole(path, sheet="sheet"))
@@ -196,6 +204,10 @@ def test_rows_are_numbered_as_in_an_editor(save):
     read = reading.read(save('Title\n\na,b\n1,"two\nlines"\n\n# note\n2,x\n3,y\n'))
     assert read.row_numbers.tolist() == [4, 8, 9]
     assert read.cells.to_pydict() == {"a": ["1", "2", "3"], "b": ["two\nlines", "x", "y"]}
+
+
+def test_an_accent_is_the_same_in_one_character_or_two(load):
+    assert load("k,force\ne\u0301,1\ne\u0301,2\né,3\nb,4\n").inputs[0].labels == ("b", "é")
 
 
 def test_a_hash_may_begin_a_value(load):

@@ -14,16 +14,21 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<
 GAPS = (*(mark.lower() for mark in MISSING), "none", "-", "--", "–", "—", ".")
 
 PLAIN_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-GROUPED_DIGITS = r"[1-9]\d{0,2}([.,'’ \xa0" + "\u202f" + r"]\d{3})+"
-# What a person would call a number, even if it cannot be read as one: 1,5 or $1,200 or 12%.
+GROUP_MARKS = ".,'’ \xa0\u202f"
+GROUPED_DIGITS = rf"[1-9]\d{{0,2}}([{GROUP_MARKS}]\d{{3}})+"
+# What a person would call a number, even if it cannot be read as one: 1,5 or $1,200 or (12%).
 LIKE_A_NUMBER = (
-    rf"(?i)^[+−-]?[$€£¥₹]? ?[+−-]?(({GROUPED_DIGITS}|\d+)([.,]\d+|\.)?|[.,]\d+|inf|infinity)"
-    r"(e[+−-]?\d+)?[ \xa0]?[$€£¥₹%]?$"
+    rf"(?i)^[(+−-]?[$€£¥₹]? ?[+−-]?(({GROUPED_DIGITS}|[0-9]+)([.,]\d+|\.)?|[.,]\d+|inf|infinity)"
+    r"(e[+−-]?\d+)?[ \xa0]?[$€£¥₹%]?[)-]?$"
 )
 
 
 def to_mask(flags: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(flags.fill_null(False))
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return to_mask(pc.match_substring_regex(cells, pattern))
 
 
 def among(cells: pa.ChunkedArray, texts: Sequence[str]) -> pa.ChunkedArray:
@@ -33,23 +38,31 @@ def among(cells: pa.ChunkedArray, texts: Sequence[str]) -> pa.ChunkedArray:
 def blank_out(cells: pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray:
     """The cells without their padding, and null where they hold one of the `missing` marks."""
     cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(among(cells, missing), None, cells)
+    gaps = among(cells, missing)
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
+
+
+def count_fractions(columns: Sequence[pa.ChunkedArray], mark: str) -> tuple[int, int]:
+    """How many cells surely use the mark as a decimal; and how many may, such as 1,234."""
+    sure = unsure = 0
+    for cells in columns:
+        marked = pc.utf8_trim_whitespace(cells.filter(pc.match_substring(cells, mark)))
+        marked = marked.filter(matches(marked, rf"(?i)^[+−-]?\d*[{mark}]\d+(e[+-]?\d+)?$"))
+        in_threes = matches(marked, rf"^[+−-]?{GROUPED_DIGITS}$")
+        sure, unsure = sure + (~in_threes).sum(), unsure + in_threes.sum()
+    return sure, unsure
 
 
 def decimal_mark(columns: Sequence[pa.ChunkedArray]) -> str:
-    """The mark that more cells use as a decimal. 1,234 and 1.234 prove nothing either way."""
+    """The mark that more cells surely use as a decimal."""
+    commas, _ = count_fractions(columns, ",")
+    return "," if commas and commas > count_fractions(columns, ".")[0] else "."
 
-    def votes(mark: str) -> int:
-        count = 0
-        for cells in columns:
-            marked = pc.utf8_trim_whitespace(cells.filter(pc.match_substring(cells, mark)))
-            decimals = pc.match_substring_regex(marked, rf"(?i)^[+−-]?\d*[{mark}]\d+(e[+-]?\d+)?$")
-            thousands = pc.match_substring_regex(marked, rf"^[+−-]?{GROUPED_DIGITS}$")
-            count += to_mask(pc.and_not(decimals, thousands)).sum()
-        return count
 
-    commas = votes(",")
-    return "," if commas and commas > votes(".") else "."
+def points_may_group(columns: Sequence[pa.ChunkedArray]) -> bool:
+    """Whether some cells are like 1.234, and none shows which mark is the decimal."""
+    sure, unsure = count_fractions(columns, ".")
+    return bool(unsure and not sure and not count_fractions(columns, ",")[0])
 
 
 def to_numbers(
@@ -76,14 +89,10 @@ def to_numbers(
 
 
 def without_thousands_marks(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
-    marks = "[" + ".,'’ \xa0\u202f".replace(decimal, "") + "]"
+    marks = f"[{GROUP_MARKS.replace(decimal, '')}]"
     in_threes = rf"^[+−-]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d*)?$"
     joined = pc.replace_substring_regex(cells, marks, "")
     return pc.if_else(pc.match_substring_regex(cells, in_threes), joined, cells)
-
-
-def count_like_numbers(cells: pa.ChunkedArray) -> int:
-    return int(to_mask(pc.match_substring_regex(cells, LIKE_A_NUMBER)).sum())
 
 
 def label_key(label: str) -> str:

@@ -97,8 +97,8 @@ def refuse_words(table: Table, position: int, words: np.ndarray) -> None:
             "Correct it; or list it in problem.missing if it marks a gap; or list the column in "
             f"problem.categories if it holds labels.{header_hint(table)}"
         )
-    elif re.search(r"[$€£¥₹%]", word):
-        cure = "Save the column as plain numbers, without the sign."
+    elif re.search(r"[$€£¥₹%()]|-$", word):
+        cure = "Save the column as plain numbers, like -12.5, or list it in problem.categories."
     else:
         cure = (
             "Use one decimal mark throughout, and name it with problem.decimal=point or "
@@ -126,8 +126,9 @@ def as_labels(table: Table, position: int, verbatim: bool = False) -> Reading:
     else:
         text = texts(table, position)
         groups = cells.spellings(text)
-    labels = cells.in_order([group[0] for group in groups])
-    merged = [f"{other!r} as {usual!r}" for usual, *others in groups for other in others]
+    usual = [group[0] if verbatim else unicodedata.normalize("NFC", group[0]) for group in groups]
+    labels = cells.in_order(usual)
+    merged = [f"{other!r} as {first!r}" for first, *others in groups for other in others]
     note = (
         f"In column '{name}', read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}; "
         "problem.categories keeps spellings apart."
@@ -140,7 +141,7 @@ def is_numeric(table: Table, position: int) -> bool:
     text = texts(table, position).drop_null()
     text = text.take(np.linspace(0, len(text) - 1, min(len(text), 2000), dtype=int))
     text = text.filter(pc.invert(cells.among(pc.utf8_lower(text), cells.GAPS)))
-    return 2 * cells.count_like_numbers(text) >= len(text)
+    return 2 * cells.matches(text, cells.LIKE_A_NUMBER).sum() >= len(text)
 
 
 def is_free_text(table: Table, position: int) -> bool:

@@ -27,7 +27,8 @@ from gaexp.problems.layout import (
 from gaexp.problems.workbook import sheet_rows
 
 DECIMALS = {"point": ".", "comma": ","}
-SAMPLE_CHARACTERS = 1 << 20
+SAMPLE_CHARACTERS = 2**20
+SAMPLE_CELLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def read(
         if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
             table = from_workbook(path, content, sheet, header, decimal)
         else:
-            table = from_text(path, decode(content, encoding), separator, header)
+            table = from_text(path, decode(content, encoding), separator, header, decimal)
         table = without_empty_edges(without_comments(without_empty_rows(table)))
         if not len(table):
             raise UserError("The table is empty: it has no rows below its header. Add some.")
@@ -147,7 +148,9 @@ def decode(content: bytes, encoding: str) -> str:
         ) from None
 
 
-def from_text(path: str, text: str, separator: str | None, header: int | None) -> Table:
+def from_text(
+    path: str, text: str, separator: str | None, header: int | None, decimal: str | None
+) -> Table:
     # What is not part of the table becomes empty lines, so that rows keep their numbers.
     if hint := re.match(r'(?i)"?sep=([\t;|, ])"?\n', text):  # meant for Excel
         text, separator = text[hint.end() - 1 :], separator or hint[1]
@@ -164,6 +167,16 @@ def from_text(path: str, text: str, separator: str | None, header: int | None) -
     width = len(names) if names else Shape(rows).width
     body = text.split("\n", layout.first_row - 1)[layout.first_row - 1 :]
     parsed = parse("".join(body), separator, width, layout.first_row)
+    # Semicolons come from the places that write a thousand as 1.000.
+    if (
+        separator == ";"
+        and not decimal
+        and meaning.points_may_group([column[:SAMPLE_CELLS] for column in parsed.columns])
+    ):
+        raise UserError(
+            "Its numbers are like 1.234, which may be near one or above a thousand. Set "
+            "problem.decimal=point for the first reading, or problem.decimal=comma for the second."
+        )
 
     table = Table(path, names, parsed.columns, parsed.row_numbers, titles(rows, layout), declared)
     if parsed.comments:
@@ -208,13 +221,13 @@ def header_of(layout: Layout) -> tuple[str, ...] | None:
 def from_workbook(
     path: str, content: bytes, sheet: str | int | None, header: int | None, decimal: str | None
 ) -> Table:
-    grid = sheet_rows(content, sheet, decimal or ".")
+    grid, sheet_notes = sheet_rows(content, sheet, decimal or ".")
     rows = sample(enumerate(grid, 1), header)
     layout = checked(find_layout(rows, header))
     width, body = len(grid[0]), grid[layout.first_row - 1 :]
     columns = tuple(pa.chunked_array([[row[i] for row in body]], pa.string()) for i in range(width))
     numbers = layout.first_row + np.arange(len(body))
-    return Table(path, header_of(layout), columns, numbers, titles(rows, layout))
+    return Table(path, header_of(layout), columns, numbers, (*sheet_notes, *titles(rows, layout)))
 
 
 def is_empty(column: pa.ChunkedArray) -> np.ndarray:

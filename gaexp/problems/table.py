@@ -214,7 +214,7 @@ def read_inputs(
             f"Kept column '{x.column.name}', though it counts up by one; if it is a row number, "
             "leave it out with problem.inputs."
             for x in xs
-            if not x.column.labels and columns.counts_up(x.values)
+            if not x.column.labels and columns.counts_up(x.known)
         ]
     return xs, notes
 
