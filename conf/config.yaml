@@ -48,6 +48,9 @@ network:
   powers: positive # columns that enter product units as x^w, not exp(w·x); or signed, or none
   standard_logs: false # scale exponents by the spread of each column's logarithm
 
+suggested: # a problem's defaults for keys that only some options have
+  crossover_probability: 0.8
+
 tracking:
   uri: null # null is MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db
   experiment: gaexp

@@ -1,3 +1,3 @@
 # A pair swaps everything after one cut.
 kind: one_point
-probability: 0.8 # for each pair
+probability: ${suggested.crossover_probability} # for each pair

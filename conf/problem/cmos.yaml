@@ -9,4 +9,6 @@ problem:
   kind: cmos
 population: 100
 elitism: 0
+suggested:
+  crossover_probability: 1
 ridge: 1e-4 # without it, gradient steps put poles between the grid's voltages

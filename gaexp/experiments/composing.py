@@ -94,9 +94,9 @@ def with_implied(hydra: Any, overrides: list[str]) -> list[str]:
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
-    """The config as plain data, without Hydra's own part."""
+    """The config as plain data, without the parts that only serve to compose it."""
     try:
-        values = {str(key): config[key] for key in config if key != "hydra"}
+        values = {str(key): config[key] for key in config if key not in ("hydra", "suggested")}
         return {
             key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
             if OmegaConf.is_config(value)
