@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from gaexp import limits, plugins
-from gaexp.choice.choosing import Choice, choose, needs_choice, trial_settings
+from gaexp.choice.auto import needs_choice, trial_settings
+from gaexp.choice.choosing import Choice, choose
 from gaexp.compiled.blas import one_blas_thread
 from gaexp.errors import UserError
 from gaexp.problems.problem import Problem

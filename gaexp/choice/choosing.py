@@ -1,19 +1,21 @@
 """Settling whatever the settings leave at `auto`. Test rows play no part."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from gaexp.choice.candidates import Candidates, chooses_decay, sized, with_decay
-from gaexp.choice.simplifying import is_exact
-from gaexp.choice.validating import Folds, simplest_good
+from gaexp.choice.approximators import growing, regularised
+from gaexp.choice.auto import with_decay
+from gaexp.choice.laws import linear_law, power_laws
+from gaexp.choice.trial import Trial
+from gaexp.choice.validating import Candidate, Folds, simplest_good
 from gaexp.compiled import clock
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Problem
-from gaexp.settings import Settings, WeightDecay
+from gaexp.settings import LayerSpec, Settings, WeightDecay
 from gaexp.trainers.metrics import errors
 from gaexp.trainers.task import Task
 
@@ -50,37 +52,42 @@ def _builds_on_choice(settings: Settings) -> bool:
     return settings.trainer.kind == "hybrid"
 
 
-def needs_choice(settings: Settings) -> bool:
-    return (
-        settings.network.hidden == "auto" or settings.network.any_family or chooses_decay(settings)
-    )
-
-
-def trial_settings(settings: Settings) -> Settings:
-    """These settings with something in place of each `auto`."""
-    spec = settings.network
-    return with_decay(settings, 0).but(
-        network=sized(spec, [1] if spec.hidden == "auto" else spec.hidden)
-    )
-
-
 def choose(
     problem: Problem, settings: Settings, seed: int, workers: int
 ) -> Generator[None, None, Choice]:
     began, folds, tried = clock.now(), Folds(problem, workers), []
-    for candidate in Candidates(problem, settings, folds, seed):
-        tried.append(candidate)
-        if not problem.classes and is_exact(candidate.task, candidate.weights):
-            tried = [candidate]
-            break
-        if clock.now() - began > (settings.stop.seconds or np.inf) / 2:
+    for candidate in _candidates(
+        Trial(problem.merged(), settings.but(precision="float64", ridge=0), folds, seed)
+    ):
+        tried = [candidate] if candidate.exact else [*tried, candidate]
+        if candidate.exact or clock.now() - began > (settings.stop.seconds or np.inf) / 2:
             break
         yield
     chosen = simplest_good(tried)
-    task = chosen.task if _builds_on_choice(settings) else chosen.whole
-    weights = chosen.weights if task is chosen.task else np.zeros(task.network.free_count)
+    task, weights = chosen.bare, np.zeros(chosen.bare.network.free_count)
+    if _builds_on_choice(settings):
+        task, weights = chosen.finish()
     decay = task.penalty.strength if isinstance(task.penalty, WeightDecay) else 0.0
     metrics = errors(problem, "validation", folds.held_out, chosen.outputs)
     metrics["choice_seconds"] = clock.now() - began
     note = f"Chose {chosen.description} on validation rows, then trained on those too."
-    return Choice(task.model(weights), decay, note, metrics)
+    return Choice(task.model(weights), float(decay), note, metrics)
+
+
+def _candidates(trial: Trial) -> Iterator[Candidate]:
+    """Simplest first."""
+    spec, numeric = trial.settings.network, not trial.problem.classes
+    layers = [(layer.kind, layer.activation) for layer in spec.layers]
+    is_product = layers == [("product", "linear"), ("sum", "linear")]
+    if spec.any_family and spec.hidden == "auto":
+        linear = spec.but(layers=[LayerSpec(name="output", units="outputs")])
+        yield from linear_law(trial, linear) if numeric else ()
+        yield from regularised(trial, "a linear model", trial.task(linear, []))
+    if is_product:
+        yield from power_laws(trial) if numeric else ()
+        yield from growing(trial, "product", spec.but(standard_logs=True))
+    else:
+        yield from growing(trial, "hidden", spec)
+    if spec.any_family:
+        hidden = spec.layers[0].but(kind="sum", activation="tanh")
+        yield from growing(trial, "tanh", spec.but(layers=[hidden, *spec.layers[1:]]))

@@ -1,13 +1,12 @@
-"""Pruning terms and snapping exponents to simple fractions, as far as the data allows."""
+"""Dropping terms and snapping exponents to simple fractions, as far as the data allows."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from gaexp.networks.network import Network
+from gaexp.choice.pruning import covariance_of, fixing
 from gaexp.settings import Settings
 from gaexp.trainers.fitting import curve_fit
-from gaexp.trainers.slopes import Slopes
 from gaexp.trainers.task import Task
 
 DENOMINATORS = (1, 2, 3, 4, 5)
@@ -16,115 +15,96 @@ EXACT = 2e-4  # a model this close to every row, relatively, has found the law
 
 def misses(task: Task, weights: np.ndarray) -> np.ndarray:
     """Residuals as the loss sees them: rows × outputs."""
-    residuals = task.outputs(task.scorer(), weights) - task.wanted
-    return residuals / (np.abs(task.wanted) if task.loss == "relative" else task.scales)
+    return (task.outputs(task.scorer(), weights) - task.wanted) / _yardstick(task)
+
+
+def _yardstick(task: Task) -> np.ndarray:
+    return np.abs(task.wanted) if task.loss == "relative" else task.scales
 
 
 def is_exact(task: Task, weights: np.ndarray) -> bool:
-    sizes = np.abs(task.wanted)
-    # Where the target passes through zero, or varies little, its own size is no yardstick.
-    floor = (
-        np.median(sizes, axis=0) * 0.01 * (task.wanted.min(axis=0) * task.wanted.max(axis=0) <= 0)
-    )
-    sizes = np.minimum(np.maximum(sizes, floor), 10 * np.ptp(task.wanted, axis=0))
-    spare_rows = len(task.rows) > len(weights) + 1
-    return spare_rows and bool(
-        (np.abs(task.outputs(task.scorer(), weights) - task.wanted) <= EXACT * sizes).all()
-    )
+    wanted = task.wanted
+    # Where the target reaches zero, or varies little, its own size is no measure.
+    floor = 0.01 * np.median(np.abs(wanted), axis=0) * (np.ptp(np.sign(wanted), axis=0) > 0)
+    sizes = np.minimum(np.maximum(np.abs(wanted), floor), np.ptp(wanted, axis=0))
+    with np.errstate(all="ignore"):
+        close = np.abs(task.outputs(task.scorer(), weights) - wanted) <= EXACT * sizes
+    return len(wanted) > len(weights) + 1 and bool(close.all())
 
 
 def simplify(task: Task, weights: np.ndarray, settings: Settings) -> tuple[Task, np.ndarray]:
     """Fix one weight after another at a simple value, refitting the rest each time."""
-    task, weights = _uncentred(task, weights)
-    refused: set[tuple] = set()
+    state, refused = _uncentred(task, weights), set[tuple]()
     with np.errstate(all="ignore"):
-        while True:
-            before = misses(task, weights)
-            for j, value, start in _proposals(task, weights, before):
-                if (key := (*task.network.positions[j], value)) in refused:
-                    continue
-                network, kept = _fixing(task.network, j, value)
-                if not kept.any():
-                    continue
-                simpler = task.but(network=network)
-                refitted = curve_fit(simpler, settings, start=start[kept], iterations=40)
-                freed = len(weights) - len(refitted)
-                if is_exact(simpler, refitted) or _within_noise(
-                    before, misses(simpler, refitted), len(weights), freed
-                ):
-                    task, weights = simpler, refitted
-                    break
-                refused.add(key)
-            else:
-                return task, weights
+        while simpler := _one_simpler(*state, settings, refused):
+            state = simpler
+    return state
 
 
 def _uncentred(task: Task, weights: np.ndarray) -> tuple[Task, np.ndarray]:
     """Move the targets' offsets into the biases, so that a zero bias means no constant term."""
     layers, units, columns = task.network.positions.T
     biases = (layers == len(task.network.layers) - 1) & (columns == 0)
+    if biases.sum() < task.network.outputs:
+        return task, weights
     outputs = tuple(replace(output, offset=0.0) for output in task.scaling.outputs)
     weights = weights.copy()
     weights[biases] += (task.offsets / task.scales)[units[biases]]
     return task.but(scaling=replace(task.scaling, outputs=outputs)), weights
 
 
-def _proposals(
-    task: Task, weights: np.ndarray, before: np.ndarray
-) -> list[tuple[int, float, np.ndarray]]:
-    """(weight, simple value, where the rest should move): the simplest and cheapest first."""
-    curvature = Slopes(task).curvature(weights) / (2 * task.unit)
-    if not np.isfinite(curvature).all():
-        return []
-    norms = np.sqrt(curvature.diagonal()) + 1e-100
-    scaled = curvature / norms / norms[:, None] + 1e-12 * np.eye(len(weights))
-    covariance = np.linalg.inv(scaled) / norms / norms[:, None]
-    # The quadratic estimate of the cost is rough, so it only rules out the hopeless.
-    hopeless = 100 * np.mean(before**2) + EXACT**2 * np.sum(_sizes(task) ** 2)
-    found = []
-    for j, weight in enumerate(weights):
-        fractions = [
-            (d, round(weight * d) / d) for d in DENOMINATORS if task.network.is_exponent[j]
-        ]
-        for simplicity, value in [(0, 0.0), *fractions]:
-            shift = (value - weight) / covariance[j, j]
-            cost = shift * (value - weight)
-            if cost <= hopeless and (simplicity == 0 or abs(value - weight) < 0.25):
-                moved = weights + shift * covariance[j]
-                found.append((simplicity, cost, j, value, moved))
-    return [
-        (j, value, _better_start(task, weights, moved, j, value))
-        for _, _, j, value, moved in sorted(found, key=lambda each: each[:3])
+def _one_simpler(
+    task: Task, weights: np.ndarray, settings: Settings, refused: set[tuple]
+) -> tuple[Task, np.ndarray] | None:
+    covariance, before = covariance_of(task, weights), misses(task, weights)
+    if covariance is None:
+        return None
+    was_exact = is_exact(task, weights)
+    # The quadratic estimate of a cost is rough, so it only rules out the hopeless.
+    hopeless = 100 * np.mean(before**2) + np.sum((EXACT * task.wanted / _yardstick(task)) ** 2)
+    proposals = [
+        (simplicity, (value - weights[j]) ** 2 / covariance[j, j], j, value)
+        for j in range(len(weights))
+        for simplicity, value in _simple_values(task, j, weights[j])
     ]
+    for _, cost, j, value in sorted(proposals):
+        if cost > hopeless or (key := (*task.network.positions[j], value)) in refused:
+            continue
+        network, kept = fixing(task.network, np.where(np.arange(len(weights)) == j, value, np.nan))
+        if not kept.any():
+            continue
+        simpler = task.but(network=network)
+        moved = weights + (value - weights[j]) * covariance[j] / covariance[j, j]
+        refitted = curve_fit(
+            simpler, settings, start=simpler.best_of([weights[kept], moved[kept]]), iterations=40
+        )
+        if is_exact(simpler, refitted):
+            return simpler, refitted
+        if not was_exact and _within_noise(
+            before, misses(simpler, refitted), len(weights), len(refitted)
+        ):
+            return simpler, refitted
+        refused.add(key)
+    return None
 
 
-def _sizes(task: Task) -> np.ndarray:
-    return task.wanted / (task.wanted if task.loss == "relative" else task.scales)
+def _simple_values(task: Task, j: int, weight: float) -> list[tuple[int, float]]:
+    """Zero, and for a true power the nearest fractions; each after a rank of its simplicity."""
+    layer, _, column = task.network.positions[j]
+    node = task.network.layers[layer].terms[column - 1][0] if column else task.network.inputs
+    features = task.scaling.features
+    is_power = (
+        task.network.is_exponent[j]
+        and node < len(features)
+        and features[node].role != "exponential"
+    )
+    fractions = [(d, round(weight * d) / d) for d in DENOMINATORS if is_power]
+    return [(0, 0.0), *((d, value) for d, value in fractions if abs(value - weight) < 0.25)]
 
 
-def _better_start(
-    task: Task, weights: np.ndarray, moved: np.ndarray, j: int, value: float
-) -> np.ndarray:
-    starts = np.array([weights, moved])
-    starts[:, j] = value
-    return starts[task.scores_of(starts)[0].argmin()]
-
-
-def _fixing(network: Network, j: int, value: float) -> tuple[Network, np.ndarray]:
-    """The network with weight j fixed and any unit that this cuts off; and which weights stay."""
-    values = np.full(network.free_count, np.nan)
-    values[j] = value
-    output = network.fixing(values).layers[-1]
-    if len(network.layers) == 2:
-        unused = np.flatnonzero(~output.weights[:, 1:].any(axis=0))
-        layers, units, _ = network.positions.T
-        values[(layers == 0) & np.isin(units, unused)] = 0
-    return network.fixing(values), np.isnan(values)
-
-
-def _within_noise(before: np.ndarray, after: np.ndarray, weights: int, freed: int) -> bool:
+def _within_noise(before: np.ndarray, after: np.ndarray, had: int, has: int) -> bool:
     """Schwarz's criterion, with the noise also measured in the rows where the fit has changed."""
     n, change = before.size, (after - before) ** 2
     noise = max(np.mean(before**2), np.sum(before**2 * change) / (change.sum() + 1e-300))
-    allowed = freed * max(np.log(n) + 2, 4) * noise * n / max(n - weights, 1)
+    allowed = (had - has) * max(np.log(n) + 2, 4) * noise * n / max(n - had, 1)
     return bool(np.sum(after**2) - np.sum(before**2) <= allowed)

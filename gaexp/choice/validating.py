@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,93 +10,89 @@ from gaexp.problems.problem import Problem, Rows
 from gaexp.problems.splits import dealing_order
 from gaexp.trainers.task import Task
 
-MOST_ROWS = 4000  # a choice among small networks needs no more
+MOST_ROWS = 3000  # a choice among small networks needs no more
 MOST_FOLDS = 5
 ENOUGH_HELD_OUT = 1500
+Fit = tuple[Task, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     description: str
-    task: Task
-    weights: np.ndarray
-    whole: Task  # the same before it was simplified
+    bare: Task  # its network before anything was pruned or snapped
+    finish: Callable[[], Fit]  # fits it to all the rows
+    size: float
+    fits: list[Fit]  # one for each fold
     outputs: np.ndarray  # on the held-out rows
     losses: np.ndarray  # of each of them
+    exact: bool = False  # it reproduces every row
 
     @property
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    @property
-    def size(self) -> int:
-        return self.task.network.free_count
-
 
 class Folds:
-    """The validation rows, then other stretches of the same size in turn, while rows are few."""
+    """The validation rows, then other shares of the same size in turn, while rows are few."""
 
     def __init__(self, problem: Problem, workers: int) -> None:
-        train, validation = problem.train, problem.validation
-        keep = min(1.0, MOST_ROWS / (len(train) + len(validation)))
+        stratify = bool(problem.classes)
+        keep = min(1.0, MOST_ROWS / (len(problem.train) + len(problem.validation)))
         train, validation = (
-            _sample(rows, keep, bool(problem.classes)) for rows in (train, validation)
+            _sample(rows, keep, stratify) for rows in (problem.train, problem.validation)
         )
         self.rows, self.workers = train + validation, workers
-        order = dealing_order(train, bool(problem.classes), 0)
-        others = min(
-            len(train), max(1, round(len(train) / (len(validation) or len(train) / MOST_FOLDS)))
-        )
+        order = dealing_order(train, stratify, 0)
+        others = round(len(train) / len(validation)) if len(validation) else MOST_FOLDS
+        others = min(max(others, 1), len(train))
         parts = [np.arange(len(train), len(self.rows))] if len(validation) else []
-        parts += [np.sort(order[i::others]) for i in range(others)]
-        count = min(MOST_FOLDS, -(-ENOUGH_HELD_OUT // len(parts[0])))
-        self.parts = parts[:count]
+        parts += [np.sort(order[i::others]) for i in range(min(others, MOST_FOLDS))]
+        self.parts = parts[: min(MOST_FOLDS, -(-ENOUGH_HELD_OUT // len(parts[0])))]
         self.held_out = self.rows[np.concatenate(self.parts)]
+        everything = np.arange(len(self.rows))
+        self.training = [self.rows[np.delete(everything, part)] for part in self.parts]
 
-    def fit(self, task: Task, fit: Callable[[int, Task], np.ndarray]) -> list[np.ndarray]:
-        """The weights from `fit(fold, task)` with each part left out."""
-        tasks = [
-            task.but(rows=self.rows[np.delete(np.arange(len(self.rows)), part)])
-            for part in self.parts
-        ]
+    def each(self, fit: Callable[[int, Rows], Fit]) -> list[Fit]:
+        """`fit(fold, its training rows)`, for all folds at once."""
         with ThreadPoolExecutor(self.workers) as pool:
-            return list(pool.map(fit, range(len(tasks)), tasks))
+            return list(pool.map(fit, range(len(self.parts)), self.training))
 
     def judge(
-        self, description: str, task: Task, fitted: list[np.ndarray], whole: Task | None = None
+        self, description: str, bare: Task, fits: list[Fit], finish: Callable[[], Fit]
     ) -> Candidate:
+        pairs = zip(fits, self.parts, strict=True)
         outputs = np.vstack(
-            [
-                task.model(w).outputs(self.rows.x[part])
-                for w, part in zip(fitted, self.parts, strict=True)
-            ]
+            [task.model(weights).outputs(self.rows.x[part]) for (task, weights), part in pairs]
         )
-        losses = _losses(replace(task, rows=self.held_out), outputs)
-        best = fitted[task.scores_of(np.array(fitted))[0].argmin()]
-        return Candidate(description, task, best, whole or task, outputs, losses)
+        size = float(np.mean([task.network.weight_count for task, _ in fits]))
+        return Candidate(
+            description,
+            bare,
+            finish,
+            size,
+            fits,
+            outputs,
+            _losses(bare.but(rows=self.held_out), outputs),
+        )
 
 
 def _sample(rows: Rows, share: float, stratify: bool) -> Rows:
     if share == 1 or not len(rows):
         return rows
-    return rows[np.sort(dealing_order(rows, stratify, 0)[-round(share * len(rows)) :])]
+    return rows[np.sort(dealing_order(rows, stratify, 0)[-max(2, round(share * len(rows))) :])]
 
 
 def _losses(task: Task, outputs: np.ndarray) -> np.ndarray:
     wanted = task.wanted
     with np.errstate(all="ignore"):
-        if task.loss == "cross_entropy":
-            right = (
-                1 - np.abs(outputs - wanted)[:, 0]
-                if wanted.shape[1] == 1
-                else (outputs * wanted).sum(axis=1)
-            )
-            losses = -np.log(np.maximum(right, 1e-6))
+        if task.loss != "cross_entropy":
+            yardstick = wanted if task.loss == "relative" else task.scales
+            losses = (((outputs - wanted) / yardstick) ** 2).sum(axis=1)
+        elif wanted.shape[1] == 1:
+            losses = -np.log(np.maximum(1 - np.abs(outputs - wanted)[:, 0], 1e-6))
         else:
-            losses = (
-                ((outputs - wanted) / (wanted if task.loss == "relative" else task.scales)) ** 2
-            ).sum(axis=1)
-    return np.nan_to_num(losses, nan=1e100, posinf=1e100).clip(max=1e100)
+            losses = -np.log(np.maximum((outputs * wanted).sum(axis=1), 1e-6))
+    return np.fmin(losses, 1e100)
 
 
 def simplest_good(candidates: list[Candidate]) -> Candidate:
@@ -105,8 +101,7 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
-        # One wild row makes its own standard error large, so that alone must not excuse it.
-        doubt = min(excess.std(), best.losses.std()) / np.sqrt(len(excess))
-        return bool(excess.mean() <= doubt)
+        # A few wild rows make the standard error large, and that must not excuse a poor model.
+        return bool(excess.mean() <= min(excess.std() / np.sqrt(len(excess)), 0.1 * best.loss))
 
     return min(filter(is_good, candidates), key=lambda each: (each.size, each.loss))

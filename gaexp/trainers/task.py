@@ -1,6 +1,6 @@
 """A network, its training rows and the objective, laid out for the kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -188,6 +188,9 @@ class Task:
             self.scorer(len(weights)), np.array(weights, float), np.arange(len(weights)), scores
         )
         return scores
+
+    def best_of(self, weights: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+        return weights[self.scores_of(np.array(weights))[OBJECTIVE].argmin()]
 
 
 def loss_for(problem: Problem, settings: Settings) -> str:

@@ -1,0 +1,25 @@
+"""What all candidates for one table share."""
+
+from dataclasses import dataclass
+
+from gaexp.choice.auto import sized, with_decay
+from gaexp.choice.validating import Folds
+from gaexp.problems.problem import Problem
+from gaexp.settings import NetworkSpec, Settings
+from gaexp.trainers.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    problem: Problem  # with every row that the final fit will see, so that the scaling covers them
+    settings: Settings
+    folds: Folds
+    seed: int
+
+    def sizes(self, automatic: tuple[int, ...]) -> list[list[int]]:
+        hidden = self.settings.network.hidden
+        return [[size] for size in automatic] if hidden == "auto" else [hidden]
+
+    def task(self, spec: NetworkSpec, hidden: list[int]) -> Task:
+        settings = with_decay(self.settings, 0).but(network=sized(spec, hidden))
+        return Task.of(self.problem, settings).but(rows=self.folds.rows)
