@@ -57,12 +57,16 @@ def _unexplained(task: Task, weights: np.ndarray) -> float:
         return float(np.mean(misses(task, weights) ** 2))
 
 
+def _relative(task: Task) -> Task:
+    """Relative errors let the small rows speak, when the target spans decades."""
+    one_sign = not np.ptp(np.sign(task.wanted), axis=0).any() and task.wanted.all()
+    return task.but(loss="relative") if one_sign else task
+
+
 def _search(trial: Trial, task: Task) -> np.ndarray:
     """Further attempts go only to fits that are close enough to be laws."""
     sample = task.but(rows=task.rows[:: -(-len(task.rows) // SEARCH_ROWS)])
-    # Relative errors let the small rows speak, when the target spans decades.
-    one_sign = not np.ptp(np.sign(task.wanted), axis=0).any() and task.wanted.all()
-    views = [sample, sample.but(loss="relative") if one_sign else sample]
+    views = [sample, _relative(sample)]
     found = []
     for attempt in range(ATTEMPTS):
         start = global_fit(views[attempt % 2], trial.settings, (trial.seed, attempt))
@@ -76,8 +80,10 @@ def _search(trial: Trial, task: Task) -> np.ndarray:
 
 
 def _candidate(trial: Trial, description: str, bare: Task, weights: np.ndarray) -> Candidate:
-    simple, start = simplify(bare, weights, trial.settings)
-    simple = simple.but(rows=trial.folds.rows)
+    # The only noise in an exact table is rounding, which is usually to significant digits.
+    view = _relative(bare) if is_exact(bare, weights) else bare
+    simple, start = simplify(view, curve_fit(view, trial.settings, start=weights), trial.settings)
+    simple = simple.but(rows=trial.folds.rows, loss=bare.loss)
     # Snapped exponents have seen the held-out rows, so each fold fits them afresh.
     values = simple.network.fixing(start).table[bare.network.places]
     network, kept = fixing(bare.network, np.where(values == 0, 0, np.nan))
