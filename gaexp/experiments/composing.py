@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra import initialize_config_dir
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
@@ -37,7 +38,8 @@ def hydra_with(config_dir: Path | None) -> Iterator[Any]:
             if config_dir:
                 _check_folder(config_dir)
                 search_path = hydra.config_loader.get_search_path()
-                search_path.append("command-line", f"file://{config_dir.resolve()}")
+                theirs = f"file://{config_dir.resolve()}"
+                search_path.prepend("command-line", theirs, SearchPathQuery(provider="schema"))
                 hydra.config_loader.repository.initialize_sources(search_path)
             find_own_code_in(config_dir)
             yield hydra
