@@ -101,12 +101,22 @@ def _input_conditions(model: Model) -> Iterable[Node]:
     """What Model.outputs asks of a row."""
     for column in model.used_columns:
         if model.inputs[column].labels:
-            labels = (each.label for each in model.scaling.features if each.column == column)
-            yield Among((), column, tuple(label for label in labels if label is not None))
+            yield Among((), column, labels_seen(model, column))
         else:
             yield call("isfinite", Input((), column))
     for column in never_negative(model):
         yield call("greater_equal", Input((), column), ZERO)
+
+
+def needed_columns(model: Model) -> list[int]:
+    """Even a constant model needs one, to know how many rows there are."""
+    return model.used_columns or [0]
+
+
+def labels_seen(model: Model, column: int) -> tuple[int, ...]:
+    """A label that only held-out rows had is not among them."""
+    labels = (each.label for each in model.scaling.features if each.column == column)
+    return tuple(label for label in labels if label is not None)
 
 
 def never_negative(model: Model) -> list[int]:

@@ -25,7 +25,16 @@ from gaexp.problems.problem import Column
 SUM, PRODUCT, POWER, ATOM = range(4)  # from the loosest binding to the tightest
 DEEPEST = 40  # Python's parser, like a reader, gives up on endless brackets
 COMPARISONS = {"less": "<", "greater_equal": ">="}
-RESERVED = {*FUNCTIONS, *keyword.kwlist, "argmax", "array", "inf", "isin", "pi", "where"}
+RESERVED = {
+    *FUNCTIONS,
+    *keyword.kwlist,
+    "argmax",
+    "array",
+    "broadcast_arrays",
+    "inf",
+    "pi",
+    "where",
+}
 
 
 class Printed(NamedTuple):
@@ -170,7 +179,8 @@ class Text:
         return f"where({score} > {threshold}, {labels[1]}, {labels[0]})"
 
     def highest(self, scores: list[str], labels: list[str]) -> str:
-        return f"array([{', '.join(labels)}])[argmax([{', '.join(scores)}], axis=0)]"
+        stacked = f"broadcast_arrays({', '.join(scores)})"  # a score may be a constant
+        return f"array([{', '.join(labels)}])[argmax({stacked}, axis=0)]"
 
     def page(self) -> str:
         return "\n".join(f"{name} = {value}" for name, value in self.lines)

@@ -1,0 +1,27 @@
+"""Save a model for use without its store, or without gaexp. Prints the paths written."""
+
+from pathlib import Path
+
+from gaexp.cli.arguments import add_model, parse, parser_for
+
+
+def run(arguments: list[str]) -> int:
+    parser = parser_for("export", __doc__)
+    add_model(parser)
+    parser.add_argument(
+        "--format",
+        choices=("json", "python", "onnx", "mlflow"),
+        help="by default the one that PATH's suffix names, or else all four in one folder",
+    )
+    parser.add_argument("-o", "--output", metavar="PATH", help="by default in the current folder")
+    parser.add_argument("--force", action="store_true", help="replace files that exist")
+    options = parse(parser, arguments)
+
+    # Only now, so that --help is quick.
+    from gaexp.experiments.models import open_model
+    from gaexp.exports.saving import export
+
+    model = open_model(options.model, options.uri, options.allow_code)
+    path = Path(options.output).expanduser() if options.output else None
+    print(*export(model, options.format, path, options.force), sep="\n")
+    return 0

@@ -1,0 +1,133 @@
+"""A model as an ONNX graph in float64, with one input for each column."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from gaexp import __version__
+from gaexp.exports.expression import Among, Call, Input, Node, Number, Power, Product, Sum, in_order
+from gaexp.exports.folding import fold, needed_columns
+from gaexp.exports.predictions import unused_name
+from gaexp.networks.model import Model
+
+OPSET, IR_VERSION = 19, 9  # the first that can compare strings
+DOUBLE, STRING = TensorProto.DOUBLE, TensorProto.STRING
+OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "maximum": "Max", "tanh": "Tanh"}
+COMPARISONS = {"greater_equal": "GreaterOrEqual", "heaviside": "Greater", "less": "Less"}
+
+
+class Graph:
+    """Methods add operators, and return the name of the result. A truth is 1.0 or 0.0."""
+
+    def __init__(self, model: Model) -> None:
+        self.columns = model.inputs
+        self.operators: list[NodeProto] = []
+        self.results: dict[Node, str] = {}
+        self.prefix = "node"  # results and columns share one set of names
+        while any(column.name.startswith(self.prefix) for column in model.inputs):
+            self.prefix += "_"
+
+    def add(self, operator: str, *inputs: str, named: str = "", **attributes: Any) -> str:
+        result = named or f"{self.prefix}{len(self.operators)}"
+        self.operators.append(helper.make_node(operator, inputs, [result], **attributes))
+        return result
+
+    def constant(self, value: Any, dtype: Any = float) -> str:
+        return self.add("Constant", value=numpy_helper.from_array(np.array(value, dtype)))
+
+    def chain(self, operator: str, parts: list[str]) -> str:
+        return reduce(lambda left, right: self.add(operator, left, right), parts)
+
+    def truth(self, flags: str) -> str:
+        return self.add("Cast", flags, to=DOUBLE)
+
+    def translate(self, node: Node) -> str:
+        parts = [self.results[part] for part in node.parts]
+        match node:
+            case Number():
+                return self.constant(node.value)
+            case Input():
+                return self.columns[node.column].name
+            case Among():
+                column = self.columns[node.column]
+                labels = [self.constant(column.labels[i], object) for i in node.labels]
+                matches = [self.add("Equal", column.name, label) for label in labels]
+                return self.truth(self.chain("Or", matches))
+            case Sum() | Product():
+                return self.chain("Add" if isinstance(node, Sum) else "Mul", parts)
+            case Power():
+                return self.add("Pow", parts[0], self.constant(node.exponent.value))
+        assert isinstance(node, Call)
+        return self.call(node.function, parts)
+
+    def call(self, function: str, parts: list[str]) -> str:
+        if function in COMPARISONS:
+            return self.truth(self.add(COMPARISONS[function], *parts))
+        if function == "isfinite":
+            return self.call("less", [self.add("Abs", *parts), self.constant(np.inf)])
+        if function == "clip":
+            return self.add("Min", self.add("Max", *parts[:2]), parts[2])
+        if function == "cos":  # onnxruntime long had only a sine in float64
+            return self.add("Sin", self.add("Add", *parts, self.constant(np.pi / 2)))
+        return self.add(OPERATORS[function], *parts)
+
+
+def as_onnx(model: Model) -> bytes:
+    graph, expressions = Graph(model), fold(model)
+    for node in in_order([*expressions.outputs, *expressions.conditions]):
+        graph.results[node] = graph.translate(node)
+    columns = [model.inputs[column] for column in needed_columns(model)]
+    names = [column.name for column in columns]
+    prediction, scores = unused_name("prediction", names), unused_name("scores", names)
+
+    truths = graph.chain("Mul", [graph.results[node] for node in expressions.conditions])
+    valid = graph.add("Greater", truths, graph.constant(0))
+    valid = graph.add("Expand", valid, graph.add("Shape", names[0]))  # it may be a constant
+    nan, second_axis = graph.constant(np.nan), graph.constant([1], np.int64)
+    masked = [graph.add("Where", valid, graph.results[node], nan) for node in expressions.outputs]
+    values = graph.add("Concat", *(graph.add("Unsqueeze", y, second_axis) for y in masked), axis=1)
+    if model.softmax:
+        values = _probabilities(graph, values, len(masked))
+    graph.add("Identity", values, named=scores if model.classes else prediction)
+
+    shape: list[str | int] = ["rows", len(masked)]
+    outputs = [
+        helper.make_tensor_value_info(scores if model.classes else prediction, DOUBLE, shape)
+    ]
+    if model.classes:
+        chosen = graph.add(
+            "Where", valid, _best_class(graph, values, len(masked)), graph.constant(-1, np.int64)
+        )
+        graph.add("Gather", graph.constant([*model.classes, ""], object), chosen, named=prediction)
+        outputs.insert(0, helper.make_tensor_value_info(prediction, STRING, ["rows"]))
+    inputs = [
+        helper.make_tensor_value_info(column.name, STRING if column.labels else DOUBLE, ["rows"])
+        for column in columns
+    ]
+    return helper.make_model(
+        helper.make_graph(graph.operators, "gaexp", inputs, outputs),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="gaexp",
+        producer_version=__version__,
+    ).SerializeToString()
+
+
+def _probabilities(graph: Graph, log_odds: str, count: int) -> str:
+    if count > 1:
+        return graph.add("Softmax", log_odds, axis=1)
+    one = graph.constant(1)
+    return graph.add(
+        "Div", one, graph.add("Add", one, graph.add("Exp", graph.add("Neg", log_odds)))
+    )
+
+
+def _best_class(graph: Graph, scores: str, count: int) -> str:
+    if count > 1:
+        return graph.add("ArgMax", scores, axis=1, keepdims=0)
+    second = graph.add(
+        "Cast", graph.add("Greater", scores, graph.constant(0.5)), to=TensorProto.INT64
+    )
+    return graph.add("Squeeze", second, graph.constant([1], np.int64))

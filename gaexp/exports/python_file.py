@@ -1,0 +1,108 @@
+"""A model as a Python module that needs only NumPy."""
+
+import inspect
+from string import Template
+
+from gaexp import __version__
+from gaexp.exports.expression import ALL_DIGITS
+from gaexp.exports.folding import fold, needed_columns
+from gaexp.exports.text import Text
+from gaexp.networks.model import Model
+from gaexp.problems.cells import label_key
+
+# The user's names and labels enter only through repr(), so none can become code.
+MODULE = Template('''\
+"""A model trained by gaexp $version.
+
+Give `predict` a dict or a DataFrame that has a value, or a column of them, for each of INPUTS.
+"""
+$imports
+import numpy as np
+
+INPUTS = $inputs
+TARGETS = $targets
+CLASSES = $classes
+
+
+def predict(columns):
+    """Each row's label or value, or None or NaN if it has none. Several TARGETS are columns."""
+    values = outputs(columns)
+    if not CLASSES:
+        return values if len(TARGETS) > 1 else values[:, 0]
+    chosen = values.argmax(axis=1) if len(CLASSES) > 2 else (values[:, 0] > 0.5).astype(int)
+    return np.where(np.isnan(values[:, 0]), None, np.array(CLASSES, object)[chosen])
+
+
+@np.errstate(all="ignore")
+def outputs(columns):
+    """Rows by TARGETS, or by the scores of CLASSES. Of two classes, only the second has a score."""
+$body
+
+
+def numbers(cells):
+    try:
+        return np.array(cells, float, ndmin=1)
+    except (TypeError, ValueError):
+        return np.concatenate([numbers(cell) for cell in cells] if np.ndim(cells) else [[np.nan]])
+''')
+LABELS = '''
+
+def labels(cells, known):
+    """Each cell as one of the known labels, however it is spelled, or else None."""
+    keys = [label_key(label) for label in known]
+    loose = {key: label for key, label in zip(keys, known) if keys.count(key) == 1}
+    texts = ["" if cell is None else str(cell) for cell in np.array(cells, object, ndmin=1)]
+    found = {text: text if text in known else loose.get(label_key(text)) for text in set(texts)}
+    return np.array([found[text] for text in texts], object)
+
+
+'''
+TO_PROBABILITY = ["values = 1 / (1 + np.exp(-values))"]
+TO_PROBABILITIES = [
+    "values = np.exp(values - values.max(axis=1, keepdims=True))",
+    "values /= values.sum(axis=1, keepdims=True)",
+]
+
+
+class Python(Text):
+    def column_name(self, column: int) -> str:
+        return f"x{column + 1}"
+
+    def constant(self, name: str) -> str:
+        return f"np.{name}"
+
+
+def as_python(model: Model) -> str:
+    columns = [model.inputs[column] for column in needed_columns(model)]
+    has_labels = any(column.labels for column in columns)
+    module = MODULE.substitute(
+        version=__version__,
+        imports="\nimport re\nimport unicodedata\n" * has_labels,
+        inputs=repr([column.name for column in columns]),
+        targets=repr([target.name for target in model.targets]),
+        classes=repr(list(model.classes)),
+        body="\n".join(f"    {line}" for line in _body(model)),
+    )
+    return module + (LABELS + inspect.getsource(label_key) if has_labels else "")
+
+
+def _body(model: Model) -> list[str]:
+    printer, expressions = Python(model.inputs, ALL_DIGITS), fold(model)
+    variables = []
+    for index in needed_columns(model):
+        name, labels = model.inputs[index].name, list(model.inputs[index].labels)
+        cells = f"columns[{name!r}]"
+        variables.append(printer.column_name(index))
+        value = f"labels({cells}, {labels!r})" if labels else f"numbers({cells})"
+        printer.lines.append((variables[-1], value))
+    texts = printer.write([*expressions.outputs, *expressions.conditions])
+    outputs, conditions = texts[: len(expressions.outputs)], texts[len(expressions.outputs) :]
+    softmax = TO_PROBABILITIES if len(outputs) > 1 else TO_PROBABILITY
+    return [
+        *printer.page().split("\n"),
+        f"valid = np.ones(len({variables[0]}), bool)",
+        *(f"valid = valid & {condition}" for condition in conditions),
+        f"values = np.column_stack([np.where(valid, y, np.nan) for y in [{', '.join(outputs)}]])",
+        *(softmax if model.softmax else []),
+        "return values",
+    ]

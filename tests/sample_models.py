@@ -1,0 +1,163 @@
+"""Models with known or random weights, and a way to evaluate their printed formulas."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from gaexp.networks import model_file
+from gaexp.networks.building import build
+from gaexp.networks.model import Model
+from gaexp.networks.scaling import Scaling, learn_features, learn_outputs, wanted_outputs
+from gaexp.problems.problem import Column, Rows
+from gaexp.settings import NetworkSpec
+
+AWKWARD_NAMES = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    "${oc.env:HOME}",
+    "lambda",
+    "np",
+    "'\"\"\"]); open('ran', 'w') #\\",
+    "a`b",
+    "exp",
+    "h1",
+    "node0",
+    "prediction",
+    "µ",
+    "μ",
+]
+
+
+def units(count, **keys):
+    return {"units": [count], **keys}
+
+
+PRODUCTS = units(3, kind="product")
+HIDDEN_LAYERS = {
+    "linear": [],
+    "tanh": [units(3, activation="tanh")],
+    "deep": [units(3, activation=name) for name in ("sigmoid", "linear", "relu", "tanh")],
+    "step": [units(4, activation="step")],
+    "product": [PRODUCTS],
+    "sigma_pi": [units(2, kind="sigma_pi", order=3, activation="tanh"), units(2, kind="sigma_pi")],
+    "skip": [PRODUCTS, units(2, sources=["inputs", "layer0"], activation="sigmoid")],
+    "product_of_signed": [units(3, activation="tanh"), PRODUCTS],
+    "product_of_products": [PRODUCTS, units(2), units(2, kind="product", activation="tanh")],
+    "product_of_zeros": [units(3, activation="relu"), units(2, kind="product", activation="tanh")],
+    "ratio": [
+        units(2),
+        units(1, kind="product", sources=["inputs[0]", "layer0"], weights=[1.0, 2.0, -1.0]),
+    ],
+}
+TARGETS = {
+    "number": (Column("y"),),
+    "numbers": (Column("y"), Column("z (m)")),
+    "two": (Column("y", ("no", "yes")),),
+    "three": (Column("y", ("a", "it's", "c d")),),
+}
+
+
+def model_of(inputs, targets, rows, hidden, weights, softmax=False, **keys):
+    """Scaled as in training. `weights` gives the free ones for a network."""
+    layers = [*hidden, {"units": "outputs"}]
+    spec = NetworkSpec.model_validate(
+        {
+            "layers": [{"name": f"layer{i}"} | layer for i, layer in enumerate(layers)],
+            "weight_range": 16,
+            "exponent_range": 2,
+            "scale_inputs": True,
+            "scale_targets": True,
+            "powers": "positive",
+            "standard_logs": False,
+        }
+        | keys
+    )
+    wanted, classes = wanted_outputs(targets, rows.y), bool(targets[0].labels)
+    features = learn_features(inputs, rows, spec)
+    outputs = learn_outputs(wanted, "linear", classes, spec.scale_targets and not softmax)
+    network = build(spec, len(features), len(outputs))
+    scaling = Scaling(tuple(features), tuple(outputs))
+    return Model(inputs, targets, network, np.array(weights(network), float), scaling, softmax)
+
+
+def law(target, coefficient, exponents, low=1.0, high=9.0):
+    """target = coefficient · Π name^exponent, behind the usual scaling, as if fitted exactly."""
+    x = np.random.default_rng(0).uniform(low, high, (50, len(exponents)))
+    powers = [float(each) for each in exponents.values()]
+    rows = Rows(x, coefficient * np.prod(np.abs(x) ** powers, axis=1, keepdims=True))
+    hidden = [units(1, kind="product", weights=powers)]
+    inputs = tuple(map(Column, exponents))
+    model = model_of(inputs, (Column(target),), rows, hidden, lambda _: [0, 0], powers="signed")
+    (output,), sizes = model.scaling.outputs, [each.size for each in model.scaling.features]
+    weights = np.array([-output.offset, coefficient * np.prod(np.power(sizes, powers))])
+    return replace(model, weights=weights / output.scale)
+
+
+def random_model(family, seed, names=("mass", "tilt", "colour", "time (s)")):
+    """A model and rows for it. The seed also cycles through targets, scalings and guards."""
+    rng, n = np.random.default_rng(seed), 60
+    kinds = [
+        (rng.lognormal(3, 1, n), ()),
+        (rng.normal(0.5, 2, n), ()),
+        (rng.integers(0, 3, n), ("red", 'a "b", c', "4", "held out")),
+        (rng.normal(1.7e9, 1e3, n), ()),
+    ]
+    x = np.column_stack([kinds[i % 4][0] for i in range(len(names))])
+    inputs = tuple(Column(name, kinds[i % 4][1]) for i, name in enumerate(names))
+    targets = list(TARGETS.values())[seed % 4]
+    classes = len(targets[0].labels)
+    y = rng.integers(0, classes, (n, 1)) if classes else rng.normal(50, 10, (n, len(targets)))
+    softmax = bool(classes) and seed % 8 < 4
+    model = model_of(
+        inputs,
+        targets,
+        Rows(x, y),
+        HIDDEN_LAYERS[family],
+        lambda network: (
+            rng.normal(0, 0.7, network.free_count) * (rng.random(network.free_count) > 0.15)
+        ),
+        softmax,
+        powers=("positive", "signed", "none")[seed % 3],
+        standard_logs=seed % 5 == 0,
+    )
+    if seed % 7 in (1, 3, 4):
+        model = replace(model, scaling=model.scaling.guarded(outputs=not softmax))
+        x[:5, 1] *= 5
+    return model, x
+
+
+def with_bad_rows(x):
+    """For random_model: a gap, an infinity, a negative mass, and two kinds of unseen label."""
+    bad = x[:5].copy()
+    bad[range(5), [1, 0, 0, 2, 2]] = np.nan, np.inf, -1, 3, np.nan
+    return np.vstack([x, bad])
+
+
+def as_columns(model, x):
+    """The rows as users hold them: by name, with labels as text."""
+    return {
+        column.name: np.array(["?" if np.isnan(i) else column.labels[int(i)] for i in cells])
+        if column.labels
+        else cells
+        for column, cells in zip(model.inputs, x.T, strict=True)
+    }
+
+
+def evaluated(formula, columns, **functions):
+    """Every line's value by name, from running the formula as Python with NumPy's names."""
+
+    def variable(quoted):
+        return f"variables[{quoted[1].replace('``', '`')!r}]"
+
+    lines = re.sub(r"`((?:[^`]|``)*)`", variable, formula)
+    plain = {name: cells for name, cells in columns.items() if f"`{name}`" not in formula}
+    variables = dict(columns)
+    with np.errstate(all="ignore"):
+        exec(lines, vars(np) | functions | {"variables": variables}, plain)
+    return variables | plain
+
+
+def saved(model, path):
+    path.write_text(model_file.dumps(model))
+    return path
