@@ -1,0 +1,218 @@
+"""scikit-learn estimators on the same engine as the command line, without Hydra or MLflow."""
+
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gaexp.choice.auto import needs_choice
+from gaexp.errors import UserError, suggest
+from gaexp.experiments.schema import Config, validate
+from gaexp.exports.formula import as_text
+from gaexp.networks.model import decide
+from gaexp.problems.problem import Column, Rows
+from gaexp.problems.splits import split
+from gaexp.shipped import CONF, GROUPS, options
+from gaexp.trainers.result import SERIES
+from gaexp.training import Plan, train
+
+
+class _Estimator(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        network: str | None = None,
+        hidden: int | Sequence[int] | str | None = None,
+        trainer: str | None = None,
+        penalty: str | None = None,
+        weight_decay: float | str | None = None,
+        loss: str | None = None,
+        population: int | None = None,
+        generations: int | None = None,
+        validation_fraction: float | None = None,
+        config: dict[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.network = network
+        self.hidden = hidden
+        self.trainer = trainer
+        self.penalty = penalty
+        self.weight_decay = weight_decay
+        self.loss = loss
+        self.population = population
+        self.generations = generations
+        self.validation_fraction = validation_fraction
+        self.config = config
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _settings(self) -> Config:
+        if self.weight_decay is not None and self.penalty not in (None, "auto", "weight_decay"):
+            raise UserError(f"weight_decay has no effect with penalty={self.penalty!r}. Drop one.")
+        seed = self.random_state
+        given = {
+            "network": self.network,
+            "trainer": self.trainer,
+            "penalty": self.penalty,
+            "network.hidden": self.hidden,
+            "penalty.strength": self.weight_decay,
+            "loss": self.loss,
+            "population": self.population,
+            "generations": self.generations,
+            "problem.validation_fraction": self.validation_fraction,
+            "seed": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
+        }
+        given = {key: value for key, value in given.items() if value is not None}
+        return _csv_config((self.config or {}) | given)
+
+    def _train(self, x: np.ndarray, y: np.ndarray, targets: tuple[Column, ...]) -> Self:
+        settings = self._settings()
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
+        table: Any = settings.problem
+        problem = split(
+            tuple(map(Column, names)),
+            targets,
+            Rows(x, y.astype(float).reshape(len(x), -1)),
+            validation_fraction=table.validation_fraction if needs_choice(settings) else 0,
+            split_seed=table.split_seed,
+        )
+        plan = Plan(problem, settings)
+        plan.check()
+        result = train(plan, settings.seed, effective_n_jobs(self.n_jobs))
+        self.model_, self.formula_ = result.model, as_text(result.model)
+        self.history_ = {name: result.series(name) for name in SERIES}
+        self.notes_ = result.notes
+        return self
+
+    def _outputs(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "model_")
+        return self.model_.outputs(validate_data(self, X, dtype=np.float64, reset=False))
+
+
+class Regressor(RegressorMixin, _Estimator):
+    """Fits one numeric target or several, and gives the formula.
+
+    A parameter left at None is as in `gaexp problem=csv`, which chooses the network and its
+    weight decay on validation rows.
+
+    network, trainer, penalty: options of these config groups, such as "product", "ga", "none".
+    hidden: the hidden layers' sizes.  weight_decay: the penalty's strength.
+    loss, population, generations, validation_fraction: the config keys of these names.
+    config: any other keys and groups, such as {"network.activation": "relu"}.
+    n_jobs: threads; the result does not depend on them.
+
+    Fitting sets `formula_`, `model_`, `history_` (each series by name) and `notes_`.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        x, values = validate_data(
+            self, X, y, dtype=np.float64, ensure_min_samples=2, multi_output=True, y_numeric=True
+        )
+        values = check_array(values, ensure_2d=False, input_name="y")  # refuses a sparse one
+        self._flat = values.ndim == 1
+        count = 1 if self._flat else values.shape[1]
+        return self._train(x, values, tuple(map(Column, _target_names(y, count))))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """NaN, with a warning, in rows where the formula has no value."""
+        values = self._outputs(X)
+        if fault := _undefined_rows(values):
+            warnings.warn(f"{fault} They are NaN.", RuntimeWarning, stacklevel=2)
+        return values[:, 0] if self._flat else values
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class Classifier(ClassifierMixin, _Estimator):
+    """Fits two classes or more. Its parameters and attributes are those of Regressor."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        x, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_classification_targets(labels)
+        self.classes_, indices = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise UserError("y has only one class, so there is nothing to learn. Add another.")
+        (name,) = _target_names(y, 1)
+        return self._train(x, indices, (Column(name, tuple(map(str, self.classes_))),))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        chosen = decide(self._scores(X))
+        return self.classes_[chosen[:, 0].astype(int)]
+
+    # Scores fitted by squared error are no probabilities.
+    @available_if(lambda self: (self.loss or (self.config or {}).get("loss")) != "squared")
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        scores = self._scores(X)
+        return np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
+
+    def _scores(self, X: ArrayLike) -> np.ndarray:
+        scores = self._outputs(X)
+        if fault := _undefined_rows(scores):
+            raise UserError(f"{fault} Leave them out, or use network='mlp'.")
+        return scores
+
+
+def _target_names(y: Any, count: int) -> list[str]:
+    """Those of a DataFrame or a Series, or else made up."""
+    names = list(getattr(y, "columns", [getattr(y, "name", None)]))
+    if len(set(names)) == count and all(isinstance(name, str) for name in names):
+        return names
+    return ["y"] if count == 1 else [f"y{i}" for i in range(count)]
+
+
+def _undefined_rows(outputs: np.ndarray) -> str:
+    rows = np.flatnonzero(np.isnan(outputs[:, 0]))
+    return (
+        f"The formula has no value in {len(rows)} row(s), the first at index {rows[0]}: an input "
+        "that was always positive is not, or the result overflows."
+        if len(rows)
+        else ""
+    )
+
+
+def _csv_config(overrides: dict[str, Any]) -> Config:
+    """What Hydra would compose from problem=csv and these overrides."""
+    root, table = _yaml("config"), _yaml("problem/csv")
+    entries = (each for each in (*root.pop("defaults"), *table.pop("defaults")) if each != "_self_")
+    chosen = {key.split("/")[-1]: value for each in entries for key, value in each.items()}
+    groups = [group for group in GROUPS if group not in ("problem", "experiment")]
+    parts = {group: _option(group, overrides.get(group, chosen[group])) for group in groups}
+    config: Any = OmegaConf.merge(root, parts, table)
+    OmegaConf.set_struct(config, True)
+    for key in (key for key in overrides if key not in groups):
+        try:
+            # Through NumPy, since a parameter grid holds its numbers, and tuples.
+            OmegaConf.update(config, key, np.array(overrides[key]).tolist())
+        except OmegaConfBaseException:
+            raise UserError(
+                f"Cannot set {key}={overrides[key]!r}. For the keys: gaexp problem=csv -c job"
+            ) from None
+    tree: Any = OmegaConf.to_container(config, resolve=True)
+    return validate({key: tree[key] for key in Config.model_fields}, [])
+
+
+def _option(group: str, name: str) -> Any:
+    if name not in options(group):
+        raise UserError(f"There is no {group}={name!r}. {suggest(str(name), options(group))}")
+    own = _yaml(f"{group}/{name}")
+    bases = (_option(group, base) for base in own.pop("defaults", []) if base != "_self_")
+    return OmegaConf.merge(*bases, own)
+
+
+def _yaml(name: str) -> Any:
+    return OmegaConf.load(CONF / f"{name}.yaml")
