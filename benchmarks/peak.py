@@ -1,0 +1,65 @@
+"""How near the forward pass comes to the processor's peak rate of multiply-adds, on one core."""
+
+import timeit
+
+import numpy as np
+import ours
+from numba import njit
+from workloads import MAIN
+
+from gaexp.compiled.elementary import times_plus
+from gaexp.compiled.jit import OPTIONS
+from gaexp.compiled.tiles import VECTORS, load, store, vector_length
+from gaexp.trainers.scoring import score
+
+ROUNDS = 1_000_000
+
+
+@njit(**OPTIONS)
+def spin(values):
+    """Independent multiply-adds in registers, and nothing else."""
+    a, b, c, d, x = (
+        load(values, 0, 0),
+        load(values, 1, 0),
+        load(values, 2, 0),
+        load(values, 3, 0),
+        load(values, 4, 0),
+    )
+    for _ in range(ROUNDS):
+        a, b, c, d = (
+            times_plus(x, x, a),
+            times_plus(x, x, b),
+            times_plus(x, x, c),
+            times_plus(x, x, d),
+        )
+    store(values, 0, 0, a + b + c + d)
+
+
+def best(function) -> float:
+    return min(timeit.repeat(function, number=1, repeat=50))
+
+
+def main() -> None:
+    work = MAIN["wide"]
+    for dtype in ("float32", "float64"):
+        values = np.zeros((5, VECTORS * vector_length(dtype)), dtype)
+        peak = 4 * values.shape[1] * ROUNDS / best(lambda values=values: spin(values))
+        for activation in ("linear", "tanh"):
+            task = ours.plan(
+                *ours.overrides("wide"), f"precision={dtype}", f"network.activation={activation}"
+            ).task
+            weights = np.random.default_rng(0).normal(size=(work.population, work.weights))
+            call = (
+                task.scorer(work.population),
+                weights,
+                np.arange(work.population),
+                np.empty((3, work.population)),
+            )
+            rate = weights.size * work.rows / best(lambda call=call: score(*call))
+            print(
+                f"{dtype}, {activation}: {2 * rate / 1e9:.0f} of {2 * peak / 1e9:.0f} GFLOP/s ({rate / peak:.0%}), counting weights alone"
+            )
+
+
+if __name__ == "__main__":
+    main()

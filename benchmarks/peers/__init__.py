@@ -1,0 +1,1 @@
+"""Other ways to run the same GA, each as its own experts would."""
