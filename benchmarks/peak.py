@@ -19,11 +19,11 @@ ROUNDS = 1_000_000
 def spin(values):
     """Independent multiply-adds in registers, and nothing else."""
     a, b, c, d, x = (
-        load(values, 0, 0),
-        load(values, 1, 0),
-        load(values, 2, 0),
-        load(values, 3, 0),
-        load(values, 4, 0),
+        load(values, 0),
+        load(values, 1),
+        load(values, 2),
+        load(values, 3),
+        load(values, 4),
     )
     for _ in range(ROUNDS):
         a, b, c, d = (
@@ -32,7 +32,7 @@ def spin(values):
             times_plus(x, x, c),
             times_plus(x, x, d),
         )
-    store(values, 0, 0, a + b + c + d)
+    store(values, 0, a + b + c + d)
 
 
 def best(function) -> float:

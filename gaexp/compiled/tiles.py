@@ -85,29 +85,38 @@ def _fill(builder: Any, number: Any, tile: Tile) -> Any:
     return _shuffle(builder, one, [0] * tile.lanes * VECTORS)
 
 
-def _access(gives: Callable[[Any], Any]) -> Callable:
-    """Let kernels call `name(array, row, column[, tile])` on a C-ordered matrix, unchecked."""
+def _access(vectors: int, reads: bool) -> Callable:
+    """Let kernels call `name(array, row[, column][, tile])` on a C-ordered matrix, unchecked.
+
+    Without a column, a row must be exactly this many vectors long. That makes its address a
+    shift where it would be a multiplication, which the inner loops have no room for.
+    """
 
     def register(emit: Callable) -> Any:
         @wraps(emit)
         def name(*arguments: Any) -> Any:
             raise TypeError(f"{emit.__name__} exists only in compiled code")
 
-        def typer(array: Any, row: Any, column: Any, tile: Any = None) -> Any:
-            return gives(array.dtype)
+        def typer(array: Any, row: Any, column: Any = None, tile: Any = None) -> Any:
+            return Tile(array.dtype) if reads else types.none
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            kind = signature.args[0]
-            array = context.make_array(kind)(context, builder, values[0])
-            at = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)]
-            first = cgutils.get_item_pointer(context, builder, kind, array, at)
+            kind, indices = signature.args[0], range(1, len(values) - (not reads))
+            array, lanes = context.make_array(kind)(context, builder, values[0]), Tile(kind.dtype).lanes
+            at = [context.cast(builder, values[i], signature.args[i], types.intp) for i in indices]
+            if len(at) == 1:
+                first = builder.gep(array.data, [builder.mul(at[0], at[0].type(vectors * lanes))])
+            else:
+                first = cgutils.get_item_pointer(context, builder, kind, array, at)
             number = context.get_value_type(kind.dtype)
 
             def pointer(count: int) -> Any:
                 return builder.bitcast(first, ir.VectorType(number, count).as_pointer())
 
-            result = emit(builder, pointer, Tile(kind.dtype).lanes, *values[3:])
-            return context.get_dummy_value() if result is None else result
+            if reads:
+                return emit(builder, pointer, lanes)
+            emit(builder, pointer, lanes, values[-1])
+            return context.get_dummy_value()
 
         type_callable(name)(lambda context: typer)
         lower_builtin(name, types.Array, types.VarArg(types.Any))(lower)
@@ -116,31 +125,31 @@ def _access(gives: Callable[[Any], Any]) -> Callable:
     return register
 
 
-@_access(Tile)
+@_access(VECTORS, reads=True)
 def load(builder: Any, pointer: Callable, lanes: int) -> Any:
     """A whole tile."""
     return builder.load(pointer(lanes * VECTORS), align=4)
 
 
-@_access(Tile)
+@_access(1, reads=True)
 def repeat(builder: Any, pointer: Callable, lanes: int) -> Any:
     """One vector, in each of the tile's registers."""
     return _shuffle(builder, builder.load(pointer(lanes), align=4), list(range(lanes)) * VECTORS)
 
 
-@_access(Tile)
+@_access(1, reads=True)
 def spread(builder: Any, pointer: Callable, lanes: int) -> Any:
     """A few numbers, each filling one of the tile's registers."""
     numbers = builder.load(pointer(VECTORS), align=4)
     return _shuffle(builder, numbers, [i for i in range(VECTORS) for _ in range(lanes)])
 
 
-@_access(lambda dtype: types.none)
+@_access(VECTORS, reads=False)
 def store(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
     builder.store(tile, pointer(lanes * VECTORS), align=4)
 
 
-@_access(lambda dtype: types.none)
+@_access(1, reads=False)
 def store_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
     """Store one vector: the sum of the tile's registers."""
     total, *rest = (

@@ -26,8 +26,8 @@ def backward(
         terms = steps[s, TERMS]
         for u in range(steps[s, UNITS]):
             target = steps[s, TARGET] + u
-            delta = load(deltas, target, 0)
-            store(deltas, target, 0, load(values, len(m.inputs), 0))  # the zero slot
+            delta = load(deltas, target)
+            store(deltas, target, load(values, len(m.inputs)))  # the zero slot
             if kind == op.WEIGH:
                 w = other + u * (terms + 1)
                 if free_of[w] >= 0:
@@ -35,13 +35,13 @@ def backward(
                 for i in range(terms):
                     link, j = m.links[source + i], free_of[w + 1 + i]
                     if j >= 0:
-                        slope = times_plus(delta, load(values, link, 0), load(slopes, j, column))
+                        slope = times_plus(delta, load(values, link), load(slopes, j, column))
                         store(slopes, j, column, slope)
                     if link > len(m.inputs):
-                        weight = repeat(m.table, w + 1 + i, 0)
-                        store(deltas, link, 0, times_plus(delta, weight, load(deltas, link, 0)))
+                        weight = repeat(m.table, w + 1 + i)
+                        store(deltas, link, times_plus(delta, weight, load(deltas, link)))
                 continue
-            x, y = load(values, source + u, 0), load(values, target, 0)
+            x, y = load(values, source + u), load(values, target)
             if kind == op.TANH:
                 slope = times_plus(y, y * -1.0, 1.0)
             elif kind == op.SIGMOID:
@@ -55,12 +55,12 @@ def backward(
             elif kind == op.COS_PI:
                 slope = cos_pi(x + 0.5) * np.pi
             elif kind == op.MULTIPLY:
-                store(deltas, other + u, 0, times_plus(delta, x, load(deltas, other + u, 0)))
-                slope = load(values, other + u, 0)
+                store(deltas, other + u, times_plus(delta, x, load(deltas, other + u)))
+                slope = load(values, other + u)
             elif kind == op.OWN:
                 for lane in range(values.shape[1]):  # the first slot's deltas are never read
                     deltas[0, lane] = own_activation.slope(other, values[source + u, lane])
-                slope = load(deltas, 0, 0)
+                slope = load(deltas, 0)
             else:  # STEP and NEGATIVE are flat
                 continue
-            store(deltas, source + u, 0, times_plus(delta, slope, load(deltas, source + u, 0)))
+            store(deltas, source + u, times_plus(delta, slope, load(deltas, source + u)))

@@ -91,7 +91,7 @@ def forward(m: Machine, row: int, across_individuals: bool) -> None:
     """Fill every slot for the tile that starts at this row."""
     steps, values = m.steps, m.values
     for slot in range(len(m.inputs)):
-        store(values, slot, 0, fetch(m.inputs, slot, row, across_individuals))
+        store(values, slot, fetch(m.inputs, slot, row, across_individuals))
     for s in range(len(steps)):
         kind, target, units = steps[s, KIND], steps[s, TARGET], steps[s, UNITS]
         source, other = steps[s, SOURCE], steps[s, OTHER]
@@ -114,25 +114,25 @@ def _weigh(
 ) -> None:
     end, n = target + units, terms + 1
     while target + 4 <= end:  # four units share each load of an input
-        a, b = repeat(table, w, 0), repeat(table, w + n, 0)
-        c, d = repeat(table, w + 2 * n, 0), repeat(table, w + 3 * n, 0)
+        a, b = repeat(table, w), repeat(table, w + n)
+        c, d = repeat(table, w + 2 * n), repeat(table, w + 3 * n)
         for i in range(1, n):
-            x = load(values, links[np.uintp(first_link + i - 1)], 0)
-            a = times_plus(x, repeat(table, w + i, 0), a)
-            b = times_plus(x, repeat(table, w + i + n, 0), b)
-            c = times_plus(x, repeat(table, w + i + 2 * n, 0), c)
-            d = times_plus(x, repeat(table, w + i + 3 * n, 0), d)
-        store(values, target, 0, a)
-        store(values, target + 1, 0, b)
-        store(values, target + 2, 0, c)
-        store(values, target + 3, 0, d)
+            x = load(values, links[np.uintp(first_link + i - 1)])
+            a = times_plus(x, repeat(table, w + i), a)
+            b = times_plus(x, repeat(table, w + i + n), b)
+            c = times_plus(x, repeat(table, w + i + 2 * n), c)
+            d = times_plus(x, repeat(table, w + i + 3 * n), d)
+        store(values, target, a)
+        store(values, target + 1, b)
+        store(values, target + 2, c)
+        store(values, target + 3, d)
         target, w = target + 4, w + 4 * n
     while target < end:
-        a = repeat(table, w, 0)
+        a = repeat(table, w)
         for i in range(1, n):
-            x = load(values, links[np.uintp(first_link + i - 1)], 0)
-            a = times_plus(x, repeat(table, w + i, 0), a)
-        store(values, target, 0, a)
+            x = load(values, links[np.uintp(first_link + i - 1)])
+            a = times_plus(x, repeat(table, w + i), a)
+        store(values, target, a)
         target, w = target + 1, w + n
 
 
@@ -141,33 +141,33 @@ def _apply(values: np.ndarray, kind: int, target: int, units: int, source: int, 
     # The common functions get loops of their own, which keep their constants in registers.
     if kind == op.TANH:
         for u in range(units):
-            store(values, target + u, 0, elementary.tanh(load(values, source + u, 0)))
+            store(values, target + u, elementary.tanh(load(values, source + u)))
     elif kind == op.EXP:
         for u in range(units):
-            store(values, target + u, 0, elementary.exp(load(values, source + u, 0)))
+            store(values, target + u, elementary.exp(load(values, source + u)))
     elif kind == op.SIGMOID:
         for u in range(units):
-            store(values, target + u, 0, elementary.sigmoid(load(values, source + u, 0)))
+            store(values, target + u, elementary.sigmoid(load(values, source + u)))
     elif kind == op.OWN:
         for u in range(units):
             for lane in range(values.shape[1]):
                 values[target + u, lane] = own_activation.call(other, values[source + u, lane])
     else:
         for u in range(units):
-            x = load(values, source + u, 0)
+            x = load(values, source + u)
             if kind == op.RELU:
                 x = at_least(x, 0.0)
             elif kind == op.STEP:
                 x = above(x, 0.0)
             elif kind == op.MULTIPLY:
-                x = x * load(values, other + u, 0)
+                x = x * load(values, other + u)
             elif kind == op.LOG:
                 x = elementary.log_abs(x)
             elif kind == op.NEGATIVE:
                 x = above(x * -1.0, 0.0)
             else:
                 x = elementary.cos_pi(x)
-            store(values, target + u, 0, x)
+            store(values, target + u, x)
 
 
 @kernel
@@ -177,7 +177,7 @@ def _trace(m: Machine, weights: np.ndarray, slots: np.ndarray, traced: np.ndarra
         for row in range(0, m.rows, m.values.shape[1]):
             forward(m, row, False)
             for k in range(len(slots)):
-                store(traced[i], k, row, load(m.values, slots[k], 0))
+                store(traced[i], k, row, load(m.values, slots[k]))
 
 
 def run(m: Machine, weights: np.ndarray, slots: np.ndarray | None = None) -> np.ndarray:

@@ -41,27 +41,27 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
     if not s.softmax:
         for k in range(m.outputs):
             emphasis = fetch(s.emphasis, k, row, across)
-            miss = (load(m.values, m.output + k, 0) - fetch(s.targets, k, row, across)) * emphasis
-            store(s.deltas, m.output + k, 0, miss * emphasis)
+            miss = (load(m.values, m.output + k) - fetch(s.targets, k, row, across)) * emphasis
+            store(s.deltas, m.output + k, miss * emphasis)
             error = times_plus(miss, miss, error)
             absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
         return error, absolute
     # Twice the cross-entropy, whose slope has the same form. A lone output competes with zero.
-    zero, present = load(m.values, len(m.inputs), 0), fetch(s.emphasis, 0, row, across)
-    top = zero if m.outputs == 1 else load(m.values, m.output, 0)
+    zero, present = load(m.values, len(m.inputs)), fetch(s.emphasis, 0, row, across)
+    top = zero if m.outputs == 1 else load(m.values, m.output)
     for k in range(m.outputs):
-        top = at_least(load(m.values, m.output + k, 0), top)
+        top = at_least(load(m.values, m.output + k), top)
     total = exp(zero - top) if m.outputs == 1 else zero
     for k in range(m.outputs):
-        odds = exp(load(m.values, m.output + k, 0) - top)
-        store(s.deltas, m.output + k, 0, odds)
+        odds = exp(load(m.values, m.output + k) - top)
+        store(s.deltas, m.output + k, odds)
         total = total + odds
     surprise = top
     for k in range(m.outputs):
         wanted = fetch(s.targets, k, row, across)
-        miss = (load(s.deltas, m.output + k, 0) / total - wanted) * present
-        store(s.deltas, m.output + k, 0, miss)
-        surprise = surprise - wanted * load(m.values, m.output + k, 0)
+        miss = (load(s.deltas, m.output + k) / total - wanted) * present
+        store(s.deltas, m.output + k, miss)
+        surprise = surprise - wanted * load(m.values, m.output + k)
         absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
     return times_plus(surprise + log_abs(total), present + present, error), absolute
 
@@ -72,22 +72,22 @@ def _add_closeness(s: Scorer, row: int, total: Any) -> Any:
     m, tile = s.machine, s.machine.values.shape[1]
     one_row = vector_lanes(m.table) if s.across_individuals else 1
     for k in range(m.outputs):
-        output = load(m.values, m.output + k, 0)
+        output = load(m.values, m.output + k)
         store(s.trail, k, tile, output)
         step = times_plus(
             magnitude(output - load(s.trail, k, tile - one_row)), s.scales[k], s.epsilon
         )
         store(s.trail, k, 0, output)
-        one = load(m.values, len(m.inputs), 0) + 1.0
+        one = load(m.values, len(m.inputs)) + 1.0
         total = total + at_least(one / step - fetch(s.allowance, k, row, s.across_individuals), 0.0)
     return total
 
 
 @part
 def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
-    store_folded(s.folded, 0, 0, error)
-    store_folded(s.folded, 1, 0, absolute)
-    store_folded(s.folded, 2, 0, closeness)
+    store_folded(s.folded, 0, error)
+    store_folded(s.folded, 1, absolute)
+    store_folded(s.folded, 2, closeness)
     for k in range(3):
         for lane in range(vector_lanes(s.folded)):
             s.totals[k, lane] += s.folded[k, lane]
@@ -116,7 +116,7 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
     m, across = s.machine, s.across_individuals
     lanes = vector_lanes(m.table)
     tile_rows = VECTORS if across else VECTORS * lanes
-    zero = load(m.values, len(m.inputs), 0)
+    zero = load(m.values, len(m.inputs))
     for first in range(0, len(which), lanes if across else 1):
         if across:
             for lane in range(lanes):

@@ -28,7 +28,7 @@ class Differ(NamedTuple):
 def differentiate(d: Differ, weights: np.ndarray, gradient: np.ndarray, scores: np.ndarray) -> None:
     """The scores and gradient of the error and weight decay."""
     s, m = d.scorer, d.scorer.machine
-    tile, zero = m.values.shape[1], load(m.values, len(m.inputs), 0)
+    tile, zero = m.values.shape[1], load(m.values, len(m.inputs))
     set_weights(m, weights)
     for j in range(len(weights)):
         gradient[j] = 2 * s.decay[j] * weights[j] if len(s.decay) else 0.0
@@ -41,14 +41,13 @@ def differentiate(d: Differ, weights: np.ndarray, gradient: np.ndarray, scores: 
                 store(
                     s.deltas,
                     m.output + k,
-                    0,
-                    load(s.deltas, m.output + k, 0) + load(d.pushes, k, row),
+                    load(s.deltas, m.output + k) + load(d.pushes, k, row),
                 )
             backward(m, s.deltas, d.free_of, d.slopes, 0)
         add_up(s, error, absolute, zero)
         for j in range(len(weights)):
-            store_folded(s.folded, 0, 0, load(d.slopes, j, 0))
-            store(d.slopes, j, 0, zero)
+            store_folded(s.folded, 0, load(d.slopes, j))
+            store(d.slopes, j, zero)
             total = 0.0
             for lane in range(vector_lanes(s.folded)):
                 total += s.folded[0, lane]
@@ -67,7 +66,7 @@ def _jacobian(
         forward(m, first_row + row, False)
         for k in range(m.outputs):
             for other in range(m.outputs):
-                store(d.scorer.deltas, m.output + other, 0, load(seeds[k], other, row))
+                store(d.scorer.deltas, m.output + other, load(seeds[k], other, row))
             backward(m, d.scorer.deltas, d.free_of, jacobian, k * rows + row)
 
 
