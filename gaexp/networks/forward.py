@@ -45,7 +45,9 @@ class Machine(NamedTuple):
 def padded(columns: Any, rows: int, dtype: Any, fill: float | None = None) -> np.ndarray:
     """Columns as the rows of a matrix, filled up to whole tiles with `fill` or their last cell."""
     tile = vector_length(dtype) * VECTORS
-    matrix = aligned_zeros((len(columns), -(-rows // tile) * tile), dtype)
+    tiles = -(-rows // tile)
+    tiles |= tiles > 4  # an odd number, or all columns would compete for the same cache sets
+    matrix = aligned_zeros((len(columns), tiles * tile), dtype)
     with np.errstate(over="ignore"):
         for line, column in zip(matrix, columns, strict=True):
             line[:rows] = column() if callable(column) else column
@@ -184,6 +186,6 @@ def run(m: Machine, weights: np.ndarray, slots: np.ndarray | None = None) -> np.
     """The outputs (or other slots) of one individual or several: [individuals ×] slots × rows."""
     slots = np.arange(m.output, m.output + m.outputs) if slots is None else slots
     several = np.array(weights, float, ndmin=2, order="C")
-    traced = np.empty((len(several), len(slots), m.inputs.shape[1]), m.inputs.dtype)
+    traced = np.zeros((len(several), len(slots), m.inputs.shape[1]), m.inputs.dtype)
     _trace(m, several, slots, traced)
     return traced if weights.ndim == 2 else traced[0]
