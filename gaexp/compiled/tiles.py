@@ -37,17 +37,17 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 class Tile(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
+    def __init__(self, dtype: Any, vectors: int = VECTORS) -> None:
+        self.dtype, self.vectors = dtype, vectors
         self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Tile({dtype})")
+        super().__init__(f"Tile({dtype}, {vectors})")
 
 
 @register_model(Tile)
 class _TileModel(models.PrimitiveModel):
     def __init__(self, manager: Any, tile: Tile) -> None:
         number = manager.lookup(tile.dtype).get_value_type()
-        super().__init__(manager, tile, ir.VectorType(number, tile.lanes * VECTORS))
+        super().__init__(manager, tile, ir.VectorType(number, tile.lanes * tile.vectors))
 
 
 def lanewise(function: Callable) -> Any:
@@ -85,7 +85,7 @@ def _fill(builder: Any, number: Any, tile: Tile) -> Any:
     return _shuffle(builder, one, [0] * tile.lanes * VECTORS)
 
 
-def _access(vectors: int, reads: bool) -> Callable:
+def _access(vectors: int, reads: bool, tiles: int = 1) -> Callable:
     """Let kernels call `name(array, row[, column][, tile])` on a C-ordered matrix, unchecked.
 
     Without a column, a row must be exactly this many vectors long. That makes its address a
@@ -98,11 +98,14 @@ def _access(vectors: int, reads: bool) -> Callable:
             raise TypeError(f"{emit.__name__} exists only in compiled code")
 
         def typer(array: Any, row: Any, column: Any = None, tile: Any = None) -> Any:
-            return Tile(array.dtype) if reads else types.none
+            return Tile(array.dtype, tiles * VECTORS) if reads else types.none
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             kind, indices = signature.args[0], range(1, len(values) - (not reads))
-            array, lanes = context.make_array(kind)(context, builder, values[0]), Tile(kind.dtype).lanes
+            array, lanes = (
+                context.make_array(kind)(context, builder, values[0]),
+                Tile(kind.dtype).lanes,
+            )
             at = [context.cast(builder, values[i], signature.args[i], types.intp) for i in indices]
             if len(at) == 1:
                 first = builder.gep(array.data, [builder.mul(at[0], at[0].type(vectors * lanes))])
@@ -131,6 +134,12 @@ def load(builder: Any, pointer: Callable, lanes: int) -> Any:
     return builder.load(pointer(lanes * VECTORS), align=4)
 
 
+@_access(VECTORS, reads=True, tiles=2)
+def load_two(builder: Any, pointer: Callable, lanes: int) -> Any:
+    """Two rows' tiles, as one of twice the length."""
+    return builder.load(pointer(2 * lanes * VECTORS), align=4)
+
+
 @_access(1, reads=True)
 def repeat(builder: Any, pointer: Callable, lanes: int) -> Any:
     """One vector, in each of the tile's registers."""
@@ -146,7 +155,13 @@ def spread(builder: Any, pointer: Callable, lanes: int) -> Any:
 
 @_access(VECTORS, reads=False)
 def store(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
-    builder.store(tile, pointer(lanes * VECTORS), align=4)
+    builder.store(tile, pointer(tile.type.count), align=4)
+
+
+@_access(1, reads=False)
+def store_vector(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    """Store the tile's first register."""
+    builder.store(_shuffle(builder, tile, list(range(lanes))), pointer(lanes), align=4)
 
 
 @_access(1, reads=False)

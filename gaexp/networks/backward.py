@@ -7,7 +7,7 @@ from gaexp.compiled.jit import part
 from gaexp.compiled.tiles import load, repeat, store
 from gaexp.networks import own_activation
 from gaexp.networks import program as op
-from gaexp.networks.forward import Machine
+from gaexp.networks.forward import Machine, zero_tile
 from gaexp.networks.program import KIND, OTHER, SOURCE, TARGET, TERMS, UNITS
 
 
@@ -27,7 +27,7 @@ def backward(
         for u in range(steps[s, UNITS]):
             target = steps[s, TARGET] + u
             delta = load(deltas, target)
-            store(deltas, target, load(values, len(m.inputs)))  # the zero slot
+            store(deltas, target, zero_tile(m))
             if kind == op.WEIGH:
                 w = other + u * (terms + 1)
                 if free_of[w] >= 0:

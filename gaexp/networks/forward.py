@@ -15,10 +15,11 @@ from gaexp.compiled.tiles import (
     VECTORS,
     aligned_zeros,
     load,
+    load_two,
     repeat,
     spread,
     store,
-    vector_lanes,
+    store_vector,
     vector_length,
 )
 from gaexp.networks import own_activation
@@ -74,11 +75,16 @@ def machine(network: Network, program: Program, inputs: np.ndarray, rows: int) -
 
 
 @part
+def zero_tile(m: Machine) -> Any:
+    """The slot after the inputs is never written."""
+    return load(m.values, len(m.inputs))
+
+
+@part
 def set_weights(m: Machine, weights: np.ndarray) -> None:
     """Give every lane the same individual."""
     for j in range(len(weights)):
-        for lane in range(vector_lanes(m.table)):
-            m.table[m.places[j], lane] = weights[j]
+        store_vector(m.table, m.places[j], zero_tile(m) + weights[j])
 
 
 @part
@@ -138,18 +144,30 @@ def _weigh(
         target, w = target + 1, w + n
 
 
+def _for_units(function: Any) -> Any:
+    """A loop of its own for a common function. Two units at once hide its long chain of steps."""
+
+    @part
+    def apply(values: np.ndarray, target: int, units: int, source: int) -> None:
+        for u in range(0, units - 1, 2):
+            store(values, target + u, function(load_two(values, source + u)))
+        if units % 2:
+            store(values, target + units - 1, function(load(values, source + units - 1)))
+
+    return apply
+
+
+_tanh, _exp, _sigmoid = map(_for_units, (elementary.tanh, elementary.exp, elementary.sigmoid))
+
+
 @part
 def _apply(values: np.ndarray, kind: int, target: int, units: int, source: int, other: int) -> None:
-    # The common functions get loops of their own, which keep their constants in registers.
     if kind == op.TANH:
-        for u in range(units):
-            store(values, target + u, elementary.tanh(load(values, source + u)))
+        _tanh(values, target, units, source)
     elif kind == op.EXP:
-        for u in range(units):
-            store(values, target + u, elementary.exp(load(values, source + u)))
+        _exp(values, target, units, source)
     elif kind == op.SIGMOID:
-        for u in range(units):
-            store(values, target + u, elementary.sigmoid(load(values, source + u)))
+        _sigmoid(values, target, units, source)
     elif kind == op.OWN:
         for u in range(units):
             for lane in range(values.shape[1]):

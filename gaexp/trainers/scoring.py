@@ -7,7 +7,7 @@ import numpy as np
 from gaexp.compiled.elementary import at_least, exp, log_abs, magnitude, times_plus
 from gaexp.compiled.jit import part, slot
 from gaexp.compiled.tiles import VECTORS, load, store, store_folded, vector_lanes
-from gaexp.networks.forward import Machine, fetch, forward, set_weights
+from gaexp.networks.forward import Machine, fetch, forward, set_weights, zero_tile
 
 # The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
 # The normalised error is Seiffert's: the mean absolute error over the target's range.
@@ -47,7 +47,7 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
             absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
         return error, absolute
     # Twice the cross-entropy, whose slope has the same form. A lone output competes with zero.
-    zero, present = load(m.values, len(m.inputs)), fetch(s.emphasis, 0, row, across)
+    zero, present = zero_tile(m), fetch(s.emphasis, 0, row, across)
     top = zero if m.outputs == 1 else load(m.values, m.output)
     for k in range(m.outputs):
         top = at_least(load(m.values, m.output + k), top)
@@ -78,7 +78,7 @@ def _add_closeness(s: Scorer, row: int, total: Any) -> Any:
             magnitude(output - load(s.trail, k, tile - one_row)), s.scales[k], s.epsilon
         )
         store(s.trail, k, 0, output)
-        one = load(m.values, len(m.inputs)) + 1.0
+        one = zero_tile(m) + 1.0
         total = total + at_least(one / step - fetch(s.allowance, k, row, s.across_individuals), 0.0)
     return total
 
@@ -116,7 +116,7 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
     m, across = s.machine, s.across_individuals
     lanes = vector_lanes(m.table)
     tile_rows = VECTORS if across else VECTORS * lanes
-    zero = load(m.values, len(m.inputs))
+    zero = zero_tile(m)
     for first in range(0, len(which), lanes if across else 1):
         if across:
             for lane in range(lanes):

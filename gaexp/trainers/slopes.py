@@ -7,7 +7,7 @@ import numpy as np
 from gaexp.compiled.jit import kernel, slot
 from gaexp.compiled.tiles import aligned_zeros, load, store, store_folded, vector_lanes
 from gaexp.networks.backward import backward
-from gaexp.networks.forward import forward, run, set_weights
+from gaexp.networks.forward import forward, run, set_weights, zero_tile
 from gaexp.settings import Adjacent, Own
 from gaexp.trainers.scoring import TILES_PER_SUM, Scorer, add_up, compare, settle
 from gaexp.trainers.task import Task
@@ -28,7 +28,7 @@ class Differ(NamedTuple):
 def differentiate(d: Differ, weights: np.ndarray, gradient: np.ndarray, scores: np.ndarray) -> None:
     """The scores and gradient of the error and weight decay."""
     s, m = d.scorer, d.scorer.machine
-    tile, zero = m.values.shape[1], load(m.values, len(m.inputs))
+    tile, zero = m.values.shape[1], zero_tile(m)
     set_weights(m, weights)
     for j in range(len(weights)):
         gradient[j] = 2 * s.decay[j] * weights[j] if len(s.decay) else 0.0

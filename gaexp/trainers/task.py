@@ -133,7 +133,7 @@ class Task:
         machine = forward.machine(self.network, self.program, inputs, n)
         # Tiles needed either way; loading an individual into all lanes costs about one more.
         by_individuals = -(-population // lanes) * (-(-n // VECTORS) + lanes // 2)
-        by_rows = population * (inputs.shape[1] // (lanes * VECTORS) + 1)
+        by_rows = population * (-(-n // (lanes * VECTORS)) + 1)
         return Scorer(
             machine=machine,
             across_individuals=population > 1 and by_individuals < by_rows,
