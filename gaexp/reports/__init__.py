@@ -1,0 +1,1 @@
+"""From stored runs to statistics, figures and a page. Only landscapes need the engine."""

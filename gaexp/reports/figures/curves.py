@@ -1,0 +1,105 @@
+"""How runs progress: medians with their bands, and each seed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from gaexp.reports.bands import Band, band
+from gaexp.reports.contests import Sample
+from gaexp.reports.figures import style
+
+SERIES_NAMES = {
+    "best_fitness": "best fitness",
+    "avg_fitness": "average fitness",
+    "best_error": "error of the generation's best",
+    "kept_error": "error of the best so far",
+    "mean_error": "average error",
+    "kept_normalised_error": "normalised error",
+    "diversity": "diversity",
+}
+AXES = ("generation", "evaluations")
+
+
+def medians(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
+    """A row for each series: by generation, and by evaluations."""
+    height = 0.5 + 1.9 * len(series) + 0.12 * len(samples)
+    figure, grid = style.panels(len(series), 2, height, sharex="col", sharey="row")
+    for row, name in zip(grid, series, strict=True):
+        for axes, axis in zip(row, AXES, strict=True):
+            draw_medians(axes, samples, name, axis)
+            axes.label_outer()
+    style.legend_above(figure, grid[0, 0])
+    return figure
+
+
+def draw_medians(axes: Axes, samples: dict[str, Sample], series: str, axis: str) -> None:
+    bands = [band(sample, series, axis) for sample in samples.values()]
+    style.scale_to(axes, (edge for each in bands for edge in (each.low, each.high)))
+    for index, ((name, sample), each) in enumerate(zip(samples.items(), bands, strict=True)):
+        line = style.line_of(index)
+        axes.fill_between(each.x, each.low, each.high, color=line["color"], alpha=0.15, lw=0)
+        axes.plot(each.x, each.median, label=style.fitted(name, 44), marker=_lone(each), **line)
+        _mark_handover(axes, sample, each, axis, line["color"])
+    style.count_along(axes, axis)
+    axes.set_ylabel(SERIES_NAMES[series])
+
+
+def seeds(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
+    """A row for each variant, and a column for each series."""
+    figure, grid = style.panels(len(samples), len(series), 0.4 + 1.45 * len(samples), sharey="col")
+    for column, name in zip(grid.T, series, strict=True):
+        draw_seeds(column, list(samples.values()), name)
+        column[0].set_title(SERIES_NAMES[name])
+    for axes, name in zip(grid[:, 0], samples, strict=True):
+        axes.set_ylabel(style.fitted(name, 22, 4), fontsize=7)
+    for axes in grid[:-1].flat:
+        axes.set_xlabel("")
+    return figure
+
+
+def in_pairs(samples: dict[str, Sample], series: str, one_scale: bool = True) -> Figure:
+    """A titled panel for each variant, two to a row. Without `one_scale`, each row has its own."""
+    rows = len(samples) // 2
+    figure, grid = style.panels(rows, 2, 0.3 + 2.1 * rows, sharey=one_scale or "row")
+    groups, remaining = grid.reshape(1, -1) if one_scale else grid, iter(samples.values())
+    for group in groups:
+        draw_seeds(group, [next(remaining) for _ in group], series)
+    for axes, name in zip(grid.flat, samples, strict=True):
+        axes.set_title(name)
+    for axes in grid[:, 0]:
+        axes.set_ylabel(SERIES_NAMES[series])
+    return figure
+
+
+def draw_seeds(panels: np.ndarray, samples: list[Sample], series: str) -> None:
+    """The panels share their y axis."""
+    bands = [band(sample, series, "generation") for sample in samples]
+    # One wild first generation must not flatten all that follows.
+    ends = [each.seeds[:, each.seeds.shape[1] // 10 :] for each in bands]
+    style.scale_to(panels[0], [*ends, *(edge for b in bands for edge in (b.low, b.high))])
+    for index, (axes, sample, each) in enumerate(zip(panels, samples, bands, strict=True)):
+        colour = style.line_of(index)["color"]
+        lines = [np.column_stack([each.x, values]) for values in each.seeds]
+        alpha = max(0.08, len(lines) ** -0.25)
+        axes.add_collection(
+            LineCollection(lines, color=colour, lw=0.5, alpha=alpha, rasterized=len(lines) > 50)
+        )
+        axes.plot(each.x, each.median, color="black", lw=1.1, marker=_lone(each))
+        _mark_handover(axes, sample, each, "generation", "black")
+        style.count_along(axes, "generation", 4)
+        if np.isnan(each.median).all():
+            axes.text(0.5, 0.5, "none", ha="center", transform=axes.transAxes)
+
+
+def _lone(each: Band) -> str:
+    """A single point makes no line."""
+    return "o" if len(each.x) == 1 else ""
+
+
+def _mark_handover(axes: Axes, sample: Sample, each: Band, axis: str, colour: str) -> None:
+    if places := [run.series(axis)[run.handover - 1] for run in sample.runs if run.handover]:
+        at = np.searchsorted(each.x, np.median(places), side="right") - 1
+        axes.plot(each.x[at], each.median[at], "o", color=colour, mfc="white", ms=6, zorder=5)

@@ -1,0 +1,116 @@
+"""Where runs end: the spread of a metric, and its medians over two keys."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from gaexp.reports.contests import Sample, sign_of
+from gaexp.reports.figures import style
+from gaexp.reports.ranking import Ranking
+from gaexp.reports.statistics import median_interval
+from gaexp.reports.wording import metric_name, number
+
+MOST_TICKS = 12  # along a heat map's side; beyond this its cells carry no numbers
+
+
+def spread(samples: dict[str, Sample], metric: str) -> Figure:
+    figure, grid = style.panels(height=0.9 + 0.32 * len(samples))
+    draw_spread(grid[0, 0], samples, metric)
+    return figure
+
+
+def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str, width: int = 44) -> None:
+    """A dot for each seed, under the median and its interval."""
+    style.scale_to(axes, (sample.values(metric) for sample in samples.values()), "x")
+    left, right = axes.get_xlim()
+    jitter = np.random.default_rng(0)
+    for row, sample in enumerate(samples.values()):
+        values = sample.values(metric)
+        heights = row + jitter.uniform(-0.25, 0.25, len(values)) * (len(values) > 1)
+        dots = style.dots_of(row if len(samples) <= len(style.COLOURS) else 0)
+        axes.plot(values.clip(left, right), heights, alpha=0.6, mew=0, clip_on=False, **dots)
+        axes.plot(np.clip(median_interval(values), left, right), [row, row], color="black")
+        axes.plot(np.clip(np.median(values), left, right), row, "k|", ms=13, mew=1.8)
+    axes.set_yticks(range(len(samples)), [style.fitted(name, width) for name in samples])
+    axes.set(ylim=(len(samples) - 0.5, -0.5), xlabel=metric_name(metric))
+    axes.grid(False, axis="y")
+
+
+def histograms(samples: dict[str, Sample], metric: str) -> Figure:
+    """A panel for each variant, with the same logarithmic bins."""
+    figure, grid = style.panels(len(samples), 1, 0.5 + 1.05 * len(samples), sharex=True)
+    values = [sample.values(metric) for sample in samples.values()]
+    every = np.concatenate(values)
+    low, high = every.min(), np.quantile(every, 0.95, method="lower")
+    for index, (axes, name) in enumerate(zip(grid[:, 0], samples, strict=True)):
+        bins = np.geomspace(low / 1.1, high * 1.1, 50)
+        axes.hist(values[index].clip(max=high), bins, color=style.COLOURS[index], rwidth=0.9)
+        axes.set(title=name, ylabel="runs")
+        axes.locator_params("y", integer=True, nbins=3)
+    style.scale_to(axes, [np.array([low / 1.1, high * 1.1])], "x")
+    axes.set_xlabel(f"{metric_name(metric)}; the last bin also holds all that are worse")
+    return figure
+
+
+def heat_map(ranking: Ranking) -> Figure | None:
+    """None unless two keys vary, and between them name every variant."""
+    samples = ranking.contest.samples
+    swept = (key for each in samples for key in each.runs[0].stored.tags["varied"].split())
+    levels = {
+        key: sorted({each.params.get(key, "") for each in samples}, key=_naturally) for key in swept
+    }
+    levels = {key: values for key, values in levels.items() if len(values) > 1}
+    cells = {tuple(each.params.get(key, "") for key in levels): each for each in samples}
+    if len(levels) != 2 or len(cells) < len(samples):
+        return None
+    (down, rows), (across, columns) = levels.items()
+    medians = np.full((len(rows), len(columns)), np.nan)
+    for (row, column), sample in cells.items():
+        medians[rows.index(row), columns.index(column)] = sample.median(ranking.metric)
+    shown = np.ma.masked_where(~(np.abs(medians) < style.LARGEST), medians)
+    if not shown.count():
+        return None
+    width = min(style.WIDTH, 3.2 + 0.55 * len(columns))
+    figure, grid = style.panels(height=min(5.5, 1.7 + 0.35 * len(rows)), width=width)
+    axes, decades = grid[0, 0], 0 < 30 * shown.min() < shown.max()
+    colours = style.COLOUR_MAP + ("_r" if sign_of(ranking.metric) > 0 else "")
+    image = axes.imshow(shown, colours, LogNorm() if decades else Normalize(), aspect="auto")
+    bar = figure.colorbar(image, label=f"median {metric_name(ranking.metric)}", format="{x:g}")
+    bar.ax.yaxis.set_minor_locator(NullLocator())
+    label_cells(axes, rows, columns)
+    axes.set(xlabel=across, ylabel=down)
+    write_cells(axes, medians)
+    return figure
+
+
+def label_cells(axes: Axes, rows: list[str], columns: list[str]) -> None:
+    for ticks, names in ((axes.yaxis, rows), (axes.xaxis, columns)):
+        step = -(-len(names) // MOST_TICKS)
+        ticks.set_ticks(range(0, len(names), step), [style.fitted(n, 18) for n in names[::step]])
+    if len(columns) * max(map(len, columns)) > 24:
+        for label in axes.get_xticklabels():
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
+    axes.grid(False)
+
+
+def write_cells(axes: Axes, values: np.ndarray) -> None:
+    """Each cell's number, in whichever of black and white shows on the axes' image."""
+    if max(values.shape) > MOST_TICKS:
+        return
+    image = axes.images[0]
+    colours = image.to_rgba(np.ma.asarray(image.get_array()))
+    for (row, column), value in np.ndenumerate(values):
+        *rgb, opacity = colours[row, column]
+        ink = "white" if opacity and np.dot(rgb, [0.3, 0.6, 0.1]) < 0.5 else "black"
+        size = 8 if values.shape[1] < 7 else 6
+        axes.text(column, row, number(value), color=ink, size=size, ha="center", va="center")
+
+
+def _naturally(text: str) -> tuple[float, str]:
+    """Numbers, and lists of one number, go by their value."""
+    try:
+        return float(text.strip("[]")), text
+    except ValueError:
+        return np.inf, text

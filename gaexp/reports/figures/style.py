@@ -1,0 +1,122 @@
+"""What all figures share: colours, axes, and how they are saved."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
+
+from gaexp.reports.page import Picture
+
+# Okabe & Ito's colours, safe for colour-blind readers. Dashes and markers repeat the distinction.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+DASHES = ("-", "--", "-.", ":")
+MARKERS = "os^DvP*X"
+COLOUR_MAP = "cividis"
+WIDTH = 7.2  # inches: a page of two columns
+DPI = 150
+LARGEST = 1e100  # Matplotlib's ticks overflow on what a diverging network can reach
+OTHER_SCRIPTS = ("Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS")
+STYLE = {
+    "text.parse_math": False,  # a user's $x$ stays text
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#ececec",
+    "legend.frameon": False,
+    "legend.handlelength": 2.8,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Make and save a figure inside this, as ticks are made only while saving."""
+    fonts = ["DejaVu Sans", *sorted(set(OTHER_SCRIPTS) & set(get_font_names()))]
+    style: Any = ["default", STYLE, {"font.family": fonts}]
+    with matplotlib.style.context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+def panels(
+    rows: int = 1, columns: int = 1, height: float = 2.6, width: float = WIDTH, **sharing: Any
+) -> tuple[Figure, np.ndarray]:
+    figure = Figure(figsize=(width, height), layout="constrained", dpi=DPI)
+    return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
+
+
+def line_of(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def dots_of(index: int) -> dict[str, Any]:
+    return line_of(index) | {"linestyle": "none", "marker": MARKERS[index % len(MARKERS)]}
+
+
+def fitted(text: str, width: int, lines: int = 2) -> str:
+    """Wrapped. If it is too long its middle goes, since long labels tend to differ at the end."""
+    wrapped, room = textwrap.wrap(text, width), min(len(text), width * lines)
+    while len(wrapped) > lines:
+        room -= 1
+        wrapped = textwrap.wrap(f"{text[: room // 3]}…{text[room // 3 - room :]}", width)
+    return "\n".join(wrapped)
+
+
+def scale_to(axes: Axes, values: Iterable[np.ndarray], axis: str = "y") -> None:
+    """Fit an axis to these values, on a log scale if they span decades."""
+    every = np.concatenate([np.ravel(each) for each in values])
+    every = every[np.abs(every) < LARGEST]
+    if not len(every):
+        return
+    positive = every[every > 1 / LARGEST]
+    ticks = axes.yaxis if axis == "y" else axes.xaxis
+    if len(positive) and every.min() >= 0 and positive.max() > 30 * positive.min():
+        low, high = positive.min(), positive.max()
+        margin = (high / low) ** 0.04
+        axes.set(**{f"{axis}lim": (low / margin, high * margin)})
+        axes.set(**{f"{axis}scale": "log"})
+        ticks.set_major_locator(log_ticks(low, high))
+        ticks.set_minor_locator(NullLocator())
+    else:
+        margin = 0.05 * (np.ptp(every) or abs(every[0]) or 1)
+        axes.set(**{f"{axis}lim": (every.min() - margin, every.max() + margin)})
+        ticks.set_major_locator(MaxNLocator(5))
+    ticks.set_major_formatter("{x:g}")
+
+
+def log_ticks(low: float, high: float) -> LogLocator:
+    """Whole decades alone can leave an axis with one number."""
+    return LogLocator(subs=(1, 3), numticks=9) if high < 500 * low else LogLocator(numticks=7)
+
+
+def count_along(axes: Axes, label: str, ticks: int = 6) -> None:
+    axes.set_xlabel(label)
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5], integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def legend_above(figure: Figure, axes: Axes, columns: int = 2) -> None:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+
+
+def picture(figure: Figure, name: str, caption: str) -> Picture:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png")
+    figure.set_layout_engine(None)  # laying out is the slow part, and once is enough
+    figure.savefig(pdf, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None})
+    return Picture(name, caption, png.getvalue(), pdf.getvalue())
