@@ -1,0 +1,83 @@
+"""Draw the training error on the line between two runs' weights, or in a slice around one run's."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from gaexp.cli.arguments import add_allow_code, parse, parser_for
+from gaexp.cli.report import add_output
+from gaexp.errors import UserError
+
+POINTS, POINTS_PER_SIDE, SPAN = 601, 121, 0.1
+MOST_POINTS = 1001
+
+
+def run(arguments: list[str]) -> int:
+    flags = _flags(arguments)
+
+    from gaexp.experiments.api import studies_for
+    from gaexp.experiments.composing import find_own_code_in
+    from gaexp.experiments.tracking.location import Location
+    from gaexp.experiments.tracking.reader import Reader
+    from gaexp.experiments.tracking.store import Store
+    from gaexp.files import write_atomically
+    from gaexp.reports import landscape
+    from gaexp.reports.figures import style
+    from gaexp.reports.figures.surfaces import surfaces
+    from gaexp.reports.publishing import default_path
+    from gaexp.reports.rebuilding import rebuild
+    from gaexp.reports.wording import number
+
+    reader = Reader(Store(Location.of(flags.uri)))
+    find_own_code_in(flags.config_dir)
+    runs = [reader.run(name) for name in (flags.run, flags.other) if name]
+    solutions = [rebuild(reader, each, flags.allow_code) for each in runs]
+    penalty = flags.penalty and studies_for(f"penalty={flags.penalty}")[0].settings.penalty
+    if flags.other:
+        ends = {f"{at}, run {each.run.id[:8]}": each for at, each in enumerate(solutions)}
+        surface = landscape.line(ends, flags.points or POINTS, penalty)
+    else:
+        points = flags.points or (POINTS if len(flags.weights) == 1 else POINTS_PER_SIDE)
+        surface = landscape.around(solutions[0], flags.weights, points, flags.span or SPAN, penalty)
+    for name, at in surface.marks.items():
+        heights = (f"{kind} {number(each[at])}" for kind, each in surface.heights.items())
+        print(f"At {name}: {', '.join(heights)}.")
+    with style.styled():
+        picture = style.picture(surfaces(surface), "landscape", "")
+    name = "-".join(["landscape", *(each.id[:8] for each in runs), *flags.weights])
+    path = flags.output or default_path(name, ".png")
+    for suffix, content in {
+        ".csv": surface.csv(),
+        ".pdf": picture.pdf,
+        ".png": picture.png,
+    }.items():
+        write_atomically(path.with_suffix(suffix), content)
+        print(path.with_suffix(suffix).resolve())
+    return 0
+
+
+def _flags(arguments: list[str]) -> Namespace:
+    parser = parser_for("landscape", __doc__)
+    parser.add_argument("run", nargs="?", default="latest", help="a run's id, or `latest`")
+    parser.add_argument("other", nargs="?", help="the run at the line's other end")
+    parser.add_argument(
+        "--weights",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        default=[],
+        help="one or two to slice over, by name or number, as in 1,2; the two steepest",
+    )
+    parser.add_argument("--span", type=float, help=f"of a slice, as a share of the range; {SPAN}")
+    parser.add_argument("--points", type=int, help="along each axis")
+    parser.add_argument(
+        "--penalty", choices=["adjacent", "weight_decay", "none"], help="in place of the runs' own"
+    )
+    parser.add_argument("-cd", "--config-dir", type=Path, help="where the run's own code is")
+    add_allow_code(parser)
+    add_output(parser, ".png")
+    flags = parse(parser, arguments)
+    if flags.other and (flags.weights or flags.span is not None):
+        raise UserError("--weights and --span are for a slice around one run. Give only one run.")
+    if flags.points is not None and not 3 <= flags.points <= MOST_POINTS:
+        raise UserError(f"--points {flags.points} is not allowed. Give 3 to {MOST_POINTS}.")
+    if flags.span is not None and not 1e-9 <= flags.span <= 1000:
+        raise UserError(f"--span {flags.span:g} is not allowed. Give 1e-9 to 1000.")
+    return flags

@@ -1,0 +1,75 @@
+"""From a stored run back to the task that it was trained on."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import yaml
+
+from gaexp import files
+from gaexp.errors import UserError
+from gaexp.experiments import artifacts, schema
+from gaexp.networks import model_file
+from gaexp.problems import catalogue
+from gaexp.trainers.task import Task
+from gaexp.training import Plan
+
+if TYPE_CHECKING:
+    from gaexp.experiments.tracking.reader import Reader, StoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    run: "StoredRun"
+    task: Task
+    weights: np.ndarray
+
+
+def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Solution:
+    config = _config(reader, run, allow_code)
+    content = reader.artifact(run, artifacts.MODEL)
+    model = model_file.loads(content, f"The model of run {run.id}", allow_code)
+    cure = "Go to the folder that it was trained in, with its data as it was."
+    try:
+        problem = catalogue.load(config.problem)
+    except UserError as error:
+        raise UserError(f"Cannot load the data of run {run.id}. {error} {cure}") from None
+    if not problem.digest().startswith(run.tags["data_digest"]):
+        raise UserError(f"The data has changed since run {run.id} was trained. {cure}")
+    # A run that chose its network went on to train on the validation rows too.
+    rows = (problem.merged() if "choice_seconds" in run.metrics else problem).train
+    task = Plan(problem, config).task.but(
+        rows=rows, network=model.network, scaling=model.scaling, precision="float64"
+    )
+    return Solution(run, task, model.weights)
+
+
+def _config(reader: "Reader", run: "StoredRun", allow_code: bool) -> schema.Config:
+    source = f"The config of run {run.id}"
+    with files.opening("config", source):
+        try:
+            tree = dict(_unescaped(yaml.safe_load(reader.artifact(run, artifacts.CONFIG))))
+        except yaml.YAMLError as error:
+            raise ValueError(error) from error
+    if (code := _code_in(tree)) and not allow_code:
+        raise UserError(
+            f"{source} names '{code}', and importing it would run that code. If you trust it, "
+            "add --allow-code."
+        )
+    return schema.validate(tree, [])
+
+
+def _unescaped(value: Any) -> Any:
+    """Undoes overrides.escaped. OmegaConf would too, but would also run any resolver it found."""
+    if isinstance(value, str):
+        return re.sub(r"(\\*)\1\\\$\{", r"\1${", value)
+    if isinstance(value, dict):
+        return dict(zip(value, _unescaped(list(value.values())), strict=True))
+    return list(map(_unescaped, value)) if isinstance(value, list) else value
+
+
+def _code_in(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value.get("_target_") or _code_in(list(value.values()))
+    return next(filter(None, map(_code_in, value)), None) if isinstance(value, list) else None
