@@ -1,0 +1,66 @@
+"""Run the presets of both papers, redraw their figures, and judge their claims."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+
+from gaexp.cli.arguments import parse, parser_for
+from gaexp.cli.report import add_output
+
+EXPERIMENT = "papers"
+
+
+def run(arguments: list[str]) -> int:
+    flags = _flags(arguments)
+
+    from gaexp.cli.progress import run_with_progress
+    from gaexp.experiments.api import studies_for
+    from gaexp.experiments.jobs import list_jobs, new_sweep_name
+    from gaexp.experiments.runner import Runner
+    from gaexp.reports.papers.evidence import Evidence
+    from gaexp.reports.papers.reproduction import PAPERS, reproduction
+    from gaexp.reports.publishing import default_path, print_table, publish
+
+    names = [flags.paper] if flags.paper else list(PAPERS)
+    sizes = {"repeats": flags.repeats, "generations": flags.generations}
+    resized = [f"{key}={value}" for key, value in sizes.items() if value is not None]
+    overrides = [f"tracking.experiment={EXPERIMENT}", f"resume={flags.resume}", *resized]
+    overrides += [f"tracking.uri={flags.uri}"] if flags.uri else []
+    studies = {
+        preset: studies_for(f"experiment={preset}", *overrides)
+        for name in names
+        for preset in PAPERS[name].presets
+    }
+    stamp = new_sweep_name()
+    sweeps = {preset: f"{stamp}-{preset}" for preset in studies}
+    failures = []
+    for place, (preset, variants) in enumerate(studies.items(), 1):
+        runner = Runner(variants)
+        jobs = list_jobs(variants, runner.reader, sweeps[preset])
+        print(f"{place}/{len(studies)} experiment={preset}: {len(jobs)} runs", file=sys.stderr)
+        for failed in filter(lambda each: each.error, run_with_progress(runner, jobs)):
+            failures.append(failed)
+            print(f"Failed: {failed.variant}, seed {failed.seed}: {failed.error}", file=sys.stderr)
+
+    caveat = f"With {' '.join(resized)}, these are not the papers' settings. " * bool(resized)
+    caveat += f"{len(failures)} runs failed, and are left out." * bool(failures)
+    evidence = Evidence(runner.reader, sweeps)
+    page, verdicts = reproduction(evidence, names, caveat.strip())
+    for table in verdicts:
+        rows = [[says, finding] for says, *_, finding in table.rows]
+        print_table(replace(table, header=["claim", "verdict"], rows=rows))
+        print()
+    print(page.summary)
+    carrier = evidence.contests[preset][0].runs[0].stored
+    publish(page, flags.output or default_path(EXPERIMENT, ".html"), runner.reader, carrier)
+    return int(bool(failures))
+
+
+def _flags(arguments: list[str]) -> Namespace:
+    parser = parser_for("reproduce", __doc__)
+    parser.add_argument("paper", nargs="?", choices=["janson", "seiffert"], help="by default both")
+    parser.add_argument("--repeats", type=int, help="seeds for every variant, in place of its own")
+    parser.add_argument("--generations", type=int, help="in place of the papers' 500")
+    parser.add_argument("--resume", action="store_true", help="keep runs that have finished")
+    add_output(parser, ".html")
+    return parse(parser, arguments)

@@ -1,0 +1,65 @@
+"""A paper's claim, and the rules that turn runs into a verdict."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from gaexp.reports.page import Table
+from gaexp.reports.statistics import difference
+from gaexp.reports.wording import number
+
+SMALL_EFFECT = 0.56  # Vargha & Delaney's bound for A12
+
+
+class Finding(Enum):
+    HOLDS = "holds"
+    PARTLY = "partly"
+    FAILS = "does not hold"
+
+
+@dataclass(frozen=True)
+class Claim:
+    says: str
+    theirs: str
+    ours: str
+    rule: str
+    finding: Finding
+
+
+def of_all(cases: Iterable[object]) -> Finding:
+    met = list(map(bool, cases))
+    return Finding.HOLDS if all(met) else Finding.PARTLY if any(met) else Finding.FAILS
+
+
+def graded(holds: object, partly: object) -> Finding:
+    return Finding.HOLDS if holds else Finding.PARTLY if partly else Finding.FAILS
+
+
+def near(ratio: float, low: float, high: float) -> Finding:
+    """For a paper's range of ratios above 1: within twice that, or at least in its direction."""
+    return graded(low / 2 <= ratio <= 2 * high, ratio > 1)
+
+
+def lower(says: str, theirs: str, what: str, first: np.ndarray, second: np.ndarray) -> Claim:
+    """A claim that the first values are the lower."""
+    test = difference(first, second)
+    ours = (
+        f"{what} {number(np.median(first))} against {number(np.median(second))} "
+        f"(A12 {test.a12:.2f}, p {test.p:.2g})"
+    )
+    return Claim(says, theirs, ours, "test", graded(test.favours_first, test.a12 >= SMALL_EFFECT))
+
+
+RULES = (
+    "Rules. Test: holds if a two-sided Mann-Whitney test agrees at 5%, uncorrected; partly if only "
+    f"A12 does, at {SMALL_EFFECT} or more. Ratio: holds within a factor of 2 of the paper's range; "
+    "partly if only its direction is right. Each: holds if every case meets the condition; partly "
+    "if some do. Figures are medians over seeds unless they say otherwise."
+)
+
+
+def table(claims: Sequence[Claim], caption: str) -> Table:
+    rows = [[c.says, c.theirs, c.ours, c.rule, c.finding.value] for c in claims]
+    return Table(caption, ["Claim", "Theirs", "Ours", "Rule", "Verdict"], rows, text_columns=5)
