@@ -29,8 +29,11 @@ from sample_models import (
     with_bad_rows,
 )
 
+import gaexp
 from gaexp import UserError, open_model
+from gaexp.cli import export as command
 from gaexp.experiments.artifacts import PREDICTIONS, load_predictions
+from gaexp.exports.formula import as_text
 from gaexp.exports.onnx_file import as_onnx
 from gaexp.exports.python_file import as_python
 from gaexp.exports.saving import export
@@ -118,7 +121,8 @@ def test_the_python_file_imports_only_numpy(folder):
 def test_nothing_is_overwritten_unless_forced(folder):
     model, mine = saved(law("T", 1, {"a": 1.5}), folder / "kepler.json"), folder / "model.py"
     mine.write_text("mine")
-    assert "model.py exists" in cli("export", model, "--format=python", code=2).stderr
+    with pytest.raises(UserError, match=r"model\.py exists"):
+        command.run([str(model), "--format=python"])
     with pytest.raises(UserError, match="in its way"):
         export(open_model(str(model)), "json", mine / "model.json", force=True)
     assert mine.read_text() == "mine"
@@ -138,7 +142,7 @@ def test_only_json_holds_an_own_activation(folder):
 
 
 def test_every_form_of_a_run_gives_the_predictions_that_it_stored(folder):
-    cli("problem=cmos", "penalty=adjacent", "generations=50")
+    gaexp.run("problem=cmos", "penalty=adjacent", "generations=50", "workers=1")
     store = client()
     (run,) = stored_runs(store)
     artifact = Path(store.download_artifacts(run.info.run_id, PREDICTIONS, str(folder)))
@@ -161,7 +165,7 @@ def test_every_form_of_a_run_gives_the_predictions_that_it_stored(folder):
         served.predict(table.astype(float))["prediction"].astype(float),
     ):
         np.testing.assert_allclose(predictions, stored, rtol=1e-9)
-    formula = cli("formula", run.info.run_id).stdout
+    formula = as_text(open_model(run.info.run_id))
     np.testing.assert_allclose(evaluated(formula, columns)["width"], stored, atol=1e-5)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli
+from helpers import cli, trained
 from sample_models import AWKWARD_NAMES, as_columns, law, random_model, saved, with_bad_rows
 
 from gaexp.cli import predict as command
@@ -57,12 +57,12 @@ def test_rows_keep_their_cells_their_order_and_their_numbers(folder):
     ]
 
 
-def test_a_run_gives_a_width_for_values_named_directly(folder):
-    cli("problem=cmos", "trainer=hybrid", "generations=100")
+def test_the_cmos_model_gives_a_width_for_values_named_directly(predict):
+    model = trained("problem=cmos", "trainer=hybrid", "generations=100").model
     table = pd.read_csv(Path(command.__file__).parent.parent / "problems/data/cmos_test.csv")
     known = table.iloc[100]
     values = [f"{name}={known[name]}" for name in ("conductance", "voltage", "temperature")]
-    header, row = rows_of(cli("predict", "latest", *values).stdout)
+    (header, row), _ = predict(model, None, *values)
     assert header == ["conductance", "voltage", "temperature", "prediction"]
     assert float(row[-1]) == pytest.approx(known["width"], abs=0.2)
 

@@ -30,7 +30,7 @@ from gaexp.settings import Own
 ZERO, ONE = exactly(0), exactly(1)
 TINY = exactly(2.0**-1023)  # what a product unit takes a hidden unit's zero for
 LARGEST_FOLD = log(1e100)  # beyond this, a coefficient and its term might overflow apart
-FAR_OFF = 1000  # a column this many spreads from zero would lose digits to cancellation
+FAR_OFF = 10_000  # a column this many spreads from zero would lose digits to cancellation
 NEGLIGIBLE = 1e-10
 
 
