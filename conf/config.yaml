@@ -46,7 +46,7 @@ network:
   scale_inputs: true
   scale_targets: true
   powers: positive # columns that enter product units as x^w, not exp(w·x); or signed, or none
-  standard_logs: false # scale exponents by the spread of each column's logarithm
+  standard_logs: false # scale exponents by the spread of ln x, and give sums ln x for a skewed x
 
 suggested: # a problem's defaults for keys that only some options have
   crossover_probability: 0.8

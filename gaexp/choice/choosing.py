@@ -48,14 +48,14 @@ class Choice:
 
 
 def _builds_on_choice(settings: Settings) -> bool:
-    """The choice is itself hybrid work. Other trainers get the bare network, to be judged fairly."""
+    """Choosing is itself hybrid work. Other trainers get the bare network, to be judged fairly."""
     return settings.trainer.kind == "hybrid"
 
 
 def choose(
     problem: Problem, settings: Settings, seed: int, workers: int
 ) -> Generator[None, None, Choice]:
-    began, folds, tried = clock.now(), Folds(problem, workers), []
+    began, folds, tried = clock.now(), Folds(problem, workers), list[Candidate]()
     for candidate in _candidates(
         Trial(problem.merged(), settings.but(precision="float64", ridge=0), folds, seed)
     ):
@@ -90,4 +90,6 @@ def _candidates(trial: Trial) -> Iterator[Candidate]:
         yield from growing(trial, "hidden", spec)
     if spec.any_family:
         hidden = spec.layers[0].but(kind="sum", activation="tanh")
-        yield from growing(trial, "tanh", spec.but(layers=[hidden, *spec.layers[1:]]))
+        yield from growing(
+            trial, "tanh", spec.but(layers=[hidden, *spec.layers[1:]], standard_logs=True)
+        )

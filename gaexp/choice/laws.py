@@ -44,7 +44,7 @@ def power_laws(trial: Trial) -> Iterator[Candidate]:
                 return
             # A power of zero jumps as its exponent passes 0, which would blind the search.
             powered = [each.column for each in task.scaling.features if each.role != "exponential"]
-            smooth = task.but(rows=task.rows[task.rows.x[:, powered].all(axis=1)])
+            smooth = task.but(rows=task.rows[np.flatnonzero(task.rows.x[:, powered].all(axis=1))])
             if len(smooth.rows) < len(task.rows) / 3:
                 continue
             weights = _search(trial, smooth)
@@ -86,7 +86,8 @@ def _candidate(trial: Trial, description: str, bare: Task, weights: np.ndarray) 
     simple = simple.but(rows=trial.folds.rows, loss=bare.loss)
     # Snapped exponents have seen the held-out rows, so each fold fits them afresh.
     values = simple.network.fixing(start).table[bare.network.places]
-    network, kept = fixing(bare.network, np.where(values == 0, 0, np.nan))
+    dropped = simple.network.table[bare.network.places] == 0
+    network, kept = fixing(bare.network, np.where(dropped, 0, np.nan))
 
     def refit(_: int, rows: Rows) -> Fit:
         task = simple.but(network=network, rows=rows)

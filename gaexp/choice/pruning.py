@@ -14,7 +14,7 @@ SHARE_PER_ROUND = 0.12  # the quadratic estimate holds only nearby
 
 
 def covariance_of(task: Task, weights: np.ndarray) -> np.ndarray | None:
-    """C such that moving weight j by d, and the rest to suit, costs d² / C[j, j] in scaled error."""
+    """C such that moving weight j by d, and the rest to suit, adds d² / C[j, j] scaled error."""
     curvature = Slopes(task).curvature(weights) / (2 * task.unit)
     if not np.isfinite(curvature).all():
         return None

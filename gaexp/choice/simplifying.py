@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaexp.choice.pruning import covariance_of, fixing
+from gaexp.networks.scaling import Scaling
 from gaexp.settings import Settings
 from gaexp.trainers.fitting import curve_fit
 from gaexp.trainers.task import Task
@@ -42,7 +43,7 @@ def simplify(task: Task, weights: np.ndarray, settings: Settings) -> tuple[Task,
 
 
 def _uncentred(task: Task, weights: np.ndarray) -> tuple[Task, np.ndarray]:
-    """Move the targets' offsets into the biases, so that a zero bias means no constant term."""
+    """Move the scaling's offsets into the biases, so that a zero bias means no constant term."""
     layers, units, columns = task.network.positions.T
     biases = (layers == len(task.network.layers) - 1) & (columns == 0)
     if biases.sum() < task.network.outputs:
@@ -50,7 +51,13 @@ def _uncentred(task: Task, weights: np.ndarray) -> tuple[Task, np.ndarray]:
     outputs = tuple(replace(output, offset=0.0) for output in task.scaling.outputs)
     weights = weights.copy()
     weights[biases] += (task.offsets / task.scales)[units[biases]]
-    return task.but(scaling=replace(task.scaling, outputs=outputs)), weights
+    features = task.scaling.features
+    shifts = np.array([feature.center / feature.spread for feature in features])
+    # A column far from zero, such as a timestamp, would lose its digits.
+    if len(task.network.layers) == 1 and np.abs(shifts).max() < 1e4:
+        weights[biases] -= task.network.fixing(weights).layers[0].weights[:, 1:] @ shifts
+        features = tuple(replace(feature, center=0.0) for feature in features)
+    return task.but(scaling=Scaling(features, outputs)), weights
 
 
 def _one_simpler(

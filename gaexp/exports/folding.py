@@ -145,7 +145,9 @@ class _Folder:
             else Among((), each.column, (each.label,))
             for each in features
         ]
-        self.blends = list(map(_standardised, features, self.cells))
+        pairs = zip(features, self.cells, strict=True)
+        self.plain = [call("log", cell) if each.logged else cell for each, cell in pairs]
+        self.blends = list(map(_standardised, features, self.plain))
         self.interactions: dict[tuple[int, ...], Blend] = {}
         self.unsigned: set[Node] = set()  # never negative
         self.vanishing: set[Node] = set()  # exactly zero in many rows
@@ -167,7 +169,7 @@ class _Folder:
     def _factor(self, source: int) -> tuple[float, Node]:
         if source >= len(self.features):
             return 1.0, self.blends[source].node
-        feature, cell = self.features[source], self.cells[source]
+        feature, cell = self.features[source], self.plain[source]
         return 1 / feature.spread, Sum((cell, number(-feature.center))) if feature.center else cell
 
     def multiply(self, bias: float, links: Links) -> Blend:

@@ -1,6 +1,7 @@
 """How columns enter a network and outputs leave it. Learned from training rows alone."""
 
 from dataclasses import dataclass, replace
+from math import exp, log
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,8 @@ from gaexp.settings import NetworkSpec
 class Feature:
     """One input node: a numeric column, or 1 where a text column has `label`.
 
-    Summation units see (x - center) / spread. With exponent w, a product unit sees
+    Summation units see (x - center) / spread, with ln x for x if the feature is `logged`.
+    With exponent w, a product unit sees
       power:        (x / size)^(w·gain), for a column that was always positive
       signed:       the real part of the same, |x / size|^(w·gain) · cos(π·w·gain) where x < 0
       exponential:  exp(w · (x - center) / spread), which is defined everywhere
@@ -29,6 +31,17 @@ class Feature:
     gain: float
     seen: tuple[float, float]  # the training range
     clip: tuple[float, float] | None = None
+    logged: bool = False
+
+    def guarded(self) -> "Feature":
+        if self.label is not None:
+            return self
+        if self.role != "power":
+            return replace(self, clip=_widened(*self.seen))
+        if self.seen[0] == 0:
+            return replace(self, clip=(0.0, _widened(*self.seen)[1]))
+        low, high = map(exp, _widened(*map(log, self.seen)))
+        return replace(self, clip=(low, high))
 
     def values(self, x: np.ndarray, clipped: bool = True) -> np.ndarray:
         cells = x[:, self.column]
@@ -42,7 +55,7 @@ class Feature:
         if view == "negative":
             return (values < 0) * self.gain
         if view == "plain" or self.role == "exponential":
-            return (values - self.center) / self.spread
+            return ((np.log(values) if self.logged else values) - self.center) / self.spread
         with np.errstate(all="ignore"):
             logs = np.log((np.abs(values) if self.role == "signed" else values) / self.size)
         return np.maximum(logs, -1e18) * self.gain  # finite at zero, so that 0^0 is 1
@@ -65,20 +78,8 @@ class Scaling:
 
     def guarded(self, outputs: bool) -> "Scaling":
         """Hold inputs, and outputs if asked, near the training range, so no new row explodes."""
-
-        def widened(seen: tuple[float, float], logarithmic: bool) -> tuple[float, float]:
-            low, high = np.log(seen) if logarithmic else seen
-            ends = low - 0.1 * (high - low), high + 0.1 * (high - low)
-            low, high = np.exp(ends) if logarithmic else ends
-            return float(low), float(high)
-
-        features = tuple(
-            replace(each, clip=widened(each.seen, each.role == "power"))
-            if each.label is None
-            else each
-            for each in self.features
-        )
-        held = tuple(replace(each, clip=widened(each.seen, False)) for each in self.outputs)
+        features = tuple(feature.guarded() for feature in self.features)
+        held = tuple(replace(each, clip=_widened(*each.seen)) for each in self.outputs)
         return Scaling(features, held if outputs else self.outputs)
 
 
@@ -93,14 +94,14 @@ def learn_features(inputs: tuple[Column, ...], rows: Rows, spec: NetworkSpec) ->
     for index, column in enumerate(inputs):
         cells = rows.x[:, index]
         if not column.labels:
-            features.append(_feature(index, None, cells, spec))
+            features.append(_feature(index, cells, spec))
             continue
         for label in np.unique(cells).astype(int).tolist():
             features.append(Feature(index, label, 0.0, 1.0, "exponential", 1.0, 1.0, (0.0, 1.0)))
     return features
 
 
-def _feature(index: int, label: int | None, cells: np.ndarray, spec: NetworkSpec) -> Feature:
+def _feature(index: int, cells: np.ndarray, spec: NetworkSpec) -> Feature:
     seen = float(cells.min()), float(cells.max())
     role: Literal["power", "signed", "exponential"] = "exponential"
     if spec.powers != "none" and seen[0] > 0:
@@ -108,11 +109,17 @@ def _feature(index: int, label: int | None, cells: np.ndarray, spec: NetworkSpec
     elif spec.powers == "signed":
         role = "signed" if seen[0] < 0 else "power"
     if not spec.scale_inputs or not cells.any():
-        return Feature(index, label, 0.0, 1.0, role, 1.0, 1.0, seen)
+        return Feature(index, None, 0.0, 1.0, role, 1.0, 1.0, seen)
     logs = np.log(np.abs(cells[cells != 0]))
     gain = 1 / _spread(logs) if spec.standard_logs else 1.0
-    center, size = float(cells.mean()), float(np.exp(logs.mean()))
-    return Feature(index, label, center, _spread(cells), role, size, gain, seen)
+    logged = (
+        spec.standard_logs and seen[0] > 0 and role == "power" and _skew(logs) < _skew(cells) - 0.5
+    )
+    plain, size = logs if logged else cells, exp(logs.mean())
+    feature = Feature(
+        index, None, float(plain.mean()), _spread(plain), role, size, gain, seen, logged=logged
+    )
+    return feature.guarded() if logged else feature
 
 
 def learn_outputs(wanted: np.ndarray, activation: str, classes: bool, scale: bool) -> list[Output]:
@@ -128,6 +135,14 @@ def learn_outputs(wanted: np.ndarray, activation: str, classes: bool, scale: boo
             offset, factor = float(cells.mean()), _spread(cells)
         outputs.append(Output(offset, factor, (low, high)))
     return outputs
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    return low - 0.1 * (high - low), high + 0.1 * (high - low)
+
+
+def _skew(values: np.ndarray) -> float:
+    return float(abs(np.mean(((values - values.mean()) / _spread(values)) ** 3)))
 
 
 def _spread(values: np.ndarray) -> float:
