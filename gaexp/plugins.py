@@ -14,9 +14,9 @@ def load(own: Own) -> Callable:
     """A function with its keys bound, or an instance of a class made with them."""
     path, keywords = own.import_path, own.model_extra or {}
     try:
-        found = pkgutil.resolve_name(path)
+        found: Any = pkgutil.resolve_name(path)
         inspect.signature(found).bind_partial(**keywords)
-        function = found(**keywords) if inspect.isclass(found) else partial(found, **keywords)
+        function: Any = found(**keywords) if inspect.isclass(found) else partial(found, **keywords)
     except Exception as error:
         raise UserError(
             f"Cannot load _target_ '{path}': {error}. Its module belongs in the current folder, "

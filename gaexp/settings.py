@@ -1,4 +1,4 @@
-"""The settings of one training, with their allowed values. conf/ holds the defaults and meanings."""
+"""One training's settings and their allowed values. conf/ holds the defaults and meanings."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +8,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    GetPydanticSchema,
     Tag,
     model_validator,
 )
@@ -52,13 +53,14 @@ def _kind(value: Any) -> str | None:
     return getattr(value, "kind", None)
 
 
-def one_of(**sections: type[Section]) -> Any:
+def one_of(**sections: type[Section]) -> GetPydanticSchema:
     """A group's options, told apart by their `kind` key."""
     first, *rest = (Annotated[section, Tag(kind)] for kind, section in sections.items())
     options: Any = first
     for option in rest:
         options |= option
-    return Annotated[options, Discriminator(_kind)]
+    union = Annotated[options, Discriminator(_kind)]
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(union))
 
 
 class Plain(Section):
@@ -182,14 +184,14 @@ class Init(Section):
     spread: Amount
 
 
-Encoding = one_of(binary=Bits, gray=Bits, real=Real)
-Selection = one_of(rank=Rank, ratio=Plain, roulette=Roulette, tournament=Tournament, own=Own)
-Crossing = one_of(
+ENCODINGS = one_of(binary=Bits, gray=Bits, real=Real)
+SELECTIONS = one_of(rank=Rank, ratio=Plain, roulette=Roulette, tournament=Tournament, own=Own)
+CROSSOVERS = one_of(
     two_point=Crossover, one_point=Crossover, uniform=Crossover, blend=Blend, none=Plain, own=Own
 )
-Mutating = one_of(bit_flip=Mutation, gaussian=Gaussian, none=Mutation, own=Own)
-Penalty = one_of(none=Plain, adjacent=Adjacent, weight_decay=WeightDecay, own=Own)
-Trainer = one_of(ga=Plain, bp=Gradient, hybrid=Hybrid, cmaes=Cmaes)
+MUTATIONS = one_of(bit_flip=Mutation, gaussian=Gaussian, none=Mutation, own=Own)
+PENALTIES = one_of(none=Plain, adjacent=Adjacent, weight_decay=WeightDecay, own=Own)
+TRAINERS = one_of(ga=Plain, bp=Gradient, hybrid=Hybrid, cmaes=Cmaes)
 
 
 def genes_needed(operator: dict[str, Any]) -> str | None:
@@ -210,17 +212,16 @@ class Settings(Section):
     stop: Stop
     init: Init
     network: NetworkSpec
-    encoding: Encoding  # type: ignore[valid-type]
-    selection: Selection  # type: ignore[valid-type]
-    crossover: Crossing  # type: ignore[valid-type]
-    mutation: Mutating  # type: ignore[valid-type]
-    penalty: Penalty  # type: ignore[valid-type]
-    trainer: Trainer  # type: ignore[valid-type]
+    encoding: Annotated[Any, ENCODINGS]
+    selection: Annotated[Any, SELECTIONS]
+    crossover: Annotated[Any, CROSSOVERS]
+    mutation: Annotated[Any, MUTATIONS]
+    penalty: Annotated[Any, PENALTIES]
+    trainer: Annotated[Any, TRAINERS]
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
-        groups = dict(self)
-        encoding, trainer = groups["encoding"], groups["trainer"]
+        groups, encoding, trainer = dict(self), self.encoding, self.trainer
         for group in ("crossover", "mutation"):
             needed = genes_needed(dict(groups[group]))
             if needed and needed != genes_needed(dict(encoding)):
@@ -234,6 +235,8 @@ class Settings(Section):
                 f"elitism={self.elitism} leaves no room for children in "
                 f"population={self.population}. Lower elitism."
             )
+        if trainer.kind == "cmaes" and self.population < 4:
+            raise ValueError("trainer=cmaes needs at least four individuals. Raise population.")
         steps = any(layer.activation == "step" for layer in self.network.layers)
         if steps and isinstance(trainer, Gradient):
             raise ValueError(

@@ -1,6 +1,6 @@
 """One seed's training, from a Problem and Settings to a Result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +24,12 @@ from gaexp.trainers.scoring import OBJECTIVE
 from gaexp.trainers.search import Saved, Search, generator
 from gaexp.trainers.task import Task
 
-TRAINERS = {"ga": ga, "bp": bp, "hybrid": hybrid, "cmaes": cma}
+TRAINERS: dict[str, Callable[[Search], Iterator[None]]] = {
+    "ga": ga,
+    "bp": bp,
+    "hybrid": hybrid,
+    "cmaes": cma,
+}
 
 
 @dataclass(frozen=True, eq=False)

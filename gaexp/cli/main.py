@@ -27,7 +27,8 @@ def main() -> NoReturn:
     # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
     gc.set_threshold(100_000, 20, 100)
     try:
-        leave(_dispatch(sys.argv[1:]))
+        code = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
     except UserError as error:
         leave(2, f"Error: {error}")
     except KeyboardInterrupt as interrupt:
@@ -38,6 +39,8 @@ def main() -> NoReturn:
         leave(2, f"Error: {error}. Check the path, its permissions and the free space.")
     except MemoryError:
         leave(2, "Error: out of memory. Use fewer rows, or a smaller population or network.")
+    gc.freeze()  # or the exit would spend a tenth of a second on collecting
+    sys.exit(code)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -50,7 +53,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def leave(code: int, message: str = "") -> NoReturn:
-    """Exit at once: no waiting for a worker's long generation, or for unloading MLflow."""
+    """Exit at once, without waiting for a worker's long generation."""
     try:
         sys.stdout.flush()
         show_cursor = "\x1b[?25h" if code and sys.stderr.isatty() else ""

@@ -12,12 +12,13 @@ from gaexp.errors import redacted
 from gaexp.experiments.jobs import Outcome
 from gaexp.experiments.studies import Study
 from gaexp.experiments.tracking.location import RUNS, Location
+from gaexp.exports.formula import as_text
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Problem
 from gaexp.trainers.result import STOP_REASONS, Result
 
 SAMPLE_ROWS = 8
-LONGEST_FORMULA = 400
+LONGEST_FORMULA = 1000
 
 
 def _console(stderr: bool = False) -> Console:
@@ -105,10 +106,11 @@ def _one_run(problem: Problem, outcome: Outcome) -> None:
         print("\nThis run had already finished, so it was skipped.")
     else:
         _samples(problem, result.model)
-        _model(result)
+        _model(result, outcome.run_id)
     seconds = metrics["train_seconds"] + metrics.get("choice_seconds", 0)
     print(
-        f"Stopped after {metrics['evaluations']:,.0f} evaluations and {seconds:.3g} s: {STOP_REASONS[outcome.stop_reason]}."
+        f"Stopped after {metrics['evaluations']:,.0f} evaluations and {seconds:.3g} s: "
+        f"{STOP_REASONS[outcome.stop_reason]}."
     )
 
 
@@ -133,14 +135,12 @@ def _samples(problem: Problem, model: Model) -> None:
     _console().print(table)
 
 
-def _model(result: Result) -> None:
-    network = result.model.network
-    print(
-        "",
-        *result.notes,
-        f"The network has {network.weight_count} weights, {network.free_count} of them free.",
-        sep="\n",
-    )
+def _model(result: Result, run_id: str | None) -> None:
+    network, formula = result.model.network, as_text(result.model)
+    if len(formula) > LONGEST_FORMULA:
+        formula = f"The formula is long. To see it:  python -m gaexp formula {run_id}"
+    size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
+    print("", formula, "", *result.notes, size, sep="\n")
 
 
 def _ranking(outcomes: list[Outcome]) -> None:

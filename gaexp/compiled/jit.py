@@ -12,7 +12,8 @@ from numba.extending import overload, register_jitable
 
 # Kernels never allocate, so reference counting is off. There is no fastmath: NaN and infinity
 # must survive, and a sum must not depend on where it was inlined.
-OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+NUMBA_CONFIG: Any = numba.config
 
 
 @cache
@@ -22,20 +23,20 @@ def cache_folder() -> str:
     for path in sorted(Path(__file__).parent.parent.glob("*/*.py")):
         if b"gaexp.compiled" in (source := path.read_bytes()) or path.parent.name == "compiled":
             digest.update(source)
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("gaexp")
+    root = NUMBA_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("gaexp")
     return str(Path(root, digest.hexdigest()[:16]))
 
 
 def kernel(function: Callable) -> Any:
     """Compile a function that Python calls: cached on disk, and run without the GIL."""
     compiled = numba.njit(nogil=True, **OPTIONS)(function)
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, cache_folder()
+    usual, NUMBA_CONFIG.CACHE_DIR = NUMBA_CONFIG.CACHE_DIR, cache_folder()
     try:
         compiled.enable_caching()
     except RuntimeError:  # nowhere to write: compile in every process
         pass
     finally:
-        numba.config.CACHE_DIR = usual
+        NUMBA_CONFIG.CACHE_DIR = usual
     return compiled
 
 

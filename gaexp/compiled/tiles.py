@@ -9,16 +9,16 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from gaexp.compiled.jit import NUMBA_CONFIG
 from gaexp.compiled.lanes import Lanes
 
-_FEATURES = numba.config.CPU_FEATURES
+_FEATURES = NUMBA_CONFIG.CPU_FEATURES
 _AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
 # Four tiles of sums and one of inputs must fit in the registers: 32 with AVX-512, else 16.
 VECTOR_BYTES, VECTORS = (64, 4) if _AVX512 else (32, 2)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra import initialize_config_dir
 from hydra.core.config_search_path import SearchPathQuery
@@ -25,6 +25,7 @@ FITTING = {
     "bits": {"encoding": "binary", "mutation": "bit_flip", "crossover": "two_point"},
     "real": {"encoding": "real", "mutation": "gaussian", "crossover": "two_point"},
 }
+EXTRAS = "joblib, slurm and optuna, as in: pip install '.[joblib]'"
 
 
 @contextmanager
@@ -78,7 +79,7 @@ def compose(hydra: Any, overrides: list[str], mode: RunMode = RunMode.RUN) -> Di
 
 def with_implied(hydra: Any, overrides: list[str]) -> list[str]:
     """Add the choices that follow from the explicit ones, so that none has to be restated."""
-    groups = [each for each in overrides if is_group(each.partition("=")[0])]
+    groups = _groups_in(overrides)
     named = {each.partition("=")[0] for each in groups}
     if not named & FITTING["real"].keys():
         return overrides
@@ -112,7 +113,7 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= (
             flatten(value, f"{prefix}{key}.")
@@ -127,19 +128,24 @@ def _explain(hydra: Any, error: Exception, overrides: list[str]) -> str:
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         if group.startswith("hydra") and option not in (error.options or ()):
-            return f"Hydra has no {group}={option}. Plugins are extras: pip install '.[joblib,slurm,optuna]'."
+            return f"Hydra has no {group}={option}. Its plugins are the extras {EXTRAS}."
         return f"There is no {group}={option}. {suggest(option, error.options or ())}"
-    if unknown := re.match(r"Could not override '([^']+)'", text):
-        key, groups = unknown[1], [each for each in overrides if is_group(each.partition("=")[0])]
-        if not is_group(key):
-            config, group = compose(hydra, groups), key.partition(".")[0]
-            known = [*flatten(OmegaConf.to_container(config)), *GROUPS]  # type: ignore[arg-type]
-            owner = (
-                f"{group}={config.hydra.runtime.choices[group]} has"
-                if group in GROUPS
-                else "There is"
-            )
-            siblings = [each for each in known if each.startswith(f"{group}.")]
-            return f"{owner} no key '{key}'. {suggest(key, siblings or [k for k in known if not k.startswith('hydra.')], 0.8 if siblings else 0.6)}"
+    unknown = re.match(r"Could not override '([^']+)'", text)
+    if unknown and not is_group(unknown[1]):
+        return _no_such_key(compose(hydra, _groups_in(overrides)), unknown[1])
     cause = f" {str(error.__cause__).splitlines()[0]}" if error.__cause__ else ""
     return f"Cannot compose the config: {' '.join(text.split())[:400]}{cause}"
+
+
+def _no_such_key(config: Any, key: str) -> str:
+    group, tree = key.partition(".")[0], cast(dict, OmegaConf.to_container(config))
+    known = [each for each in flatten(tree) if each.startswith("hydra.") == (group == "hydra")]
+    if group not in GROUPS:
+        return f"There is no key '{key}'. {suggest(key, [*known, *GROUPS])}"
+    siblings = [each for each in known if each.startswith(f"{group}.")]
+    option = config.hydra.runtime.choices.get(group)
+    return f"{group}={option} has no key '{key}'. {suggest(key, siblings, likeness=0.8)}"
+
+
+def _groups_in(overrides: list[str]) -> list[str]:
+    return [each for each in overrides if is_group(each.partition("=")[0])]

@@ -4,14 +4,16 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
-from gaexp import __version__, files
+from gaexp import __version__
 from gaexp.experiments import artifacts, checkpoints
 from gaexp.experiments.jobs import Job, Outcome
 from gaexp.experiments.studies import Study
 from gaexp.experiments.tracking.reader import Reader
 from gaexp.experiments.tracking.recorder import Recorder, set_tags
 from gaexp.experiments.workers import Snapshot
+from gaexp.exports.formula import as_text
 from gaexp.networks import model_file
 from gaexp.networks.scaling import learn_features
 from gaexp.trainers.metrics import baseline_errors, splits
@@ -32,17 +34,16 @@ class Delivery:
     def skip(self, job: Job) -> Outcome:
         assert job.earlier is not None
         self._adopt(job)
-        job.checkpoint.unlink(missing_ok=True)
+        checkpoints.remove(job.checkpoint)
         return replace(
             Outcome.stored(job.earlier), variant=job.study.variant.label, sweep=job.sweep
         )
 
     def update(self, snapshot: Snapshot) -> None:
         job, began = snapshot.job, time.monotonic()
-        assert snapshot.state is not None and snapshot.result is not None
+        assert snapshot.result is not None
         if began >= self.next_checkpoint.get(job, 0):
-            with self.reader.store.guard():
-                checkpoints.save(job.checkpoint, snapshot.state)
+            self.keep(snapshot)
             self.next_checkpoint[job] = began + 20 * (time.monotonic() - began)
         self._recorder(snapshot).log_series(snapshot.result.history, self.out_of_time)
 
@@ -68,8 +69,7 @@ class Delivery:
         tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}
         recorder.end("FINISHED", metrics, tags)
         del self.recorders[job]
-        for leftover in (job.checkpoint, job.checkpoint.with_suffix(".json")):
-            leftover.unlink(missing_ok=True)
+        checkpoints.remove(job.checkpoint)
         return Outcome.of(
             job,
             run_id=recorder.run.id,
@@ -78,19 +78,12 @@ class Delivery:
             result=result,
         )
 
-    def keep(self, snapshot: Snapshot) -> bool:
-        """Save the state for resume=true, and the model beside it. False if the disk refuses."""
+    def keep(self, snapshot: Snapshot) -> Path | None:
+        """Save the state for resume=true. Gives the folder, unless no disk takes it."""
         if snapshot.state is None or snapshot.result is None:
-            return False
-        path = snapshot.job.checkpoint
-        try:
-            files.write_atomically(
-                path.with_suffix(".json"), model_file.dumps(snapshot.result.model).encode()
-            )
-            checkpoints.save(path, snapshot.state)
-        except OSError:
-            return False
-        return True
+            return None
+        model = model_file.dumps(snapshot.result.model)
+        return checkpoints.save(snapshot.job.checkpoint, snapshot.state, model)
 
     def _recorder(self, snapshot: Snapshot) -> Recorder:
         job, variant = snapshot.job, snapshot.job.study.variant
@@ -137,6 +130,7 @@ def _files(study: Study, result: Result) -> dict[str, bytes]:
     predictions = {name: (rows.y, model.predict(rows.x)) for name, rows in samples.items()}
     targets = [column.name for column in problem.targets]
     return {
+        artifacts.FORMULA: f"{as_text(model)}\n".encode(),
         artifacts.MODEL: model_file.dumps(model).encode(),
         artifacts.HISTORY: artifacts.dump_history(result.history),
         artifacts.PREDICTIONS: artifacts.dump_predictions(predictions, targets, problem.classes),

@@ -46,19 +46,23 @@ class Interruption:
             usual(number, frame)
 
 
+def stop_children(number: int) -> None:
+    children = psutil.Process().children()
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.send_signal(number)
+    psutil.wait_procs(children, timeout=1.5)
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+
+
 @contextmanager
 def passing_signals_on() -> Iterator[None]:
     """While a launcher runs, let its local processes save their work before this one goes."""
 
     def relay(number: int, frame: Any) -> None:
-        children = psutil.Process().children()
-        for child in children:
-            with suppress(psutil.NoSuchProcess):
-                child.send_signal(number)
-        psutil.wait_procs(children, timeout=1.5)
-        for child in children:
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
+        stop_children(number)
         if callable(handler := usual[number]):
             handler(number, frame)
 

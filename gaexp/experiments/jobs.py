@@ -3,10 +3,8 @@
 import secrets
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from gaexp.experiments.studies import Study
-from gaexp.experiments.tracking.location import RUNS
 from gaexp.experiments.tracking.reader import Reader, StoredRun
 from gaexp.trainers.result import Result
 
@@ -27,9 +25,9 @@ class Job:
         return self.earlier is not None and self.earlier.status == "FINISHED"
 
     @property
-    def checkpoint(self) -> Path:
+    def checkpoint(self) -> str:
         """Named by content, so it is found even if its run never reached the store."""
-        return (RUNS / "checkpoints" / f"{self.study.digest}-{self.seed}.npz").resolve()
+        return f"{self.study.digest}-{self.seed}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Handing a sweep to one of Hydra's launchers: one Hydra job for each variant."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -18,7 +19,7 @@ from omegaconf import DictConfig
 from gaexp.errors import UserError
 from gaexp.experiments.composing import compose, find_own_code_in
 from gaexp.experiments.grid import Command
-from gaexp.experiments.interrupts import Interrupted, passing_signals_on
+from gaexp.experiments.interrupts import Interrupted, passing_signals_on, stop_children
 from gaexp.experiments.jobs import Job, Outcome, list_jobs
 from gaexp.experiments.runner import Runner
 from gaexp.experiments.studies import prepare
@@ -81,9 +82,8 @@ def launcher_errors(config: DictConfig) -> Iterator[None]:
     try:
         with passing_signals_on(), redirect_stdout(sys.stderr):
             yield
-    except UserError:
-        raise
     except Exception as error:
+        stop_children(signal.SIGTERM)  # or idle ones would hold the terminal for minutes
         cause = " ".join(str(error).split())[:500]
         raise UserError(
             f"Hydra's plugin failed: {cause}. Its logs are in {config.hydra.sweep.dir}; "

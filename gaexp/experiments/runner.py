@@ -75,8 +75,8 @@ def _pause(workers: Workers, stopping: threading.Event, open_jobs: dict[Job, Sna
 
 
 def _keep(delivery: Delivery, open_jobs: dict[Job, Snapshot]) -> str:
-    kept = [job for job, snapshot in open_jobs.items() if delivery.keep(snapshot)]
-    where = f"The work so far is kept in {kept[0].checkpoint.parent}. " if kept else ""
+    kept = {str(folder) for snapshot in open_jobs.values() if (folder := delivery.keep(snapshot))}
+    where = f"The work so far is kept in {' and '.join(kept)}. " if kept else ""
     return f"{where}The same command with resume=true completes it."
 
 

@@ -50,7 +50,7 @@ class Tracking(Section):
     sweep: Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")] | None
 
 
-ProblemSpec = one_of(
+PROBLEMS = one_of(
     cmos=Plain,
     xor=Plain,
     spirals=Plain,
@@ -63,7 +63,7 @@ ProblemSpec = one_of(
 
 
 class Config(Settings):
-    problem: ProblemSpec  # type: ignore[valid-type]
+    problem: Annotated[Any, PROBLEMS]
     seed: Count
     repeats: Annotated[int, Field(ge=1, le=limits.RUNS)]
     workers: PositiveCount | None

@@ -11,7 +11,7 @@ RANK, RATIO, ROULETTE_RANK, ROULETTE_NORM, TOURNAMENT = range(5)
 
 class Selection(NamedTuple):
     kind: int
-    count: int  # RANK: how many at each end. TOURNAMENT: its size
+    size: int  # RANK: how many at each end. TOURNAMENT: its size
     wheel: np.ndarray
 
 
@@ -47,11 +47,11 @@ def select(
     n = len(errors)
     if how.kind == RANK:  # Janson & Frenzel: the top has two offspring each, the bottom none
         for i in range(n):
-            parents[i] = order[i if i < n - how.count else n - 1 - i]
+            parents[i] = order[i if i < n - how.size else n - 1 - i]
     elif how.kind == TOURNAMENT:
         for i in range(n):
             winner = n
-            for _ in range(how.count):
+            for _ in range(how.size):
                 winner = min(winner, below(n, rng))
             parents[i] = order[winner]
     elif how.kind == ROULETTE_RANK:  # slices of n, n-1, ... 1 form a triangle, so invert its area

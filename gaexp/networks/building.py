@@ -29,7 +29,7 @@ def build(spec: NetworkSpec, inputs: int, outputs: int, bounded_output: bool = F
         if declared.name in nodes:
             raise UserError(f"The layer name '{declared.name}' is taken. Choose another.")
         sources = previous if declared.sources is None else _find(declared.sources, nodes)
-        activation = declared.activation
+        activation: str | Own = declared.activation
         if activation == "auto":
             before = layers[-1].activation if layers else "tanh"
             activation = before if bounded_output and str(before) in BOUNDS else "linear"

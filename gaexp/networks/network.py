@@ -55,7 +55,7 @@ class Network:
     @property
     def weight_count(self) -> int:
         """Free and fixed connections. A unit with no terms is a constant node, not a weight."""
-        return sum(np.count_nonzero(layer.weights) for layer in self.layers if layer.terms)
+        return sum(int(np.count_nonzero(layer.weights)) for layer in self.layers if layer.terms)
 
     @cached_property
     def positions(self) -> np.ndarray:

@@ -34,13 +34,15 @@ def address_of(activation: Own) -> int:
     return _compiled[path].address
 
 
-@intrinsic
-def call(typing: Any, address: Any, x: Any) -> Any:
+def _call(typing: Any, address: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         function = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()]).as_pointer()
         return builder.call(builder.inttoptr(values[0], function), [values[1]])
 
     return types.float64(types.int64, types.float64), emit
+
+
+call: Any = intrinsic(_call)
 
 
 @part

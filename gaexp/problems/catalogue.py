@@ -43,7 +43,7 @@ def _own(spec: Own) -> Problem:
         }
     except (TypeError, ValueError, AttributeError) as error:
         raise UserError(
-            f"'{spec.import_path}' must return a Problem or arrays (x, y) of finite numbers: {error}"
+            f"'{spec.import_path}' must return a Problem or finite arrays (x, y): {error}"
         ) from error
     if not len(splits["train"]):
         raise UserError(f"'{spec.import_path}' returned no training rows.")

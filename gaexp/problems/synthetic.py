@@ -14,7 +14,7 @@ def _problem(train: Rows, test: Rows, target: Column) -> Problem:
 
 
 def parity(bits: int) -> Problem:
-    """Is the number of inputs at -1 odd? The truth table is all there is, so it is also the test."""
+    """Are an odd number of inputs -1? The truth table is all there is, so it is the test too."""
     x = np.array(list(product((1.0, -1.0), repeat=bits)))
     rows = Rows(x, (x < 0).sum(axis=1, keepdims=True) % 2.0)
     return _problem(rows, rows, Column("odd", ("0", "1")))

@@ -75,7 +75,7 @@ def refine(
     def set_out() -> None:
         """Jog a stuck walk; when that has not helped, start afresh."""
         if pace["starts"] and pace["jogs"] < trainer.jogs and pace["since_start"] < per_start:
-            walk.weights[:] += rng.normal(0, trainer.jog, count)
+            walk.weights[:] = rng.normal(walk.weights, trainer.jog)
             pace["jogs"] += 1
         elif pace["starts"] < starts:
             turn = pace["starts"]

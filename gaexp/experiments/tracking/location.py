@@ -24,8 +24,8 @@ class Location:
             return cls.sqlite(Path(unquote(uri.removeprefix("sqlite:///"))))
         if uri.startswith("file:") or ("://" not in uri and uri != "databricks"):
             raise UserError(
-                f"The tracking URI '{uri.rpartition('@')[2]}' names neither a server nor a database. "
-                "Write http://HOST:PORT or sqlite:///PATH/mlflow.db."
+                f"The tracking URI '{uri.rpartition('@')[2]}' names neither a server nor a "
+                "database. Write http://HOST:PORT or sqlite:///PATH/mlflow.db."
             )
         return cls(uri, None)
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mlflow.entities import Run
@@ -104,7 +104,7 @@ class Reader:
                 "variant": run.tags[f"variant.{name}"],
                 "varied": run.tags[f"varied.{name}"],
             }
-            runs[run.id] = StoredRun(**vars(run) | {"tags": run.tags | ours})
+            runs[run.id] = replace(run, tags=run.tags | ours)
         return list(runs.values())
 
     def named(self, name: str | None) -> list[StoredRun]:

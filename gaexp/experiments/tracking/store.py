@@ -92,9 +92,10 @@ class Store:
             experiment = self.client.get_experiment_by_name(name)
             if experiment and experiment.lifecycle_stage == "deleted":
                 raise UserError(
-                    f"The experiment '{name}' was deleted, and MLflow keeps its name. Choose another "
-                    "with tracking.experiment=NAME, or restore it: MLFLOW_TRACKING_URI="
-                    f"'{redacted(self.location.uri)}' mlflow experiments restore -x {experiment.experiment_id}"
+                    f"The experiment '{name}' was deleted, and MLflow keeps its name. Choose "
+                    "another with tracking.experiment=NAME, or restore it: MLFLOW_TRACKING_URI="
+                    f"'{redacted(self.location.uri)}' mlflow experiments restore "
+                    f"-x {experiment.experiment_id}"
                 )
             if experiment and self._has_moved(experiment):
                 # MLflow cannot change where an experiment's artifacts go, so it needs a successor.
@@ -123,7 +124,7 @@ class Store:
         # Without this kind, the UI opens on its view for language models.
         tags = {"mlflow.experimentKind": "custom_model_development", FIRST_NAME: name}
         try:
-            return self.client.create_experiment(name, folder and folder.as_uri(), tags)
+            return self.client.create_experiment(name, folder.as_uri() if folder else None, tags)
         except MlflowException:  # another machine may have been quicker
             if experiment := self.client.get_experiment_by_name(name):
                 return experiment.experiment_id
