@@ -15,3 +15,23 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    from gaexp.experiments.tracking.location import Location
+    from gaexp.experiments.tracking.store import Store
+
+    path = tmp_path_factory.mktemp("empty") / "mlflow.db"
+    Store(Location.sqlite(path), create=True)
+    return path.read_bytes()
+
+
+@pytest.fixture
+def store(folder, empty_database):
+    """A client on the current folder's store, which is copied because making one takes seconds."""
+    from helpers import client
+
+    (folder / "runs").mkdir()
+    (folder / "runs/mlflow.db").write_bytes(empty_database)
+    return client()

@@ -1,0 +1,2 @@
+_target_: my_methods.lasso
+strength: 0.001

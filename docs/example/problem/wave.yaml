@@ -1,0 +1,2 @@
+_target_: my_methods.wave
+rows: 50

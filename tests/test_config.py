@@ -1,0 +1,200 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+from helpers import cli, plan
+from omegaconf import OmegaConf
+
+from gaexp.errors import UserError
+from gaexp.experiments.api import studies_for
+from gaexp.shipped import CONF, GROUPS, options
+from gaexp.training import train
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("populaton=3", "Did you mean 'population'"),
+        ("+populaton=3", "Did you mean 'population'"),
+        ("mutation.rat=0.1", "Did you mean 'mutation.rate'"),
+        ("+network.hiden=[3]", "Did you mean 'network.hidden'"),
+        ("penalty=adjacnet", "Did you mean 'adjacent'"),
+        ("penalti=adjacent", "Did you mean 'penalty'"),
+        ("trainer.optimizer=lm", "trainer=ga has no key"),
+        ("population=-3", "population=-3 is not allowed. It should be greater than or equal to 2"),
+        ("population=2.5", "valid integer"),
+        ("population=true", "valid integer"),
+        ("mutation.rate=1.5", "less than or equal to 1"),
+        ("mutation.rate=nan", "finite"),
+        ("seed=-1", "seed=-1"),
+        ("precision=half", "'float64' or 'float32'"),
+        ("network.hidden=[0]", "network.hidden"),
+        ("problem=xor network.activation=gelu", "'tanh'"),
+        ("encoding=real mutation=bit_flip", "mutation=bit_flip does not work on encoding=real"),
+        ("encoding=gray crossover=blend", "Use encoding=real"),
+        ("population=5 elitism=5", "Lower elitism"),
+        ("problem=xor network.activation=step trainer=bp", "Use trainer=ga"),
+        ("problem=xor network=cmos", "takes 3 inputs"),
+        ("problem=csv", "needs a file"),
+        ("loss=cross_entropy", "is for classes"),
+        ("init.weights=[1,2]", "37 free weights"),
+        ("init.run=nowhere.json", "no model at"),
+        ("stop.evaluations=10", "does not cover one generation"),
+        ("population=30,100", "Add -m"),
+        ("population=(", "Cannot read"),
+        ("population=${nowhere}", "Cannot resolve"),
+        ("population=2000000", "1000000"),
+        ("problem=xor network.hidden=[2000,2000]", "weights is over the limit of 1,000,000"),
+        ("problem=xor network.hidden=[900,900] population=1000000", "GB of memory"),
+        ("-m seed=range(0,1000) population=range(2,1000)", "998,000 variants is over the limit"),
+        ("-m population=30,100 repeats=60000", "120,000 runs is over the limit"),
+        ("-m population=30,1", "population=1"),
+        ("-m problem=cmos,xor network=cmos", "problem=xor: This network takes 3 inputs"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(line, message):
+    with pytest.raises(UserError) as refusal:
+        studies_for(*line.removeprefix("-m ").split(), multirun=line.startswith("-m"))
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("line", ["population=30,1 -m", "--bogus", "reprot", "tracking.uri=mlruns"])
+def test_a_refusal_is_one_line_and_creates_nothing(folder, line):
+    assert len(cli(*line.split(), code=2).stderr.splitlines()) == 1
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding", "crossover", "mutation"),
+    [
+        ("problem=xor encoding=gray mutation.rate=0.01", "gray", "two_point", "bit_flip"),
+        ("problem=xor mutation=bit_flip", "binary", "two_point", "bit_flip"),
+        ("problem=cmos encoding=real mutation.std=2", "real", "two_point", "gaussian"),
+        ("problem=cmos crossover=blend", "real", "blend", "gaussian"),
+        ("problem=cmos mutation=none", "binary", "two_point", "none"),
+    ],
+)
+def test_one_choice_does_not_oblige_restating_the_others(line, encoding, crossover, mutation):
+    settings = plan(*line.split()).settings
+    assert (settings.encoding.kind, settings.crossover.kind, settings.mutation.kind) == (
+        encoding,
+        crossover,
+        mutation,
+    )
+
+
+def test_swept_values_do_not_leak_between_variants():
+    studies = studies_for(
+        "problem=xor", "encoding=real,gray", "network.hidden=[2],[3,3]", multirun=True
+    )
+    found = [
+        (each.variant.label, each.settings.mutation.kind, each.settings.network.layers[0].units)
+        for each in studies
+    ]
+    assert found == [
+        ("encoding=real network.hidden=[2]", "gaussian", [2]),
+        ("encoding=real network.hidden=[3,3]", "gaussian", [3, 3]),
+        ("encoding=gray network.hidden=[2]", "bit_flip", [2]),
+        ("encoding=gray network.hidden=[3,3]", "bit_flip", [3, 3]),
+    ]
+
+
+def test_help_lists_every_option():
+    text = cli("--help").stdout
+    assert all(option in text for group in GROUPS for option in [group, *options(group)])
+
+
+def test_tab_completion():
+    assert "-F hydra_bash_completion gaexp" in cli("-sc", "install=bash").stdout
+    asked = cli("-sc", "query=bash", env=os.environ | {"COMP_LINE": "gaexp penalty=ad"})
+    assert asked.stdout.split() == ["penalty=adjacent"]
+
+
+def test_a_users_file_named_like_a_shipped_one_is_not_ignored(folder):
+    shutil.copytree(CONF / "penalty", "mine/penalty")
+    assert plan(config_dir="mine").settings.population == 100
+    (folder / "mine/penalty/adjacent.yaml").write_text("kind: none")
+    with pytest.raises(UserError, match="Rename it"):
+        plan(config_dir="mine")
+
+
+@pytest.mark.parametrize(
+    "name", ["${oc.env:HOME}", r"a\${b}", "<script>x</script>", "é (1), 5%", "it's", "=1+1"]
+)
+@pytest.mark.parametrize("multirun", [False, True])
+def test_names_and_paths_stay_text(folder, name, multirun):
+    path = folder / "my data (é), 50%? [x].csv"
+    path.write_text(f'x;"{name}"\n' + "".join(f"{i * 1.5};{i * i}\n" for i in range(9)))
+    target = f'"{name}"' if multirun else name
+    (study,) = studies_for(
+        "problem=csv", f"problem.path={path.name}", f"problem.target={target}", multirun=multirun
+    )
+    assert study.problem.targets[0].name == study.variant.params["problem.target"] == name
+    assert OmegaConf.create(yaml.safe_load(study.variant.yaml(0))).problem.target == name
+
+
+EDGES = {
+    "population": [2, 3, 17],
+    "elitism": [0, 1, 2],
+    "precision": ["float32", "float64"],
+    "network.hidden": ["[1]", "[]", "[3,2]", "2"],
+    "mutation.rate": [0, 1, 1e-9],
+    "network.weight_range": [1e-9, 1e30],
+    "network.exponent_range": [1e-9, 1e6],
+    "network.scale_inputs": ["false"],
+    "network.scale_targets": ["false"],
+    "network.powers": ["signed", "none"],
+    "loss": ["relative", "auto"],
+    "solve_output": ["true", "auto"],
+    "ridge": [0, 1e30],
+    "init.fit": ["true"],
+    "stop.evaluations": [1, 20],
+    "stop.error": [0, 1],
+    "stop.stall": [1],
+    "seed": [0, 2**53],
+}
+OWN_EDGES = {
+    "trainer=bp": [
+        "trainer.optimizer=lm",
+        "trainer.optimizer=adam",
+        "trainer.learning_rate=1e9",
+        "trainer.start=range",
+    ],
+    "trainer=hybrid": ["trainer.iterations=1", "trainer.iterations=4"],
+    "encoding=gray": ["encoding.bits=1", "encoding.bits=52"],
+    "encoding=real": ["encoding.std=0", "encoding.std=1e30", "encoding.bounded=true"],
+    "network=mlp": ["network.activation=step", "network.activation=relu"],
+}
+
+
+def random_overrides(rng):
+    lines = ["generations=4"]
+    for group in GROUPS[:-1]:
+        usable = [each for each in options(group) if each not in ("csv", "auto")]
+        lines += [f"{group}={rng.choice(usable)}"] if rng.random() < 0.7 else []
+    lines += [str(rng.choice(OWN_EDGES[line])) for line in lines if line in OWN_EDGES]
+    return lines + [
+        f"{key}={values[rng.integers(len(values))]}"
+        for key, values in EDGES.items()
+        if rng.random() < 0.2
+    ]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("batch", range(4))
+def test_random_configs_finish_or_are_refused(batch):
+    rng, finished = np.random.default_rng(batch), 0
+    for _ in range(25):
+        lines = random_overrides(rng)
+        try:
+            ready = plan(*lines)
+            result = train(ready, ready.settings.seed)
+        except UserError:
+            continue
+        assert np.isfinite(result.model.weights).all(), lines
+        assert np.isfinite(result.model.outputs(ready.problem.train.x)).all(), lines
+        assert np.isfinite(result.history[:, :2]).all(), lines
+        finished += 1
+    assert finished >= 8

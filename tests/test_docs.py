@@ -1,0 +1,46 @@
+"""The manual's `sh` and `python` blocks run, page by page, in an empty folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gaexp.shipped import GROUPS, options
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_the_commands_run(store, page):
+    shutil.copytree(ROOT / "docs/example", "docs/example")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for language, code in blocks(page):
+        command = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+        done = subprocess.run(
+            [*command, "-c", code], env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, code + done.stderr
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_reference_names_every_option():
+    reference = (ROOT / "docs/configuration.md").read_text()
+    assert [
+        each for group in GROUPS[:-1] for each in options(group) if f"`{each}`" not in reference
+    ] == []

@@ -1,0 +1,85 @@
+"""Stored files. Every later release must open those in fixtures/, which are never rewritten."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import plan
+
+from gaexp.errors import UserError
+from gaexp.experiments import artifacts, checkpoints
+from gaexp.networks import model_file
+from gaexp.training import Training
+
+FIRST = Path(__file__).parent / "fixtures/format-1"
+MADE_BY = "problem=cmos", "population=6", "generations=8"
+READERS = {
+    "model.json": lambda path: model_file.loads(path.read_bytes()),
+    "history.json": lambda path: artifacts.load_history(path.read_bytes(), "it"),
+    "predictions.json": lambda path: artifacts.load_predictions(path.read_bytes(), "it"),
+    "checkpoint.npz": checkpoints.read,
+}
+
+
+def stored(name):
+    return READERS[name](FIRST / name)
+
+
+def test_a_stored_model_gives_its_stored_predictions_and_error():
+    rows, (expected, calculated) = (
+        plan(*MADE_BY).problem.train,
+        stored("predictions.json")["splits"]["train"],
+    )
+    np.testing.assert_allclose(stored("model.json").predict(rows.x), calculated, rtol=1e-9)
+    assert stored("history.json")["best_error"].min() == pytest.approx(
+        np.sum((expected - calculated) ** 2)
+    )
+
+
+def test_a_stored_checkpoint_continues_to_the_stored_history():
+    saved = stored("checkpoint.npz")
+    training = Training(plan(*MADE_BY), seed=99, saved=saved)
+    list(training.steps())
+    assert len(saved["history"]) < 8
+    np.testing.assert_allclose(
+        training.result().series("best_error"), stored("history.json")["best_error"]
+    )
+
+
+@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b"", lambda b: b"[]", pickle.dumps]
+)
+def test_a_damaged_file_gets_a_message(tmp_path, name, damage):
+    (tmp_path / name).write_bytes(damage((FIRST / name).read_bytes()[:1500]))
+    with pytest.raises(UserError, match="damaged"):
+        READERS[name](tmp_path / name)
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_newer_file_asks_for_an_upgrade(tmp_path, name):
+    if name.endswith(".npz"):
+        np.savez(tmp_path / name, stamp=json.dumps({"format": "gaexp-checkpoint", "version": 99}))
+    else:
+        (tmp_path / name).write_text(
+            json.dumps(json.loads((FIRST / name).read_text()) | {"version": 99})
+        )
+    with pytest.raises(UserError, match="Upgrade gaexp"):
+        READERS[name](tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"activation": {"_target_": "this.s"}}, "--allow-code"),
+        ({"terms": [[0], [999]]}, "inconsistent"),
+        ({"fixed": [[0, None]]}, "inconsistent"),
+    ],
+)
+def test_a_strangers_model_runs_no_code_and_reads_no_stray_memory(change, message):
+    document = json.loads((FIRST / "model.json").read_text())
+    document["layers"][0] |= change
+    with pytest.raises(UserError, match=message):
+        model_file.loads(json.dumps(document))

@@ -1,0 +1,41 @@
+"""The package as users get it: in a clean environment outside the checkout."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import client, stored_runs
+
+pytestmark = pytest.mark.install
+CHECKOUT = Path(__file__).resolve().parent.parent
+UV = str(Path(sys.executable).with_name("uv"))
+
+
+def files_under(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_main_job_runs_from_an_install_without_writing_to_it(folder, source):
+    package = f"gaexp @ git+{CHECKOUT.as_uri()}"
+    if source == "wheel":
+        subprocess.run(
+            [UV, "build", "--quiet", "--wheel", "--out-dir", "dist", CHECKOUT], check=True
+        )
+        (package,) = Path("dist").glob("*.whl")
+    python = os.environ.get("GAEXP_TEST_PYTHON", sys.executable)
+    subprocess.run([UV, "venv", "--quiet", "--python", python, "env"], check=True)
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", "env", package], check=True)
+    (installed,) = Path("env").glob("lib/*/site-packages/gaexp")
+    before = files_under(installed)
+    command = ["env/bin/python", "-m", "gaexp"] if source == "wheel" else ["env/bin/gaexp"]
+    # Root could write to a read-only folder, so check that nothing tries to.
+    subprocess.run(
+        [*command, "problem=cmos", "penalty=adjacent"],
+        check=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert files_under(installed) == before
+    assert [run.info.status for run in stored_runs(client())] == ["FINISHED"]
