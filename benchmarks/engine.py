@@ -11,6 +11,7 @@ from importlib import import_module
 from multiprocessing import get_context
 from statistics import geometric_mean, median
 
+from timing import heading, on_one_core, row, with_native_blas
 from workloads import MAIN, WORKLOADS
 
 CONTENDERS = os.environ.get("CONTENDERS", "gaexp evosax numpy pygad deap").split()
@@ -31,24 +32,20 @@ def measure(contender: str, name: str, dtype: str) -> tuple[float, float]:
 
 
 def main(*names: str) -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    for forced in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # the peers get their best kernels
-        os.environ.pop(forced, None)
-    print(f"| Workload | Precision | {' | '.join(CONTENDERS)} | Over the fastest peer |")
-    print("|---" * (len(CONTENDERS) + 3) + "|")
+    with_native_blas()
+    on_one_core()
+    heading("Workload", "Precision", *CONTENDERS, "Over the fastest peer")
     for dtype in ("float32", "float64"):
         ratios = {}
         with ProcessPoolExecutor(1, get_context("spawn")) as process:  # JAX fixes its precision
             for name in names or WORKLOADS:
                 found = [process.submit(measure, each, name, dtype).result() for each in CONTENDERS]
                 ratios[name] = min((ms for ms, _ in found[1:]), default=found[0][0]) / found[0][0]
-                cells = " | ".join(f"{ms:.4g} ({error:.3g})" for ms, error in found)
-                print(f"| {name} | {dtype} | {cells} | {ratios[name]:.2f}x |", flush=True)
+                cells = (f"{ms:.4g} ({error:.3g})" for ms, error in found)
+                row(name, dtype, *cells, ratios[name])
         if ratios.keys() >= MAIN.keys():
             mean = geometric_mean(ratios[name] for name in MAIN)
-            print(
-                f"| **geometric mean of the first four** | {dtype} {'| ' * len(CONTENDERS)}| **{mean:.2f}x** |"
-            )
+            row("**geometric mean of the first four**", dtype, *[""] * len(CONTENDERS), mean)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """How near the forward pass comes to the processor's peak rate of multiply-adds, on one core."""
 
-import timeit
-
 import numpy as np
 import ours
 from numba import njit
+from timing import best_of, heading, row
 from workloads import MAIN
 
 from gaexp.compiled.elementary import times_plus
@@ -35,15 +34,12 @@ def spin(values):
     store(values, 0, a + b + c + d)
 
 
-def best(function) -> float:
-    return min(timeit.repeat(function, number=1, repeat=50))
-
-
 def main() -> None:
     work = MAIN["wide"]
+    heading("Precision", "Activation", "GFLOP/s in the weights", "Peak GFLOP/s", "Share")
     for dtype in ("float32", "float64"):
         values = np.zeros((5, VECTORS * vector_length(dtype)), dtype)
-        peak = 4 * values.shape[1] * ROUNDS / best(lambda values=values: spin(values))
+        peak = 4 * values.shape[1] * ROUNDS / best_of(50, lambda values=values: spin(values))
         for activation in ("linear", "tanh"):
             task = ours.plan(
                 *ours.overrides("wide"), f"precision={dtype}", f"network.activation={activation}"
@@ -55,10 +51,8 @@ def main() -> None:
                 np.arange(work.population),
                 np.empty((3, work.population)),
             )
-            rate = weights.size * work.rows / best(lambda call=call: score(*call))
-            print(
-                f"{dtype}, {activation}: {2 * rate / 1e9:.0f} of {2 * peak / 1e9:.0f} GFLOP/s ({rate / peak:.0%}), counting weights alone"
-            )
+            rate = weights.size * work.rows / best_of(50, lambda call=call: score(*call))
+            row(dtype, activation, 2 * rate / 1e9, 2 * peak / 1e9, f"{rate / peak:.0%}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from timing import heading, row
 
 from gaexp.experiments.api import studies_for
 from gaexp.problems.problem import Problem
@@ -49,8 +50,7 @@ def peer_rmse(problem: Problem, peer: object) -> float:
 
 def main(folder: str, *names: str) -> None:
     warnings.simplefilter("ignore")
-    print(f"| Table | gaexp | {' | '.join(PEERS)} | Worst split, over linear | Slowest fit, s |")
-    print("|---" * 7 + "|")
+    heading("Table", "gaexp", *PEERS, "Worst split, over linear", "Slowest fit, s")
     for name in names or TABLES:
         rows = []
         for split in range(5):
@@ -72,10 +72,12 @@ def main(folder: str, *names: str) -> None:
             )
             print(name, split, np.round(rows[-1], 3), result.notes[0], file=sys.stderr)
         table = np.array(rows)
-        medians = " | ".join(f"{value:.3g}" for value in np.median(table[:, :4], axis=0))
-        print(
-            f"| {name} | {medians} | {(table[:, 0] / table[:, 1]).max():.2f} | {table[:, 4].max():.0f} |",
-            flush=True,
+        worst = (table[:, 0] / table[:, 1]).max()
+        row(
+            name,
+            *(f"{each:.4g}" for each in np.median(table[:, :4], axis=0)),
+            worst,
+            table[:, 4].max(),
         )
 
 
