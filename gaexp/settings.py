@@ -150,7 +150,7 @@ class WeightDecay(Plain):
 class Gradient(Plain):
     optimizer: Literal["gd", "adam", "lm"]
     iterations: Annotated[int, Field(ge=1, le=limits.ITERATIONS)] | None
-    learning_rate: Positive | Literal["auto"]
+    learning_rate: Positive
     momentum: Fraction
     rate_decay: Amount
     patience: PositiveCount | Literal["auto"]

@@ -14,7 +14,7 @@ from gaexp.networks import model_file
 from gaexp.training import Training
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
-MADE_BY = "problem=cmos", "population=6", "generations=8"
+MADE_BY = "problem=cmos", "population=6", "generations=8", "network.exponent_range=2"
 READERS = {
     "model.json": lambda path: model_file.loads(path.read_bytes()),
     "history.json": lambda path: artifacts.load_history(path.read_bytes(), "it"),

@@ -3,6 +3,7 @@
 hidden: [6]
 inputs: 3
 scale_targets: false
+exponent_range: 1 # so that N / D spans ±2
 layers:
   - name: upper
     kind: product

@@ -2,7 +2,7 @@
 kind: bp
 optimizer: gd # gradient descent with momentum; or adam; or lm, Levenberg-Marquardt
 iterations: null # null is the GA's work, population × generations / 3; for lm, `generations`
-learning_rate: auto # 0.3 for gd, 0.03 for adam
+learning_rate: 0.1 # for the mean scaled error, with the gradient's length capped at 1
 momentum: 0.9
 rate_decay: 1e-4 # the rate falls as 1 / (1 + rate_decay · iteration)
 patience: auto # iterations without a 0.1% gain until it counts as stuck: 200; for lm, 10

@@ -13,7 +13,6 @@ from gaexp.trainers.slopes import GRADIENT_COST, Slopes
 from gaexp.trainers.task import Task
 from gaexp.trainers.walk import PACE, Walk
 
-LEARNING_RATE = {"gd": 0.3, "adam": 0.03}
 PATIENCE = {"gd": 200, "adam": 200, "lm": 10}
 
 
@@ -110,15 +109,10 @@ def _optimiser(search: Search, task: Task, walk: Walk, bounds: np.ndarray | None
     trainer, slopes = search.settings.trainer, Slopes(task)
     if trainer.optimizer == "lm":
         return partial(marquardt, walk, slopes, bounds)
-    rate = (
-        LEARNING_RATE[trainer.optimizer]
-        if trainer.learning_rate == "auto"
-        else trainer.learning_rate
-    )
     per_row = 1 / (task.unit * len(task.rows))
     how = Descent(
         trainer.optimizer == "adam",
-        float(rate),
+        float(trainer.learning_rate),
         float(trainer.rate_decay),
         float(trainer.momentum),
         per_row,
