@@ -38,9 +38,9 @@ def solution(outcome, **options):
 
 def test_the_line_meets_both_runs_errors_and_the_penalty_lies_above():
     a, b = train("problem=cmos"), train("problem=cmos", "penalty=adjacent", "seed=1")
-    image = Path(cli("landscape", a.run_id, b.run_id).stdout.splitlines()[-1])
+    table, _, image = map(Path, cli("landscape", a.run_id, b.run_id).stdout.splitlines()[-3:])
     assert image.read_bytes().startswith(b"\x89PNG")
-    x, error, total = np.loadtxt(image.with_suffix(".csv"), delimiter=",", skiprows=1).T
+    x, error, total = np.loadtxt(table, delimiter=",", skiprows=1).T
     assert error[x == 0] == pytest.approx(a.metrics["train_sse"])
     assert error[x == 1] == pytest.approx(b.metrics["train_sse"])
     assert 1 / (1 + total[x == 1]) == pytest.approx(b.result.series("best_fitness").max())

@@ -23,6 +23,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports import landscape
     from gaexp.reports.figures import style
     from gaexp.reports.figures.surfaces import surfaces
+    from gaexp.reports.page import folder_beside
     from gaexp.reports.publishing import default_path
     from gaexp.reports.rebuilding import rebuild
     from gaexp.reports.wording import number
@@ -33,25 +34,23 @@ def run(arguments: list[str]) -> int:
     solutions = [rebuild(reader, each, flags.allow_code) for each in runs]
     penalty = flags.penalty and studies_for(f"penalty={flags.penalty}")[0].settings.penalty
     if flags.other:
-        ends = {f"{at}, run {each.run.id[:8]}": each for at, each in enumerate(solutions)}
+        ends = {f"run {each.run.id[:8]} at {at}": each for at, each in enumerate(solutions)}
         surface = landscape.line(ends, flags.points or POINTS, penalty)
     else:
         points = flags.points or (POINTS if len(flags.weights) == 1 else POINTS_PER_SIDE)
         surface = landscape.around(solutions[0], flags.weights, points, flags.span or SPAN, penalty)
     for name, at in surface.marks.items():
         heights = (f"{kind} {number(each[at])}" for kind, each in surface.heights.items())
-        print(f"At {name}: {', '.join(heights)}.")
+        print(f"{name.capitalize()}: {', '.join(heights)}.")
     with style.styled():
         picture = style.picture(surfaces(surface), "landscape", "")
     name = "-".join(["landscape", *(each.id[:8] for each in runs), *flags.weights])
     path = flags.output or default_path(name, ".png")
-    for suffix, content in {
-        ".csv": surface.csv(),
-        ".pdf": picture.pdf,
-        ".png": picture.png,
-    }.items():
-        write_atomically(path.with_suffix(suffix), content)
-        print(path.with_suffix(suffix).resolve())
+    folder = folder_beside(path)
+    contents = {folder / "landscape.csv": surface.csv(), folder / "landscape.pdf": picture.pdf}
+    for file, content in (contents | {path: picture.png}).items():
+        write_atomically(file, content)
+        print(file.resolve())
     return 0
 
 

@@ -62,7 +62,7 @@ class Page:
     extras: dict[str, bytes] = field(default_factory=dict)  # further files for the folder
 
     def write(self, path: Path) -> None:
-        folder = path.with_name(f"{path.stem}-files")
+        folder = folder_beside(path)
         contents = dict(self.extras)
         for section in self.sections:
             for block in section.blocks:
@@ -77,6 +77,11 @@ class Page:
             page=self, folder=folder.name, version=__version__
         )
         write_atomically(path, html.encode(errors="replace"))
+
+
+def folder_beside(path: Path) -> Path:
+    """For an output's companions. Beside hull.png, a hull.csv could be the user's own table."""
+    return path.with_name(f"{path.stem}-files")
 
 
 def csv_of(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
