@@ -14,6 +14,7 @@ import pytest
 from helpers import COMMAND, cli, client, stored_runs
 
 import gaexp
+from gaexp.cli import report
 from gaexp.experiments.tracking.location import Location
 from gaexp.experiments.tracking.reader import Reader
 from gaexp.experiments.tracking.server import ASSISTANT
@@ -192,13 +193,14 @@ def test_reports_do_not_import_numba():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["report", "--metric", "test_rsme"], "Did you mean 'test_rmse'?"),
-        (["report", "--target", "nan"], "Give 0 or more"),
-        (["report", "-o", "report.pdf"], "must end in .html"),
+        (["--metric", "test_rsme"], "Did you mean 'test_rmse'"),
+        (["--target", "nan"], "Give 0 or more"),
+        (["-o", "report.pdf"], "must end in .html"),
     ],
 )
-def test_bad_input_gets_its_cure(store, arguments, message):
-    assert message in cli(*arguments, code=2, cwd=store).stderr
+def test_bad_input_gets_its_cure(reader, arguments, message):
+    with pytest.raises(gaexp.UserError, match=message):
+        report.run([*arguments, "--uri", reader.store.location.uri])
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 # Janson & Frenzel's closing proposal, beside the same gradient methods on their own.
 defaults:
   - override /problem: cmos
-repeats: 30
+repeats: 15
 hydra:
   mode: MULTIRUN
   sweeper:

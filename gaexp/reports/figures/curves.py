@@ -101,5 +101,6 @@ def _lone(each: Band) -> str:
 
 def _mark_handover(axes: Axes, sample: Sample, each: Band, axis: str, colour: str) -> None:
     if places := [run.series(axis)[run.handover - 1] for run in sample.runs if run.handover]:
-        at = np.searchsorted(each.x, np.median(places), side="right") - 1
-        axes.plot(each.x[at], each.median[at], "o", color=colour, mfc="white", ms=6, zorder=5)
+        x = np.median(places)
+        y = each.median[np.searchsorted(each.x, x, side="right") - 1]
+        axes.plot(x, y, "o", color=colour, mfc="white", ms=6, zorder=5)

@@ -21,7 +21,7 @@ def spread(samples: dict[str, Sample], metric: str) -> Figure:
     return figure
 
 
-def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str, width: int = 44) -> None:
+def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str) -> None:
     """A dot for each seed, under the median and its interval."""
     style.scale_to(axes, (sample.values(metric) for sample in samples.values()), "x")
     left, right = axes.get_xlim()
@@ -33,7 +33,7 @@ def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str, width: int 
         axes.plot(values.clip(left, right), heights, alpha=0.6, mew=0, clip_on=False, **dots)
         axes.plot(np.clip(median_interval(values), left, right), [row, row], color="black")
         axes.plot(np.clip(np.median(values), left, right), row, "k|", ms=13, mew=1.8)
-    axes.set_yticks(range(len(samples)), [style.fitted(name, width) for name in samples])
+    axes.set_yticks(range(len(samples)), [style.fitted(name, 44) for name in samples])
     axes.set(ylim=(len(samples) - 0.5, -0.5), xlabel=metric_name(metric))
     axes.grid(False, axis="y")
 

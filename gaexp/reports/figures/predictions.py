@@ -20,15 +20,15 @@ def predictions(by_name: dict[str, dict[str, Any]]) -> Figure:
     side = min(2.6, width / len(by_name))
     figure, grid = style.panels(len(targets), len(by_name), 0.9 + side * len(targets), width)
     for column, (name, found) in zip(grid.T, by_name.items(), strict=True):
-        column[0].set_title(style.fitted(name, int(side * 13), 4))
+        column[0].set_title(style.fitted(name, int(side * 12), 4))
         for index, axes in enumerate(column):
             if found["classes"]:
                 _draw_confusion(axes, found)
             else:
                 _draw_scatter(axes, found["splits"], index)
-            axes.set_xlabel(style.fitted(f"expected {targets[index]}", int(side * 13)))
+            axes.set_xlabel(style.fitted(f"expected {targets[index]}", int(side * 12)))
     for axes, target in zip(grid[:, 0], targets, strict=True):
-        axes.set_ylabel(style.fitted(f"calculated {target}", int(side * 13)))
+        axes.set_ylabel(style.fitted(f"calculated {target}", int(side * 12)))
     if first["classes"]:
         for axes in grid[0, 1:]:
             axes.tick_params(labelleft=False)

@@ -222,14 +222,7 @@ class Janson:
             "The same runs, also at equal work. Medians, in a band that holds half of the seeds.",
         )
         yield self._histogram()
-        methods = {"ga, with the penalty": self.grid[100, 0.001]}
-        methods |= {", ".join(key): sample for key, sample in self.methods.items()}
-        yield style.picture(
-            finals.spread(methods, "test_rmse"),
-            "janson-hybrid",
-            "The closing proposal, judged off the training grid, in µm. gd is gradient descent "
-            "with momentum, and lm is Levenberg-Marquardt. Here bp jogs and restarts when stuck.",
-        )
+        yield self._overview()
 
     def _trap_figures(self) -> Iterator[Picture]:
         def beside_plain(kind: str, others: dict[str, Sample], series: str) -> Figure:
@@ -281,6 +274,27 @@ class Janson:
         }
         caption = "Figure 11. Each backpropagation run is one descent from one random start."
         return style.picture(finals.histograms(samples, "train_sse"), "janson-11", caption)
+
+    def _overview(self) -> Picture:
+        samples = {
+            "GA": self.plain["scaled"],
+            "GA with the penalty": self.grid[100, 0.001],
+            "gradient descent": self.methods["bp", "gd"],
+            "GA, then descent": self.methods["hybrid", "gd"],
+            "Levenberg-Marquardt": self.methods["bp", "lm"],
+            "GA, then L-M": self.methods["hybrid", "lm"],
+        }
+        figure, ((left, right),) = style.panels(1, 2, 3.0)
+        curves.draw_medians(left, samples, "kept_error", "evaluations")
+        left.set_ylabel("training SSE, median of seeds")
+        finals.draw_spread(right, samples, "test_rmse")
+        right.set_xlabel("test RMSE of each seed, µm")
+        style.legend_above(figure, left, 3)
+        caption = (
+            "The closing proposal, on scaled inputs. A ring marks where the GA hands over. The "
+            "gradient methods on their own jog and restart when stuck."
+        )
+        return style.picture(figure, "overview", caption)
 
     def _outputs(self, run: Run) -> list[np.ndarray]:
         """Expected and calculated, on the training rows."""

@@ -1,4 +1,4 @@
-"""Seiffert (2001): Multiple Layer Perceptron Training Using Genetic Algorithms."""
+"""Seiffert: Multiple Layer Perceptron Training Using Genetic Algorithms."""
 
 import json
 from collections.abc import Iterator
