@@ -23,13 +23,12 @@ from gaexp.trainers.task import Task
 @dataclass(frozen=True, eq=False)
 class Choice:
     model: Model
-    decay: float
     note: str
     metrics: dict[str, float]
 
     def apply(self, task: Task, settings: Settings) -> tuple[Task, np.ndarray | None, Settings]:
         """The task, starting weights and settings of the final fit."""
-        settings = with_decay(settings, self.decay).but(ridge=0)
+        settings = with_decay(settings, self.metrics["chosen_decay"]).but(ridge=0)
         if settings.stop.seconds:
             left = max(settings.stop.seconds - self.metrics["choice_seconds"], 1e-3)
             settings = settings.but(stop=settings.stop.but(seconds=left))
@@ -39,7 +38,7 @@ class Choice:
         return task, self.model.weights if _builds_on_choice(settings) else None, settings
 
     def dumps(self) -> str:
-        return json.dumps([model_file.dumps(self.model), self.decay, self.note, self.metrics])
+        return json.dumps([model_file.dumps(self.model), self.note, self.metrics])
 
     @classmethod
     def loads(cls, text: str) -> "Choice":
@@ -69,9 +68,9 @@ def choose(
         task, weights = chosen.finish()
     decay = task.penalty.strength if isinstance(task.penalty, WeightDecay) else 0.0
     metrics = errors(problem, "validation", folds.held_out, chosen.outputs)
-    metrics["choice_seconds"] = clock.now() - began
+    metrics |= {"choice_seconds": clock.now() - began, "chosen_decay": float(decay)}
     note = f"Chose {chosen.description} on validation rows, then trained on those too."
-    return Choice(task.model(weights), float(decay), note, metrics)
+    return Choice(task.model(weights), note, metrics)
 
 
 def _candidates(trial: Trial) -> Iterator[Candidate]:

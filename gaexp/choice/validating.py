@@ -96,12 +96,15 @@ def _losses(task: Task, outputs: np.ndarray) -> np.ndarray:
 
 
 def simplest_good(candidates: list[Candidate]) -> Candidate:
-    """The smallest that is within a standard error of the best, row for row."""
+    """The smallest that is nearly the best: half the size may cost half a standard error."""
     best = min(candidates, key=lambda each: each.loss)
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
         # A few wild rows make the standard error large, and that must not excuse a poor model.
-        return bool(excess.mean() <= min(excess.std() / np.sqrt(len(excess)), 0.1 * best.loss))
+        doubt = min(excess.std() / np.sqrt(len(excess)), 0.1 * best.loss)
+        return bool(
+            excess.mean() <= doubt * (1 - candidate.size / max(best.size, candidate.size, 1))
+        )
 
     return min(filter(is_good, candidates), key=lambda each: (each.size, each.loss))

@@ -129,8 +129,14 @@ def variant_of(composed: DictConfig, overrides: list[Override], point: list[Over
     varied = [each for each in point if each.key_or_group != "seed" or config.repeats > 1]
     named = varied or [each for each in overrides if not each.key_or_group.startswith(UNNAMED)]
     keys = [each.key_or_group for each in named if each.key_or_group in values]
-    label = " ".join(f"{key}={str(values[key]).replace(', ', ',')}" for key in keys)
+    label = " ".join(f"{key}={_shown(values[key])}" for key in keys)
     return Variant(label[:200] or "defaults", tuple(keys if varied else ()), config, tree, choices)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_shown, value))}]"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _check_network_keys(composed: DictConfig, overrides: list[Override]) -> None:

@@ -85,7 +85,7 @@ class Reader:
         if len(found) != 1:
             raise UserError(
                 f"'{name}' matches {len(found)} runs in {self.store.location}. Give a run's id, "
-                "`latest`, or the path of an exported model."
+                "or `latest`."
             )
         return found[0]
 
