@@ -55,8 +55,8 @@ class Recorder:
                 for column, (key, start) in enumerate(zip(TRACKED, self.logged, strict=True))
                 for step, value in enumerate(history[start:end, column].tolist(), start)
             ]
-            with self.guard():
-                self.client.log_batch(self.run.id, batch, synchronous=True)
+            with self.guard():  # newest first, or MLflow rewrites its latest value at every point
+                self.client.log_batch(self.run.id, batch[::-1], synchronous=True)
             self.logged = [max(end, count) for count in self.logged]
         return True
 
