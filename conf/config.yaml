@@ -38,7 +38,7 @@ init: # seeds the search from one of the first three
   run: null # a run id, `latest`, or an exported model
   fit: false # a rough curve fit
   share: 0.2 # of the population: one exact copy, and a cloud around it
-  spread: 0.001 # the cloud's standard deviation, as a share of each weight's range
+  spread: 0.01 # the cloud's widest standard deviation, as a share of each weight's range
 
 network:
   weight_range: 16 # binary and Gray genes span ± this; it bounds real ones if encoding.bounded

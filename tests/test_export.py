@@ -33,10 +33,10 @@ import gaexp
 from gaexp import UserError, open_model
 from gaexp.cli import export as command
 from gaexp.experiments.artifacts import PREDICTIONS, load_predictions
+from gaexp.experiments.exporting import export
 from gaexp.exports.formula import as_text
 from gaexp.exports.onnx_file import as_onnx
 from gaexp.exports.python_file import as_python
-from gaexp.exports.saving import export
 from gaexp.problems import catalogue
 from gaexp.settings import Own
 

@@ -165,13 +165,11 @@ def store_vector(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None
 
 
 @_access(1, reads=False)
-def store_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
-    """Store one vector: the sum of the tile's registers."""
-    total, *rest = (
-        _shuffle(builder, tile, list(range(i * lanes, (i + 1) * lanes))) for i in range(VECTORS)
-    )
-    for vector in rest:
-        total = builder.fadd(total, vector)
+def add_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    """Add all the tile's registers to one vector."""
+    total = builder.load(pointer(lanes), align=4)
+    for first in range(0, VECTORS * lanes, lanes):
+        total = builder.fadd(total, _shuffle(builder, tile, list(range(first, first + lanes))))
     builder.store(total, pointer(lanes), align=4)
 
 

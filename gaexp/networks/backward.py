@@ -1,14 +1,26 @@
 """The backward pass, which serves both gradients and Jacobians."""
 
+from typing import Any
+
 import numpy as np
 
 from gaexp.compiled.elementary import above, cos_pi, times_plus
 from gaexp.compiled.jit import part
-from gaexp.compiled.tiles import load, repeat, store
+from gaexp.compiled.tiles import add_folded, load, repeat, store
 from gaexp.networks import own_activation
 from gaexp.networks import program as op
 from gaexp.networks.forward import Machine, zero_tile
 from gaexp.networks.program import KIND, OTHER, SOURCE, TARGET, TERMS, UNITS
+
+SUMMED = -1
+
+
+@part
+def _add(slopes: np.ndarray, j: int, column: int, slope: Any) -> None:
+    if column == SUMMED:
+        add_folded(slopes, j, slope)
+    else:
+        store(slopes, j, column, load(slopes, j, column) + slope)
 
 
 @part
@@ -17,8 +29,9 @@ def backward(
 ) -> None:
     """Carry the outputs' deltas back through the tile that `forward` has just filled.
 
-    Adds each row's slope by free weight j to slopes[j, column:], and leaves `deltas` zero.
-    `free_of` gives the free weight at each place of the table, or -1.
+    Adds each row's slope by free weight j to slopes[j, column:], or if the column is SUMMED, all
+    rows' to the vector slopes[j]. Leaves `deltas` zero. `free_of` gives the free weight at each
+    place of the table, or -1.
     """
     steps, values = m.steps, m.values
     for s in range(len(steps) - 1, -1, -1):
@@ -31,12 +44,11 @@ def backward(
             if kind == op.WEIGH:
                 w = other + u * (terms + 1)
                 if free_of[w] >= 0:
-                    store(slopes, free_of[w], column, load(slopes, free_of[w], column) + delta)
+                    _add(slopes, free_of[w], column, delta)
                 for i in range(terms):
                     link, j = m.links[source + i], free_of[w + 1 + i]
                     if j >= 0:
-                        slope = times_plus(delta, load(values, link), load(slopes, j, column))
-                        store(slopes, j, column, slope)
+                        _add(slopes, j, column, delta * load(values, link))
                     if link > len(m.inputs):
                         weight = repeat(m.table, w + 1 + i)
                         store(deltas, link, times_plus(delta, weight, load(deltas, link)))

@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from gaexp import files
+from gaexp.choice.auto import with_decay
 from gaexp.errors import UserError
 from gaexp.experiments import artifacts, schema
 from gaexp.networks import model_file
@@ -27,7 +28,7 @@ class Solution:
 
 
 def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Solution:
-    config = _config(reader, run, allow_code)
+    config: Any = _config(reader, run, allow_code)
     content = reader.artifact(run, artifacts.MODEL)
     model = model_file.loads(content, f"The model of run {run.id}", allow_code)
     cure = "Go to the folder that it was trained in, with its data as it was."
@@ -39,6 +40,7 @@ def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Sol
         raise UserError(f"The data has changed since run {run.id} was trained. {cure}")
     # A run that chose its network went on to train on the validation rows too.
     rows = (problem.merged() if "choice_seconds" in run.metrics else problem).train
+    config = with_decay(config, run.metrics.get("chosen_decay", 0))
     task = Plan(problem, config).task.but(
         rows=rows, network=model.network, scaling=model.scaling, precision="float64"
     )

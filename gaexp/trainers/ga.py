@@ -132,7 +132,9 @@ def _first_genes(search: Search, code: Code) -> np.ndarray:
     genes[0] = random_genes(settings.encoding, shape, search.rng)
     if search.start is not None:  # one exact copy, and a cloud around it
         count = max(1, round(settings.init.share * settings.population))
-        noise = search.rng.normal(0, settings.init.spread, (count, shape[1])) * code.ranges
+        # At many distances, since no one distance suits both steep and gentle networks.
+        spreads = settings.init.spread * np.geomspace(1e-4, 1, count)[:, None]
+        noise = search.rng.normal(0, spreads, (count, shape[1])) * code.ranges
         noise[0] = 0
         genes[0, :count] = encode(code, search.start[: shape[1]] + noise)
     return genes

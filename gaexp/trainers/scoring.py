@@ -6,7 +6,7 @@ import numpy as np
 
 from gaexp.compiled.elementary import at_least, exp, log_abs, magnitude, times_plus
 from gaexp.compiled.jit import part, slot
-from gaexp.compiled.tiles import VECTORS, load, store, store_folded, vector_lanes
+from gaexp.compiled.tiles import VECTORS, add_folded, load, store, store_vector, vector_lanes
 from gaexp.networks.forward import Machine, fetch, forward, set_weights, zero_tile
 
 # The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
@@ -85,12 +85,13 @@ def _add_closeness(s: Scorer, row: int, total: Any) -> Any:
 
 @part
 def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
-    store_folded(s.folded, 0, error)
-    store_folded(s.folded, 1, absolute)
-    store_folded(s.folded, 2, closeness)
+    add_folded(s.folded, 0, error)
+    add_folded(s.folded, 1, absolute)
+    add_folded(s.folded, 2, closeness)
     for k in range(3):
         for lane in range(vector_lanes(s.folded)):
             s.totals[k, lane] += s.folded[k, lane]
+        store_vector(s.folded, k, zero_tile(s.machine))
 
 
 @part

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaexp.compiled.jit import kernel, slot
-from gaexp.compiled.tiles import aligned_zeros, load, store, store_folded, vector_lanes
-from gaexp.networks.backward import backward
+from gaexp.compiled.tiles import aligned_zeros, load, store, store_vector, vector_lanes
+from gaexp.networks.backward import SUMMED, backward
 from gaexp.networks.forward import forward, run, set_weights, zero_tile
 from gaexp.settings import Adjacent, Own
 from gaexp.trainers.scoring import TILES_PER_SUM, Scorer, add_up, compare, settle
@@ -20,7 +20,7 @@ ONLY = np.zeros(1, np.int64)
 class Differ(NamedTuple):
     scorer: Scorer
     free_of: np.ndarray
-    slopes: np.ndarray  # a tile for each free weight
+    slopes: np.ndarray  # a vector for each free weight
     pushes: np.ndarray  # added to the outputs' deltas: outputs × rows, or empty
 
 
@@ -43,14 +43,13 @@ def differentiate(d: Differ, weights: np.ndarray, gradient: np.ndarray, scores: 
                     m.output + k,
                     load(s.deltas, m.output + k) + load(d.pushes, k, row),
                 )
-            backward(m, s.deltas, d.free_of, d.slopes, 0)
+            backward(m, s.deltas, d.free_of, d.slopes, SUMMED)
         add_up(s, error, absolute, zero)
         for j in range(len(weights)):
-            store_folded(s.folded, 0, load(d.slopes, j))
-            store(d.slopes, j, zero)
             total = 0.0
             for lane in range(vector_lanes(s.folded)):
-                total += s.folded[0, lane]
+                total += d.slopes[j, lane]
+            store_vector(d.slopes, j, zero)
             gradient[j] += 2 * s.unit * total
     settle(s, 0, vector_lanes(s.folded), weights, scores, 0)
 
@@ -78,7 +77,7 @@ class Slopes:
         network, dtype = task.network, task.precision
         free_of = np.full(len(network.table), -1)
         free_of[network.places] = np.arange(network.free_count)
-        slopes = aligned_zeros((network.free_count, self.scorer.deltas.shape[1]), dtype)
+        slopes = aligned_zeros((network.free_count, self.scorer.folded.shape[1]), dtype)
         self.differ = Differ(self.scorer, free_of, slopes, np.zeros_like(self.scorer.allowance))
         plain = not isinstance(task.penalty, Adjacent | Own)
         self.slot: Any = self.differ if plain else self._with_penalty
