@@ -6,6 +6,10 @@ from math import comb, factorial, log, perm, pi, sqrt
 from gaexp.compiled.lanes import Lanes
 from gaexp.compiled.tiles import lanewise
 
+# 2^r = P(r) / P(-r) for |r| ≤ 1/2. In float32 these terms minimise the worst error, which is 4e-07.
+SINGLE_TERMS = (25.0391067, 8.67783884, 1)
+DOUBLE_TERMS = tuple(comb(5, j) * perm(10 - j, 5 - j) / log(2) ** (5 - j) for j in range(6))  # Padé
+
 
 def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
     """Horner's rule; the constant comes first."""
@@ -27,16 +31,14 @@ def _rounder(x: Lanes) -> float:
 
 
 def _exp_parts(x: Lanes, rate: float) -> tuple[Lanes, Lanes, Lanes]:
-    """exp(rate·x) as 2^k · p / q, by a Padé approximant, so callers need only one division."""
+    """exp(rate·x) as 2^k · p / q, so that callers need only one division."""
     octaves = rate / log(2)
     shifted = x.times_plus(octaves, _rounder(x) + x.exponent_bias)
     rest = x.times_plus(octaves, (_rounder(x) + x.exponent_bias) - shifted)
-    degree = 3 if x.single else 5
-    terms = [comb(degree, j) / perm(2 * degree, j) * log(2) ** j for j in range(degree + 1)]
-    terms = [term / terms[-1] for term in terms]
-    square = rest * rest
-    even, odd = _polynomial(square, terms[0::2]), _polynomial(square, terms[1::2]) * rest
-    return shifted.on_bits("shl", x.mantissa_bits), even + odd, even - odd
+    terms, square = SINGLE_TERMS if x.single else DOUBLE_TERMS, rest * rest
+    even, odd = _polynomial(square, terms[0::2]), _polynomial(square, terms[1::2])
+    p, q = odd.times_plus(rest, even), odd.times_plus(-rest, even)
+    return shifted.on_bits("shl", x.mantissa_bits), p, q
 
 
 @lanewise

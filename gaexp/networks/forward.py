@@ -135,12 +135,15 @@ def _weigh(
         store(values, target + 2, c)
         store(values, target + 3, d)
         target, w = target + 4, w + 4 * n
-    while target < end:
+    while target < end:  # a lone unit keeps two sums, so that neither waits for its last addition
         a = repeat(table, w)
-        for i in range(1, n):
+        b = a - a if terms % 2 == 0 else load(values, links[first_link]) * repeat(table, w + 1)
+        for i in range(1 + terms % 2, n, 2):
             x = load(values, links[np.uintp(first_link + i - 1)])
+            y = load(values, links[np.uintp(first_link + i)])
             a = times_plus(x, repeat(table, w + i), a)
-        store(values, target, a)
+            b = times_plus(y, repeat(table, w + i + 1), b)
+        store(values, target, a + b)
         target, w = target + 1, w + n
 
 

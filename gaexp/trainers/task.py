@@ -132,11 +132,12 @@ class Task:
         adjacent = (penalty.strength, penalty.epsilon) if isinstance(penalty, Adjacent) else (0, 0)
         machine = forward.machine(self.network, self.program, inputs, n)
         # Tiles needed either way; loading an individual into all lanes costs about one more.
+        # Tiles across individuals are a little quicker, as they read fewer rows.
         by_individuals = -(-population // lanes) * (-(-n // VECTORS) + lanes // 2)
         by_rows = population * (-(-n // (lanes * VECTORS)) + 1)
         return Scorer(
             machine=machine,
-            across_individuals=population > 1 and by_individuals < by_rows,
+            across_individuals=population > 1 and by_individuals < 1.05 * by_rows,
             softmax=self.loss == "cross_entropy",
             unit=self.unit,
             targets=targets,
