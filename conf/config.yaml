@@ -50,6 +50,7 @@ network:
 
 suggested: # a problem's defaults for keys that only some options have
   crossover_probability: 0.8
+  polish: 5
 
 tracking:
   uri: null # null is MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db

@@ -26,6 +26,8 @@ problem:
   missing: null
 network:
   hidden: auto
+suggested:
+  polish: 2 # the first is the chosen network, which is already near its best
 generations: 100
 stop:
   stall: 20

@@ -1,7 +1,7 @@
 # The GA, and then gradient refinement of its best few. The other keys are those of bp.
 defaults: [bp, _self_]
 kind: hybrid
-polish: 5 # how many distinct individuals
+polish: ${suggested.polish} # how many distinct individuals
 optimizer: lm
 iterations: 200 # for each of them
 jogs: 0

@@ -194,19 +194,27 @@ def _apply(values: np.ndarray, kind: int, target: int, units: int, source: int, 
 
 
 @kernel
-def _trace(m: Machine, weights: np.ndarray, slots: np.ndarray, traced: np.ndarray) -> None:
+def _trace(
+    m: Machine, weights: np.ndarray, slots: np.ndarray, first: int, traced: np.ndarray
+) -> None:
     for i in range(len(weights)):
         set_weights(m, weights[i])
-        for row in range(0, m.rows, m.values.shape[1]):
-            forward(m, row, False)
+        for row in range(0, traced.shape[2], m.values.shape[1]):
+            forward(m, first + row, False)
             for k in range(len(slots)):
                 store(traced[i], k, row, load(m.values, slots[k]))
 
 
-def run(m: Machine, weights: np.ndarray, slots: np.ndarray | None = None) -> np.ndarray:
-    """The outputs (or other slots) of one individual or several: [individuals ×] slots × rows."""
+def run(
+    m: Machine, weights: np.ndarray, slots: np.ndarray | None = None, rows: slice = slice(None)
+) -> np.ndarray:
+    """The outputs (or other slots) of one individual or several: [individuals ×] slots × rows.
+
+    `rows` must cover whole tiles; by default it is all of them, padding included.
+    """
     slots = np.arange(m.output, m.output + m.outputs) if slots is None else slots
+    first, end, _ = rows.indices(m.inputs.shape[1])
     several = np.array(weights, float, ndmin=2, order="C")
-    traced = np.zeros((len(several), len(slots), m.inputs.shape[1]), m.inputs.dtype)
-    _trace(m, several, slots, traced)
+    traced = np.empty((len(several), len(slots), end - first), m.inputs.dtype)
+    _trace(m, several, slots, first, traced)
     return traced if weights.ndim == 2 else traced[0]

@@ -108,11 +108,15 @@ class Slopes:
         outputs, rows = scorer.emphasis.shape
         tile = scorer.deltas.shape[1]
         block = max(8, JACOBIAN_CELLS // (count * outputs * tile)) * tile
-        nodes = run(scorer.machine, weights) if scorer.softmax else scorer.emphasis
         total = np.zeros((count, count))
         for first in range(0, rows, block):
             these = slice(first, first + block)
-            seeds = _root_of_curvature(nodes[:, these], scorer.softmax)
+            nodes = (
+                run(scorer.machine, weights, rows=these)
+                if scorer.softmax
+                else scorer.emphasis[:, these]
+            )
+            seeds = _root_of_curvature(nodes, scorer.softmax)
             seeds *= scorer.emphasis[0, these] if scorer.softmax else 1
             jacobian = np.zeros((count, outputs * seeds.shape[2]), seeds.dtype)
             _jacobian(self.differ, weights, first, seeds, jacobian)
