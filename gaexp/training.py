@@ -191,6 +191,7 @@ def _stuck_at_bounds(search: Search) -> tuple[str, ...]:
     if not len(stuck):
         return ()
     names = ", ".join(np.array(search.task.network.weight_names())[stuck[:5]])
+    names += ", ..." * (len(stuck) > 5)
     return (
         f"Weights at the end of their range: {len(stuck)} ({names}). A wider "
         "network.weight_range or network.exponent_range may help.",

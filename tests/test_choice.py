@@ -73,3 +73,11 @@ def test_classes_get_probabilities(folder):
     )
     assert result.metrics["test_accuracy"] >= 0.85
     np.testing.assert_allclose(result.model.outputs(x).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("rows", [3, 5, 8, 12])
+def test_a_few_rows_near_a_line_give_the_line(folder, rows):
+    x = np.arange(1.0, rows + 1)[:, None]
+    noise = np.random.default_rng(rows).normal(0, 0.1, rows) * (rows > 3)
+    model = train(table(folder, x, 2 * x[:, 0] + 1 + noise)).model
+    assert model.predict(np.array([[30.0]]))[0, 0] == pytest.approx(61, rel=0.1)

@@ -67,12 +67,12 @@ def test_the_cmos_model_gives_a_width_for_values_named_directly(predict):
     assert float(row[-1]) == pytest.approx(known["width"], abs=0.2)
 
 
-def test_a_guarded_model_says_that_it_holds_its_inputs(predict):
+def test_a_guarded_model_says_that_it_levels_off(predict):
     model = replace(AREA, scaling=AREA.scaling.guarded(outputs=False))
     rows, err = predict(model, "width,height\n100,4\n1000,4\n2,4\n")
     first, second, inside = last_cells(rows)
     assert (first, inside) == (second, 8)
-    assert "2 of 3 (rows 2, 3). This model holds values near the range's edge" in err
+    assert "2 of 3 (rows 2, 3). This model levels off" in err
 
 
 def test_a_pole_is_reported(predict):

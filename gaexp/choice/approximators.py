@@ -27,7 +27,13 @@ def growing(trial: Trial, units: str, spec: NetworkSpec) -> Iterator[Candidate]:
     setbacks = 0
     for hidden in trial.sizes(SIZES):
         task = trial.task(spec, hidden)
-        if setbacks == 2 or (winners and task.network.free_count > MOST_WEIGHTS):
+        count, alone = task.network.free_count, not (winners or trial.has_linear)
+        too_large = (
+            count > min(MOST_WEIGHTS, 0.75 * task.wanted.size)
+            if winners
+            else 2 * count > task.wanted.size
+        )
+        if setbacks == 2 or (too_large and not alone):
             break
         name = f"{'+'.join(map(str, hidden))} {units} unit{'' if hidden == [1] else 's'}"
         tried = []
@@ -81,7 +87,7 @@ def _finish(trial: Trial, task: Task, fits: list[Fit]) -> Fit:
 
 def _pruned(trial: Trial, whole: Candidate) -> Candidate:
     fits = trial.folds.each(lambda fold, _: prune(*whole.fits[fold], trial.settings, PRUNING))
-    description = f"{whole.description}, pruned,"
+    description = f"what pruning left of {whole.description}"
     return trial.folds.judge(
         description, whole.bare, fits, lambda: prune(*whole.finish(), trial.settings, PRUNING)
     )

@@ -64,12 +64,13 @@ def choose(
         yield
     chosen = simplest_good(tried)
     task, weights = chosen.bare, np.zeros(chosen.bare.network.free_count)
-    if _builds_on_choice(settings):
+    metrics = {}
+    if _builds_on_choice(settings):  # or the validation errors would be those of another model
         task, weights = chosen.finish()
+        metrics = errors(problem, "validation", folds.held_out, chosen.outputs)
     decay = task.penalty.strength if isinstance(task.penalty, WeightDecay) else 0.0
-    metrics = errors(problem, "validation", folds.held_out, chosen.outputs)
     metrics |= {"choice_seconds": clock.now() - began, "chosen_decay": float(decay)}
-    note = f"Chose {chosen.description} on validation rows, then trained on those too."
+    note = f"Chose {chosen.description}, by cross-validation."
     return Choice(task.model(weights), note, metrics)
 
 
@@ -78,7 +79,7 @@ def _candidates(trial: Trial) -> Iterator[Candidate]:
     spec, numeric = trial.settings.network, not trial.problem.classes
     layers = [(layer.kind, layer.activation) for layer in spec.layers]
     is_product = layers == [("product", "linear"), ("sum", "linear")]
-    if spec.any_family and spec.hidden == "auto":
+    if trial.has_linear:
         linear = spec.but(layers=[LayerSpec(name="output", units="outputs")])
         yield from linear_law(trial, linear) if numeric else ()
         yield from regularised(trial, "a linear model", trial.task(linear, []))

@@ -26,7 +26,7 @@ ATTEMPTS = 4
 
 def linear_law(trial: Trial, spec: NetworkSpec) -> Iterator[Candidate]:
     task = trial.task(spec, [])
-    if task.network.free_count <= min(MOST_WEIGHTS, len(task.rows) - 2):
+    if task.network.free_count <= min(MOST_WEIGHTS, len(task.rows)):
         yield _candidate(trial, "a linear model", task, curve_fit(task, trial.settings))
 
 
@@ -40,7 +40,7 @@ def power_laws(trial: Trial) -> Iterator[Candidate]:
     for hidden in trial.sizes(TERMS):
         for powers in policies:
             task = trial.task(spec.but(powers=powers), hidden)
-            if task.network.free_count > min(MOST_WEIGHTS, len(task.rows) - 2):
+            if task.network.free_count > min(MOST_WEIGHTS, len(task.rows) - 1):
                 return
             # A power of zero jumps as its exponent passes 0, which would blind the search.
             powered = [each.column for each in task.scaling.features if each.role != "exponential"]
@@ -96,4 +96,4 @@ def _candidate(trial: Trial, description: str, bare: Task, weights: np.ndarray) 
     candidate = trial.folds.judge(
         description, bare, trial.folds.each(refit), lambda: (simple, start)
     )
-    return replace(candidate, exact=is_exact(simple, start))
+    return replace(candidate, law=True, exact=is_exact(simple, start))

@@ -16,6 +16,11 @@ class Trial:
     folds: Folds
     seed: int
 
+    @property
+    def has_linear(self) -> bool:
+        """Whether a linear model is among the candidates."""
+        return self.settings.network.any_family and self.settings.network.hidden == "auto"
+
     def sizes(self, automatic: tuple[int, ...]) -> list[list[int]]:
         hidden = self.settings.network.hidden
         return [[size] for size in automatic] if hidden == "auto" else [hidden]

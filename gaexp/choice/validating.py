@@ -13,6 +13,7 @@ from gaexp.trainers.task import Task
 MOST_ROWS = 3000  # a choice among small networks needs no more
 MOST_FOLDS = 5
 ENOUGH_HELD_OUT = 1500
+FEW_ROWS = 16  # below this, one candidate can halve the error of another by luck
 Fit = tuple[Task, np.ndarray]
 
 
@@ -25,6 +26,7 @@ class Candidate:
     fits: list[Fit]  # one for each fold
     outputs: np.ndarray  # on the held-out rows
     losses: np.ndarray  # of each of them
+    law: bool = False  # a short formula, which extrapolates
     exact: bool = False  # it reproduces every row
 
     @property
@@ -96,15 +98,17 @@ def _losses(task: Task, outputs: np.ndarray) -> np.ndarray:
 
 
 def simplest_good(candidates: list[Candidate]) -> Candidate:
-    """The smallest that is nearly the best: half the size may cost half a standard error."""
+    """The smallest that is nearly the best, and a law if one is.
+
+    A law may cost two standard errors. Otherwise, half the size may cost half of one.
+    """
     best = min(candidates, key=lambda each: each.loss)
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
+        allowed = 2 if candidate.law else 1 - candidate.size / max(best.size, candidate.size, 1)
         # A few wild rows make the standard error large, and that must not excuse a poor model.
-        doubt = min(excess.std() / np.sqrt(len(excess)), 0.1 * best.loss)
-        return bool(
-            excess.mean() <= doubt * (1 - candidate.size / max(best.size, candidate.size, 1))
-        )
+        most = best.loss * max(0.1, (FEW_ROWS / len(excess)) ** 2)
+        return bool(excess.mean() <= min(allowed * excess.std() / np.sqrt(len(excess)), most))
 
-    return min(filter(is_good, candidates), key=lambda each: (each.size, each.loss))
+    return min(filter(is_good, candidates), key=lambda each: (not each.law, each.size, each.loss))

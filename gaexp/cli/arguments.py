@@ -7,8 +7,11 @@ from gaexp.errors import UserError
 
 
 class Parser(argparse.ArgumentParser):
+    example = ""
+
     def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message}. See `{self.prog} --help`.")
+        hint = f" {self.example}" if self.example else ""
+        raise UserError(f"{message}.{hint} See `{self.prog} --help`.")
 
 
 def parser_for(command: str, description: str | None) -> Parser:

@@ -8,6 +8,7 @@ from gaexp.errors import UserError
 
 def run(arguments: list[str]) -> int:
     parser = parser_for("predict", __doc__)
+    parser.example = "For example: gaexp predict latest new.csv."
     add_model(parser)
     parser.add_argument(
         "rows",

@@ -82,7 +82,7 @@ def _add_baselines(table: Table, metrics: dict[str, float], keys: list[str]) -> 
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None or np.isnan(value) else f"{value:.4g}"
+    return "" if value is None or not np.isfinite(value) else f"{value:.4g}"
 
 
 def _no_better_than_mean(metrics: dict[str, float]) -> bool:
@@ -98,6 +98,13 @@ def _one_run(problem: Problem, outcome: Outcome) -> None:
     _add_baselines(table, metrics, list(columns))
     print()
     _console().print(table)
+    rows = problem.merged() if "choice_seconds" in metrics else problem
+    caution = (
+        " So few test rows say little."
+        if 0 < len(rows.test) < 10 and rows.test is not rows.train
+        else ""
+    )
+    print(f"Trained on {len(rows.train):,} rows, and tested on {len(rows.test):,}.{caution}")
     if _no_better_than_mean(metrics):
         print("\nThis model is no better than predicting the mean.")
     if count := metrics.get("test_unpredictable"):

@@ -10,6 +10,7 @@ from gaexp.cli.help import help_text
 
 def run(arguments: list[str]) -> int:
     parser = Parser("gaexp", add_help=False, allow_abbrev=False)
+    parser.example = "Settings are key=value, as in repeats=3."
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("--version", action="store_true")

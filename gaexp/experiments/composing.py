@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from gaexp.errors import UserError, suggest
+from gaexp.experiments.schema import Csv
 from gaexp.settings import genes_needed
 from gaexp.shipped import CONF, GROUPS
 
@@ -142,6 +143,11 @@ def _no_such_key(config: Any, key: str) -> str:
     known = [each for each in flatten(tree) if each.startswith("hydra.") == (group == "hydra")]
     if group not in GROUPS:
         return f"There is no key '{key}'. {suggest(key, [*known, *GROUPS])}"
+    if (
+        key in (f"problem.{each}" for each in Csv.model_fields)
+        and config.problem.get("kind") != "public"
+    ):
+        return f"'{key}' is for your own table. Add problem=csv."
     siblings = [each for each in known if each.startswith(f"{group}.")]
     option = config.hydra.runtime.choices.get(group)
     return f"{group}={option} has no key '{key}'. {suggest(key, siblings, likeness=0.8)}"

@@ -27,6 +27,11 @@ def parse(arguments: list[str], sweeping: bool, protect: bool = True) -> list[Ov
     """Leave `protect` off for overrides that have been through here before."""
     parser, parsed = OverridesParser.create(), []
     for argument in arguments:
+        if "=" not in argument and not argument.startswith("~"):
+            raise UserError(
+                f"'{argument}' is not key=value. To fit a table, write problem=csv "
+                "problem.path=FILE problem.target=COLUMN."
+            )
         try:
             parsed.append(
                 parser.parse_override(_protected(argument, sweeping) if protect else argument)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gaexp.exports.folding import labels_seen, never_negative
+from gaexp.networks.building import BOUNDS
 from gaexp.networks.model import Model
 from gaexp.problems.reading import Table, name_rows
 from gaexp.problems.table import encode
@@ -80,11 +81,8 @@ def _reasons(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[int, str]:
 def _outside_note(model: Model, row_numbers: np.ndarray, rows: int) -> str:
     features, outputs = model.scaling.features, model.scaling.outputs
     held = any(each.clip for each in features) or any(each.clip for each in outputs)
-    effect = (
-        "This model holds values near the range's edge, so it does not extrapolate."
-        if held
-        else "There the model extrapolates."
-    )
+    bounded = any(str(layer.activation) in BOUNDS for layer in model.network.layers)
+    effect = "This model levels off there." if held or bounded else "There the model extrapolates."
     count = f"{len(row_numbers):,} of {rows:,}"
     return f"Rows outside the training range: {count} ({name_rows(row_numbers)}). {effect}"
 

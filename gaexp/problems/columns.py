@@ -49,9 +49,8 @@ def find(table: Table, name: str) -> int:
             "Rename one of them."
         )
     if not found:
-        raise UserError(
-            f"{table.path} has no column '{name}'. {suggest(name, table.names)}{header_hint(table)}"
-        )
+        cure = f"Write several as [{name}]." if "," in name else suggest(name, table.names)
+        raise UserError(f"{table.path} has no column '{name}'. {cure}{header_hint(table)}")
     return found[0]
 
 
