@@ -46,7 +46,7 @@ def main() -> None:
             ).task
             weights = np.random.default_rng(0).normal(size=(work.population, work.weights))
             call = (
-                task.scorer(work.population),
+                task.scorer(),
                 weights,
                 np.arange(work.population),
                 np.empty((3, work.population)),

@@ -52,9 +52,9 @@ def test_scores_match_the_oracle_with_lanes_either_way(settings, seed):
     expected = [
         [judge(task, each) for each in weights] for judge in (oracle.objective, oracle.error)
     ]
-    for across in (False, True):
+    for fewest in (1, 3, 99):
         scores = np.empty((3, len(weights)))
-        scorer = task.scorer()._replace(across_individuals=across)
+        scorer = task.scorer()._replace(fewest_across=fewest)
         scoring.score(scorer, weights, np.arange(len(weights)), scores)
         np.testing.assert_allclose(scores[:2], expected, rtol=1e-10)
 
@@ -165,8 +165,8 @@ for line in ("problem=cmos penalty=adjacent", "problem=iris"):
     task = plan(*line.split()).task
     weights = np.random.default_rng(0).uniform(0.1, 1, (9, task.network.free_count))
     scores, expected = np.empty((3, 9)), [oracle.objective(task, each) for each in weights]
-    for across in (False, True):
-        kernel(task.scorer()._replace(across_individuals=across), weights, np.arange(9), scores)
+    for fewest in (1, 3, 99):
+        kernel(task.scorer()._replace(fewest_across=fewest), weights, np.arange(9), scores)
         np.testing.assert_allclose(scores[0], expected, rtol=1e-9)
 (code,) = kernel.inspect_asm().values()
 assert "zmm" not in code and any("vfmadd" in line and "ymm" in line for line in code.splitlines())

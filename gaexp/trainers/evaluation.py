@@ -19,11 +19,12 @@ WORK_PER_THREAD = 1e7  # less than this does not repay waking a thread
 @contextmanager
 def evaluator(task: Task, population: int, workers: int, solve: bool) -> Iterator[Any]:
     threads = max(1, min(workers, int(population * task.work / WORK_PER_THREAD)))
-    scorers = [task.scorer(population) for _ in range(threads)]
+    scorers = [task.scorer() for _ in range(threads)]
     if threads == 1 and not solve and not isinstance(task.penalty, Own):
         yield scorers[0]
         return
-    group = vector_length(task.precision) if scorers[0].across_individuals else 1
+    lanes = vector_length(task.precision)
+    group = lanes if scorers[0].fewest_across <= lanes else 1
 
     def share(scorer: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
         if solve:

@@ -17,7 +17,7 @@ TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
 
 class Scorer(NamedTuple):
     machine: Machine
-    across_individuals: bool
+    fewest_across: int  # so many individuals, or more, are quicker to score with a lane each
     softmax: bool
     unit: float  # turns the scaled error into the target's own units
     targets: np.ndarray  # outputs × rows
@@ -67,10 +67,10 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
 
 
 @part
-def _add_closeness(s: Scorer, row: int, total: Any) -> Any:
+def _add_closeness(s: Scorer, row: int, across: bool, total: Any) -> Any:
     """The adjacent penalty: Σ max(0, 1/(|Δoutput| + ε) - 1/|Δtarget|) over consecutive rows."""
     m, tile = s.machine, s.machine.values.shape[1]
-    one_row = vector_lanes(m.table) if s.across_individuals else 1
+    one_row = vector_lanes(m.table) if across else 1
     for k in range(m.outputs):
         output = load(m.values, m.output + k)
         store(s.trail, k, tile, output)
@@ -79,7 +79,7 @@ def _add_closeness(s: Scorer, row: int, total: Any) -> Any:
         )
         store(s.trail, k, 0, output)
         one = zero_tile(m) + 1.0
-        total = total + at_least(one / step - fetch(s.allowance, k, row, s.across_individuals), 0.0)
+        total = total + at_least(one / step - fetch(s.allowance, k, row, across), 0.0)
     return total
 
 
@@ -113,12 +113,12 @@ def settle(
 
 @slot
 def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
-    """Score the listed individuals. None of their scores depends on the others."""
-    m, across = s.machine, s.across_individuals
-    lanes = vector_lanes(m.table)
-    tile_rows = VECTORS if across else VECTORS * lanes
-    zero = zero_tile(m)
-    for first in range(0, len(which), lanes if across else 1):
+    """Score the listed individuals. Cutting the list at whole vectors changes no score."""
+    m, first = s.machine, 0
+    lanes, zero = vector_lanes(m.table), zero_tile(m)
+    while first < len(which):
+        across = min(len(which) - first, lanes) >= s.fewest_across
+        tile_rows = VECTORS if across else VECTORS * lanes
         if across:
             for lane in range(lanes):
                 individual = weights[which[min(first + lane, len(which) - 1)]]
@@ -134,8 +134,9 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
                 forward(m, row, across)
                 error, absolute = compare(s, row, across, error, absolute)
                 if s.adjacent:
-                    closeness = _add_closeness(s, row, closeness)
+                    closeness = _add_closeness(s, row, across, closeness)
             add_up(s, error, absolute, closeness)
         for lane in range(lanes if across else 1):
             i = which[min(first + lane, len(which) - 1)]
             settle(s, lane, lane + 1 if across else lanes, weights[i], scores, i)
+        first += lanes if across else 1

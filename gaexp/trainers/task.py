@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -120,24 +121,16 @@ class Task:
             forward.padded(allowance, n, dtype, fill=np.inf),
         )
 
-    def scorer(self, population: int = 1) -> Scorer:
-        """Fresh working memory for scoring populations of this size with built-in penalties."""
+    def scorer(self) -> Scorer:
+        """Fresh working memory for scoring with built-in penalties."""
         inputs, targets, emphasis, allowance = self._matrices
-        n, dtype, penalty, lanes = (
-            len(self.rows),
-            self.precision,
-            self.penalty,
-            vector_length(self.precision),
-        )
+        n, dtype, penalty = len(self.rows), self.precision, self.penalty
+        lanes = vector_length(dtype)
         adjacent = (penalty.strength, penalty.epsilon) if isinstance(penalty, Adjacent) else (0, 0)
         machine = forward.machine(self.network, self.program, inputs, n)
-        # Tiles needed either way; loading an individual into all lanes costs about one more.
-        # Tiles across individuals are a little quicker, as they read fewer rows.
-        by_individuals = -(-population // lanes) * (-(-n // VECTORS) + lanes // 2)
-        by_rows = population * (-(-n // (lanes * VECTORS)) + 1)
         return Scorer(
             machine=machine,
-            across_individuals=population > 1 and by_individuals < 1.05 * by_rows,
+            fewest_across=_fewest_across(n, lanes),
             softmax=self.loss == "cross_entropy",
             unit=self.unit,
             targets=targets,
@@ -185,9 +178,7 @@ class Task:
     def scores_of(self, weights: np.ndarray) -> np.ndarray:
         """3 × individuals, for a matrix of weights."""
         scores = np.empty((3, len(weights)))
-        self.score(
-            self.scorer(len(weights)), np.array(weights, float), np.arange(len(weights)), scores
-        )
+        self.score(self.scorer(), np.array(weights, float), np.arange(len(weights)), scores)
         return scores
 
     def best_of(self, weights: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
@@ -207,3 +198,11 @@ def loss_for(problem: Problem, settings: Settings) -> str:
             "loss=relative needs a numeric target that is never zero. Use loss=squared."
         )
     return loss
+
+
+def _fewest_across(rows: int, lanes: int) -> int:
+    if rows > 10_000:  # single individuals are then as quick, and share out evenly among threads
+        return lanes + 1
+    # Each way's tiles, with an allowance for loading the weights.
+    for_a_vector, for_one = ceil(rows / VECTORS) + lanes / 2, ceil(rows / (lanes * VECTORS)) + 1
+    return max(2, ceil(for_a_vector / for_one / 1.05))
