@@ -6,9 +6,9 @@ from functools import partial
 import ours
 from timing import best_of, heading, row
 
-from gaexp.experiments.api import studies_for
-from gaexp.experiments.jobs import Job
-from gaexp.experiments.workers import Workers
+from gaexp.config.grid import variants_for
+from gaexp.sweeps.jobs import Job
+from gaexp.sweeps.workers import Workers
 
 CASES = {
     "30 seeds of the main job": ["problem=cmos", "penalty=adjacent", "repeats=30"],
@@ -27,8 +27,8 @@ def train_all(jobs: list[Job], cores: int) -> None:
 def main() -> None:
     heading("Job", "One core, s", "Two cores, s", "Speed-up")
     for name, lines in CASES.items():
-        (study,) = studies_for(*lines, config_dir=ours.CONF)
-        jobs = [Job(study, seed, "") for seed in study.variant.seeds]
+        (variant,) = variants_for(*lines, config_dir=ours.CONF)
+        jobs = [Job(variant, seed, "") for seed in variant.seeds]
         one, two = (best_of(4, partial(train_all, jobs, cores)) for cores in (1, 2))
         row(name, one, two, one / two)
 

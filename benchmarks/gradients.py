@@ -13,7 +13,7 @@ from timing import best_of, heading, on_one_core, row, with_native_blas
 from workloads import MAIN, Workload
 
 from gaexp.trainers.bp import random_start
-from gaexp.training import Plan, train
+from gaexp.training import Setup, train
 
 ITERATIONS, EPOCHS, STARTS = 30, 200, 3
 
@@ -70,13 +70,13 @@ def marquardt(name: str) -> None:
         target = max(trace[:, 1].min() for trace in traces)
         peer += min(trace[trace[:, 1] <= target][0, 0] for trace in traces)
 
-        def plan(iterations: int, start: np.ndarray = start) -> Plan:
+        def plan(iterations: int, start: np.ndarray = start) -> Setup:
             settings = ready.settings
             init, trainer = (
                 settings.init.but(weights=start.tolist()),
                 settings.trainer.but(iterations=iterations),
             )
-            return Plan(ready.problem, settings.but(init=init, trainer=trainer))
+            return Setup(ready.problem, settings.but(init=init, trainer=trainer))
 
         needed = plan(
             1

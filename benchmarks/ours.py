@@ -5,8 +5,8 @@ from pathlib import Path
 
 from workloads import MUTATION_STD, START_STD, WORKLOADS
 
-from gaexp.experiments.api import studies_for
-from gaexp.training import Plan, train
+from gaexp.config.grid import variants_for
+from gaexp.training import Setup, train
 
 CONF = Path(__file__).resolve().parent / "conf"
 
@@ -27,9 +27,9 @@ def overrides(name: str) -> list[str]:
     ]
 
 
-def plan(*lines: str) -> Plan:
-    (study,) = studies_for(*lines, config_dir=CONF)
-    return Plan(study.problem, study.settings)
+def plan(*lines: str) -> Setup:
+    (variant,) = variants_for(*lines, config_dir=CONF)
+    return variant.setup()
 
 
 def prepare(name: str, dtype: str) -> Callable[[], list[float]]:

@@ -6,10 +6,10 @@ from numba import njit
 from timing import best_of, heading, row
 from workloads import MAIN
 
-from gaexp.compiled.elementary import times_plus
-from gaexp.compiled.jit import OPTIONS
-from gaexp.compiled.tiles import VECTORS, load, store, vector_length
-from gaexp.trainers.scoring import score
+from gaexp.engine.elementary import times_plus
+from gaexp.engine.jit import OPTIONS
+from gaexp.engine.scoring import score
+from gaexp.engine.tiles import VECTORS, load, store, vector_length
 
 ROUNDS = 1_000_000
 

@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from timing import heading, row
 
-from gaexp.experiments.api import studies_for
+from gaexp.config.grid import variants_for
 from gaexp.problems.problem import Problem
-from gaexp.training import Plan, train
+from gaexp.training import train
 
 TABLES = {
     "friedman.dat": "Output",
@@ -54,19 +54,19 @@ def main(folder: str, *names: str) -> None:
     for name in names or TABLES:
         rows = []
         for split in range(5):
-            (study,) = studies_for(
+            (variant,) = variants_for(
                 "problem=csv",
                 f"problem.path={Path(folder, name)}",
                 f"problem.target={TABLES[name]}",
                 f"problem.split_seed={split}",
             )
             began = time.perf_counter()
-            result = train(Plan(study.problem, study.settings), workers=2)
+            result = train(variant.setup(), workers=2)
             seconds = time.perf_counter() - began
             rows.append(
                 [
                     result.metrics["test_rmse"],
-                    *(peer_rmse(study.problem, peer) for peer in PEERS.values()),
+                    *(peer_rmse(variant.problem, peer) for peer in PEERS.values()),
                     seconds,
                 ]
             )

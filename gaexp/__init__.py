@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gaexp.errors import UserError
     from gaexp.estimators import Classifier, Regressor
-    from gaexp.experiments.api import run
-    from gaexp.experiments.models import open_model
+    from gaexp.sweeps.api import run
+    from gaexp.tracking.models import open_model
 
 __version__ = "0.1.0"
 __all__ = ["Classifier", "Regressor", "UserError", "open_model", "run"]
@@ -17,8 +17,8 @@ _HOMES = {
     "Classifier": "estimators",
     "Regressor": "estimators",
     "UserError": "errors",
-    "open_model": "experiments.models",
-    "run": "experiments.api",
+    "open_model": "tracking.models",
+    "run": "sweeps.api",
 }
 
 

@@ -16,16 +16,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gaexp.choice.auto import needs_choice
+from gaexp.config.schema import Config, validate
 from gaexp.errors import UserError, suggest
-from gaexp.experiments.schema import Config, validate
 from gaexp.exports.formula import as_text
+from gaexp.model_selection.auto import needs_choice
 from gaexp.networks.model import decide
 from gaexp.problems.problem import Column, Rows
 from gaexp.problems.splits import split
 from gaexp.shipped import CONF, GROUPS, options
 from gaexp.trainers.result import SERIES
-from gaexp.training import Plan, train
+from gaexp.training import Setup, train
 
 
 class _Estimator(BaseEstimator):
@@ -88,7 +88,7 @@ class _Estimator(BaseEstimator):
             validation_fraction=table.validation_fraction if needs_choice(settings) else 0,
             split_seed=table.split_seed,
         )
-        plan = Plan(problem, settings)
+        plan = Setup(problem, settings)
         plan.check()
         result = train(plan, settings.seed, effective_n_jobs(self.n_jobs))
         self.model_, self.formula_ = result.model, as_text(result.model)

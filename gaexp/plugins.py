@@ -7,14 +7,19 @@ from functools import partial
 from typing import Any
 
 from gaexp.errors import UserError
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 
-def load(own: Own) -> Callable:
+def resolve(import_path: str) -> Any:
+    """The function or class of this name."""
+    return pkgutil.resolve_name(import_path)
+
+
+def load(own: Plugin) -> Callable:
     """A function with its keys bound, or an instance of a class made with them."""
     path, keywords = own.import_path, own.model_extra or {}
     try:
-        found: Any = pkgutil.resolve_name(path)
+        found: Any = resolve(path)
         inspect.signature(found).bind_partial(**keywords)
         function: Any = found(**keywords) if inspect.isclass(found) else partial(found, **keywords)
     except Exception as error:

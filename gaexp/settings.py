@@ -38,7 +38,7 @@ class Section(BaseModel):
         return self.model_copy(update=changes)
 
 
-class Own(Section):
+class Plugin(Section):
     """A user's own function or class. The other keys become its keyword arguments."""
 
     model_config = ConfigDict(extra="allow")
@@ -77,7 +77,7 @@ class LayerSpec(Section):
     sources: list[str] | None = None
     owns: str | None = None
     order: Annotated[int, Field(ge=1, le=8)] = 2
-    activation: ActivationName | Literal["auto"] | Own = "linear"
+    activation: ActivationName | Literal["auto"] | Plugin = "linear"
     bias: bool | float = True
     weights: list[float | None] | list[list[float | None]] | None = None
 
@@ -185,12 +185,12 @@ class Init(Section):
 
 
 ENCODINGS = one_of(binary=Bits, gray=Bits, real=Real)
-SELECTIONS = one_of(rank=Rank, ratio=Plain, roulette=Roulette, tournament=Tournament, own=Own)
+SELECTIONS = one_of(rank=Rank, ratio=Plain, roulette=Roulette, tournament=Tournament, own=Plugin)
 CROSSOVERS = one_of(
-    two_point=Crossover, one_point=Crossover, uniform=Crossover, blend=Blend, none=Plain, own=Own
+    two_point=Crossover, one_point=Crossover, uniform=Crossover, blend=Blend, none=Plain, own=Plugin
 )
-MUTATIONS = one_of(bit_flip=Mutation, gaussian=Gaussian, none=Mutation, own=Own)
-PENALTIES = one_of(none=Plain, adjacent=Adjacent, weight_decay=WeightDecay, own=Own)
+MUTATIONS = one_of(bit_flip=Mutation, gaussian=Gaussian, none=Mutation, own=Plugin)
+PENALTIES = one_of(none=Plain, adjacent=Adjacent, weight_decay=WeightDecay, own=Plugin)
 TRAINERS = one_of(ga=Plain, bp=Gradient, hybrid=Hybrid, cmaes=Cmaes)
 
 

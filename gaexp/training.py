@@ -1,28 +1,28 @@
 """One seed's training, from a Problem and Settings to a Result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gaexp import limits, plugins
-from gaexp.choice.auto import needs_choice, trial_settings
-from gaexp.choice.choosing import Choice, choose
-from gaexp.compiled.blas import one_blas_thread
+from gaexp.engine.blas import one_blas_thread
+from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
+from gaexp.model_selection.auto import needs_choice, trial_settings
+from gaexp.model_selection.choosing import Choice, choose
+from gaexp.objectives.metrics import model_errors
+from gaexp.objectives.task import Task
 from gaexp.problems.problem import Problem
-from gaexp.settings import Gradient, Own, Settings
+from gaexp.settings import Gradient, Plugin, Settings
 from gaexp.trainers.bp import bp, iteration_cost
 from gaexp.trainers.cma import cma
 from gaexp.trainers.fitting import curve_fit
 from gaexp.trainers.ga import check_start, code_of, ga
 from gaexp.trainers.hybrid import hybrid
-from gaexp.trainers.metrics import model_errors
 from gaexp.trainers.result import SERIES, STOP_REASONS, Result
-from gaexp.trainers.scoring import OBJECTIVE
 from gaexp.trainers.search import Saved, Search, generator
-from gaexp.trainers.task import Task
 
 TRAINERS: dict[str, Callable[[Search], Iterator[None]]] = {
     "ga": ga,
@@ -33,7 +33,7 @@ TRAINERS: dict[str, Callable[[Search], Iterator[None]]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Setup:
     """What all seeds of a variant share."""
 
     problem: Problem
@@ -56,7 +56,7 @@ class Plan:
         limits.require_at_most(len(task.rows), limits.ROWS, "rows", "Train on a sample.")
         limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
         for _, section in settings:
-            if isinstance(section, Own):
+            if isinstance(section, Plugin):
                 plugins.load(section)
         _ = task.program, code_of(task, settings)
         if self.start is not None:
@@ -95,7 +95,9 @@ class Plan:
 
 
 class Training:
-    def __init__(self, plan: Plan, seed: int, workers: int = 1, saved: Saved | None = None) -> None:
+    def __init__(
+        self, plan: Setup, seed: int, workers: int = 1, saved: Saved | None = None
+    ) -> None:
         self.plan, self.seed, self.workers, self.saved = plan, seed, workers, dict(saved or {})
         self.problem = plan.problem
         self.choice: Choice | None = None
@@ -157,7 +159,10 @@ class Training:
         """The outcome so far. Its errors take a pass over all rows."""
         assert self.search is not None
         search, tally = self.search, self.search.tally
-        model = search.task.model(search.log.best_weights.copy())
+        model = replace(
+            search.task.model(search.log.best_weights.copy()),
+            table_format=self.problem.table_format,
+        )
         metrics = {
             "evaluations": float(tally["evaluations"]),
             "train_seconds": float(tally["seconds"]),
@@ -168,10 +173,12 @@ class Training:
         if self.choice:
             metrics |= self.choice.metrics
             notes = (self.choice.note, *notes)
-        return Result(model, search.history, list(STOP_REASONS)[tally["stop"]], metrics, notes)
+        return Result(
+            model, search.history, list(STOP_REASONS)[tally["stop"]], metrics, self.problem, notes
+        )
 
 
-def train(plan: Plan, seed: int = 0, workers: int = 1) -> Result:
+def train(plan: Setup, seed: int = 0, workers: int = 1) -> Result:
     training = Training(plan, seed, workers)
     with one_blas_thread():
         for _ in training.steps():

@@ -19,8 +19,8 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    from gaexp.experiments.tracking.location import Location
-    from gaexp.experiments.tracking.store import Store
+    from gaexp.tracking.location import Location
+    from gaexp.tracking.store import Store
 
     path = tmp_path_factory.mktemp("empty") / "mlflow.db"
     Store(Location.sqlite(path), create=True)

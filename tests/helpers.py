@@ -4,9 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gaexp.experiments.api import studies_for
-from gaexp.experiments.tracking.location import Location
-from gaexp.training import Plan, train
+from gaexp.config.grid import variants_for
+from gaexp.tracking.location import Location
+from gaexp.training import train
 
 COMMAND = [sys.executable, "-m", "gaexp"]
 
@@ -45,8 +45,8 @@ def series(store, run, key):
 
 
 def plan(*overrides, **options):
-    (study,) = studies_for(*overrides, **options)
-    return Plan(study.problem, study.settings)
+    (variant,) = variants_for(*overrides, **options)
+    return variant.setup()
 
 
 def trained(*overrides, seed=0, **options):

@@ -8,7 +8,7 @@ from helpers import plan
 
 from gaexp.exports.formula import as_text
 from gaexp.problems.problem import Rows
-from gaexp.training import Plan, train
+from gaexp.training import Setup, train
 
 
 def table(folder, x, y, *overrides):
@@ -62,7 +62,7 @@ def test_a_table_without_a_law_is_fitted_and_cannot_explode(bumpy, network):
 def test_test_rows_and_workers_influence_nothing(bumpy):
     ready = bumpy("network.hidden=[3]")
     test = ready.problem.test
-    other = Plan(replace(ready.problem, test=Rows(-100 * test.x, test.y**2)), ready.settings)
+    other = Setup(replace(ready.problem, test=Rows(-100 * test.x, test.y**2)), ready.settings)
     np.testing.assert_array_equal(train(ready).model.weights, train(other, workers=2).model.weights)
 
 

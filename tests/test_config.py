@@ -7,8 +7,8 @@ import yaml
 from helpers import cli, plan
 from omegaconf import OmegaConf
 
+from gaexp.config.grid import variants_for
 from gaexp.errors import UserError
-from gaexp.experiments.api import studies_for
 from gaexp.shipped import CONF, GROUPS, options
 from gaexp.training import train
 
@@ -56,7 +56,7 @@ from gaexp.training import train
 )
 def test_bad_input_is_refused_with_its_cause(line, message):
     with pytest.raises(UserError) as refusal:
-        studies_for(*line.removeprefix("-m ").split(), multirun=line.startswith("-m"))
+        variants_for(*line.removeprefix("-m ").split(), multirun=line.startswith("-m"))
     assert message in str(refusal.value)
 
 
@@ -86,12 +86,12 @@ def test_one_choice_does_not_oblige_restating_the_others(line, encoding, crossov
 
 
 def test_swept_values_do_not_leak_between_variants():
-    studies = studies_for(
+    variants = variants_for(
         "problem=xor", "encoding=real,gray", "network.hidden=[2],[3,3]", multirun=True
     )
     found = [
-        (each.variant.label, each.settings.mutation.kind, each.settings.network.layers[0].units)
-        for each in studies
+        (each.label, each.settings.mutation.kind, each.settings.network.layers[0].units)
+        for each in variants
     ]
     assert found == [
         ("encoding=real network.hidden=[2]", "gaussian", [2]),
@@ -128,11 +128,11 @@ def test_names_and_paths_stay_text(folder, name, multirun):
     path = folder / "my data (é), 50%? [x].csv"
     path.write_text(f'x;"{name}"\n' + "".join(f"{i * 1.5};{i * i}\n" for i in range(9)))
     target = f'"{name}"' if multirun else name
-    (study,) = studies_for(
+    (variant,) = variants_for(
         "problem=csv", f"problem.path={path.name}", f"problem.target={target}", multirun=multirun
     )
-    assert study.problem.targets[0].name == study.variant.params["problem.target"] == name
-    assert OmegaConf.create(yaml.safe_load(study.variant.yaml(0))).problem.target == name
+    assert variant.problem.targets[0].name == variant.params["problem.target"] == name
+    assert OmegaConf.create(yaml.safe_load(variant.yaml(0))).problem.target == name
 
 
 EDGES = {

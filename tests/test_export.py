@@ -32,13 +32,13 @@ from sample_models import (
 import gaexp
 from gaexp import UserError, open_model
 from gaexp.cli import export as command
-from gaexp.experiments.artifacts import PREDICTIONS, load_predictions
-from gaexp.experiments.exporting import export
+from gaexp.cli.export_files import export
 from gaexp.exports.formula import as_text
 from gaexp.exports.onnx_file import as_onnx
 from gaexp.exports.python_file import as_python
 from gaexp.problems import catalogue
-from gaexp.settings import Own
+from gaexp.settings import Plugin
+from gaexp.tracking.artifacts import PREDICTIONS, load_predictions
 
 
 def by_python(source, columns):
@@ -133,7 +133,7 @@ def test_nothing_is_overwritten_unless_forced(folder):
 def test_only_json_holds_an_own_activation(folder):
     model = law("y", 1, {"x": 1})
     first, last = model.network.layers
-    layers = first, replace(last, activation=Own(_target_="mine.wave"))
+    layers = first, replace(last, activation=Plugin(_target_="mine.wave"))
     model = replace(model, network=replace(model.network, layers=layers))
     for kind in None, "python", "onnx", "mlflow":
         with pytest.raises(UserError, match=r"'mine\.wave' is your own code.*--format json"):

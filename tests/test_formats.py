@@ -9,8 +9,9 @@ import pytest
 from helpers import plan
 
 from gaexp.errors import UserError
-from gaexp.experiments import artifacts, checkpoints
 from gaexp.networks import model_file
+from gaexp.sweeps import checkpoints
+from gaexp.tracking import artifacts
 from gaexp.training import Training
 
 FIRST = Path(__file__).parent / "fixtures/format-1"

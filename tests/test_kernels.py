@@ -9,13 +9,12 @@ from helpers import plan
 from llvmlite.binding import get_host_cpu_features
 from numba import njit
 
-from gaexp.compiled import elementary
-from gaexp.compiled.tiles import VECTORS, load, store, vector_length
+from gaexp.engine import elementary, scoring
+from gaexp.engine.tiles import VECTORS, load, store, vector_length
+from gaexp.objectives.task import Task
 from gaexp.settings import Adjacent, LayerSpec, Plain, WeightDecay
-from gaexp.trainers import scoring
 from gaexp.trainers.linear_outputs import solve_outputs
 from gaexp.trainers.slopes import Slopes, differentiate
-from gaexp.trainers.task import Task
 
 SMOOTH = ["linear", "tanh", "sigmoid"]
 PENALTIES = [
@@ -158,8 +157,8 @@ def test_the_kernels_are_right_and_vectorised_on_avx2(tmp_path):
     script = """
 import numba, numpy as np, oracle
 from helpers import plan
-from gaexp.compiled.jit import OPTIONS
-from gaexp.trainers.scoring import score
+from gaexp.engine.jit import OPTIONS
+from gaexp.engine.scoring import score
 kernel = numba.njit(**OPTIONS)(score.__wrapped__)
 for line in ("problem=cmos penalty=adjacent", "problem=iris"):
     task = plan(*line.split()).task

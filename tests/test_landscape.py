@@ -5,15 +5,15 @@ import pytest
 from helpers import cli
 
 import gaexp
+from gaexp.config.overrides import escaped
 from gaexp.errors import UserError
-from gaexp.experiments.overrides import escaped
-from gaexp.experiments.tracking.location import Location
-from gaexp.experiments.tracking.reader import Reader
-from gaexp.experiments.tracking.store import Store
 from gaexp.reports import landscape
 from gaexp.reports.figures import style
 from gaexp.reports.figures.surfaces import surfaces
 from gaexp.reports.rebuilding import _unescaped, rebuild
+from gaexp.tracking.location import Location
+from gaexp.tracking.reader import Reader
+from gaexp.tracking.store import Store
 
 
 @pytest.fixture(scope="module")

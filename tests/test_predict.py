@@ -11,8 +11,8 @@ from sample_models import AWKWARD_NAMES, as_columns, law, random_model, saved, w
 
 from gaexp.cli import predict as command
 from gaexp.errors import UserError
-from gaexp.exports.csv_file import ROWS_PER_WRITE
 from gaexp.problems.problem import Column
+from gaexp.tables.writing import ROWS_PER_WRITE
 
 AREA = law("area", 2, {"width": 1, "age": 0, "height": 0.5})
 

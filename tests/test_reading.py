@@ -3,8 +3,9 @@ import openpyxl
 import pytest
 
 from gaexp.errors import UserError
-from gaexp.problems import reading, table
+from gaexp.problems import table
 from gaexp.problems.problem import Column
+from gaexp.tables import matching, reading
 
 CLEAN = "mass,kind,force\n1.5,a b,10\n2.25,c,20.5\n-4,a b,30\n0.125,c,45\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -286,7 +287,7 @@ def test_a_test_file_is_matched_by_name(load, save):
 
 def test_encode_gives_a_reason_for_each_unusable_row(save):
     read = reading.read(save("KIND,extra,Mass\nC,x, 1.50\nd,x,2\nc,x,\n?,x,lots\nc,x,inf\n"))
-    values, reasons = table.encode(read, (MASS, KIND))
+    values, reasons = matching.encode(read, (MASS, KIND))
     nan = np.nan
     np.testing.assert_array_equal(values, [[1.5, 1], [2, nan], [nan, 1], [nan, nan], [nan, 1]])
     assert reasons == {
@@ -297,7 +298,7 @@ def test_encode_gives_a_reason_for_each_unusable_row(save):
     }
     assert read.cells["Mass"][0].as_py() == " 1.50"
     with pytest.raises(UserError, match="Did you mean 'Mass'"):
-        table.encode(read, (Column("mas"),))
+        matching.encode(read, (Column("mas"),))
 
 
 @pytest.mark.parametrize(
@@ -313,16 +314,16 @@ def test_encode_gives_a_reason_for_each_unusable_row(save):
     ],
 )
 def test_encode_takes_one_column_or_no_header(save, content, columns, expected):
-    assert table.encode(reading.read(save(content)), columns)[0].tolist() == expected
+    assert matching.encode(reading.read(save(content)), columns)[0].tolist() == expected
 
 
 def test_encode_does_not_guess_which_nameless_columns_are_meant(save):
     with pytest.raises(UserError, match="no header"):
-        table.encode(reading.read(save("1,5,3\n")), (MASS, KIND))
+        matching.encode(reading.read(save("1,5,3\n")), (MASS, KIND))
 
 
 def test_numbers_round_trip_exactly(save):
     rng = np.random.default_rng(0)
     numbers = (rng.normal(size=5000) * 10.0 ** rng.integers(-300, 300, 5000)).tolist()
     read = reading.read(save("mass\n" + "\n".join(map(repr, numbers))))
-    assert table.encode(read, (MASS,))[0][:, 0].tolist() == numbers
+    assert matching.encode(read, (MASS,))[0][:, 0].tolist() == numbers

@@ -15,13 +15,13 @@ from helpers import COMMAND, cli, client, stored_runs
 
 import gaexp
 from gaexp.cli import report
-from gaexp.experiments.tracking.location import Location
-from gaexp.experiments.tracking.reader import Reader
-from gaexp.experiments.tracking.server import ASSISTANT
-from gaexp.experiments.tracking.store import Store
 from gaexp.reports.contests import gather
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.ranking import rank
+from gaexp.tracking.location import Location
+from gaexp.tracking.reader import Reader
+from gaexp.tracking.server import ASSISTANT
+from gaexp.tracking.store import Store
 
 NASTY = "=1+1 <script>document.title='run'</script> $x^$ ${oc.env:HOME} 幅"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import cli, client, stored_runs
 
-from gaexp.reports.papers import janson
+from gaexp.papers import janson
 from gaexp.shipped import options
 
 

@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from gaexp.experiments.tracking.reader import StoredRun
+from gaexp.papers import claims
+from gaexp.papers.claims import Finding
 from gaexp.reports import statistics
 from gaexp.reports.bands import band
 from gaexp.reports.contests import Contest, Run, Sample
-from gaexp.reports.papers import claims
-from gaexp.reports.papers.claims import Finding
 from gaexp.reports.ranking import rank
+from gaexp.tracking.reader import StoredRun
 
 
 def run_of(errors=(1.0,), step=10, **metrics):

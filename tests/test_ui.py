@@ -3,7 +3,7 @@
 import pytest
 
 from gaexp.errors import UserError
-from gaexp.experiments.tracking import server
+from gaexp.tracking import server
 
 
 def test_a_taken_port_is_replaced_unless_it_was_asked_for(monkeypatch):

@@ -18,8 +18,8 @@ def run(arguments: list[str]) -> int:
     options = parse(parser, arguments)
 
     # Only now, so that --help is quick.
-    from gaexp.experiments.exporting import export
-    from gaexp.experiments.models import open_model
+    from gaexp.cli.export_files import export
+    from gaexp.tracking.models import open_model
 
     model = open_model(options.model, options.uri, options.allow_code)
     path = Path(options.output).expanduser() if options.output else None

@@ -10,8 +10,8 @@ def run(arguments: list[str]) -> int:
     options = parse(parser, arguments)
 
     # Only now, so that --help is quick.
-    from gaexp.experiments.models import open_model
     from gaexp.exports.formula import as_latex, as_text
+    from gaexp.tracking.models import open_model
 
     model = open_model(options.model, options.uri, options.allow_code)
     print(as_latex(model) if options.latex else as_text(model))

@@ -14,11 +14,8 @@ MOST_POINTS = 1001
 def run(arguments: list[str]) -> int:
     flags = _flags(arguments)
 
-    from gaexp.experiments.api import studies_for
-    from gaexp.experiments.composing import find_own_code_in
-    from gaexp.experiments.tracking.location import Location
-    from gaexp.experiments.tracking.reader import Reader
-    from gaexp.experiments.tracking.store import Store
+    from gaexp.config.composing import find_own_code_in
+    from gaexp.config.grid import variants_for
     from gaexp.files import write_atomically
     from gaexp.reports import landscape
     from gaexp.reports.figures import style
@@ -27,12 +24,15 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.publishing import default_path
     from gaexp.reports.rebuilding import rebuild
     from gaexp.reports.wording import number
+    from gaexp.tracking.location import Location
+    from gaexp.tracking.reader import Reader
+    from gaexp.tracking.store import Store
 
     reader = Reader(Store(Location.of(flags.uri)))
     find_own_code_in(flags.config_dir)
     runs = [reader.run(name) for name in (flags.run, flags.other) if name]
     solutions = [rebuild(reader, each, flags.allow_code) for each in runs]
-    penalty = flags.penalty and studies_for(f"penalty={flags.penalty}")[0].settings.penalty
+    penalty = flags.penalty and variants_for(f"penalty={flags.penalty}")[0].settings.penalty
     if flags.other:
         ends = {f"run {each.run.id[:8]} at {at}": each for at, each in enumerate(solutions)}
         surface = landscape.line(ends, flags.points or POINTS, penalty)

@@ -21,10 +21,10 @@ def run(arguments: list[str]) -> int:
     options = parse(parser, [each for each in arguments if each not in reading])
 
     # Only now, so that --help is quick.
-    from gaexp.experiments.models import open_model
-    from gaexp.exports.csv_file import write_csv
-    from gaexp.exports.new_rows import table_from
+    from gaexp.cli.new_rows import table_from
     from gaexp.exports.predictions import predict_table
+    from gaexp.tables.writing import write_csv
+    from gaexp.tracking.models import open_model
 
     if options.allow_code:
         sys.path.append("")  # the user's code may be in the current folder

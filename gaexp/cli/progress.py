@@ -6,9 +6,9 @@ from dataclasses import replace
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from gaexp.compiled.clock import is_compiling
-from gaexp.experiments.jobs import Job, Outcome
-from gaexp.experiments.runner import Runner
+from gaexp.engine.clock import is_compiling
+from gaexp.sweeps.jobs import Job, Outcome
+from gaexp.sweeps.runner import Runner
 
 SECONDS_PER_LOG_LINE = 10
 

@@ -22,15 +22,15 @@ def run(arguments: list[str]) -> int:
     if flags.target is not None and not 0 <= flags.target < math.inf:
         raise UserError("--target is a share of the target's range, such as 0.01. Give 0 or more.")
 
-    from gaexp.experiments.tracking.location import Location
-    from gaexp.experiments.tracking.reader import Reader
-    from gaexp.experiments.tracking.store import Store
     from gaexp.reports import tables
     from gaexp.reports.comparison import comparison
     from gaexp.reports.contests import gather
     from gaexp.reports.publishing import default_path, print_table, publish
     from gaexp.reports.ranking import rank
     from gaexp.reports.wording import counted
+    from gaexp.tracking.location import Location
+    from gaexp.tracking.reader import Reader
+    from gaexp.tracking.store import Store
 
     reader = Reader(Store(Location.of(flags.uri)))
     stored = reader.named(flags.name)

@@ -14,30 +14,30 @@ def run(arguments: list[str]) -> int:
     flags = _flags(arguments)
 
     from gaexp.cli.progress import run_with_progress
-    from gaexp.experiments.api import studies_for
-    from gaexp.experiments.jobs import list_jobs, new_sweep_name
-    from gaexp.experiments.runner import Runner
-    from gaexp.reports.papers.evidence import Evidence
-    from gaexp.reports.papers.reproduction import PAPERS, reproduction
+    from gaexp.config.grid import variants_for
+    from gaexp.papers.evidence import Evidence
+    from gaexp.papers.reproduction import PAPERS, reproduction
     from gaexp.reports.publishing import default_path, print_table, publish
+    from gaexp.sweeps.jobs import list_jobs, new_sweep_name
+    from gaexp.sweeps.runner import Runner
 
     names = [flags.paper] if flags.paper else list(PAPERS)
     sizes = {"repeats": flags.repeats, "generations": flags.generations}
     resized = [f"{key}={value}" for key, value in sizes.items() if value is not None]
     overrides = [f"tracking.experiment={EXPERIMENT}", f"resume={flags.resume}", *resized]
     overrides += [f"tracking.uri={flags.uri}"] if flags.uri else []
-    studies = {
-        preset: studies_for(f"experiment={preset}", *overrides)
+    presets = {
+        preset: variants_for(f"experiment={preset}", *overrides)
         for name in names
         for preset in PAPERS[name].presets
     }
     stamp = new_sweep_name()
-    sweeps = {preset: f"{stamp}-{preset}" for preset in studies}
+    sweeps = {preset: f"{stamp}-{preset}" for preset in presets}
     failures = []
-    for place, (preset, variants) in enumerate(studies.items(), 1):
+    for place, (preset, variants) in enumerate(presets.items(), 1):
         runner = Runner(variants)
         jobs = list_jobs(variants, runner.reader, sweeps[preset])
-        print(f"{place}/{len(studies)} experiment={preset}: {len(jobs)} runs", file=sys.stderr)
+        print(f"{place}/{len(presets)} experiment={preset}: {len(jobs)} runs", file=sys.stderr)
         for failed in filter(lambda each: each.error, run_with_progress(runner, jobs)):
             failures.append(failed)
             print(f"Failed: {failed.variant}, seed {failed.seed}: {failed.error}", file=sys.stderr)

@@ -8,13 +8,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from gaexp.config.variant import Variant
 from gaexp.errors import redacted
-from gaexp.experiments.jobs import Outcome
-from gaexp.experiments.studies import Study
-from gaexp.experiments.tracking.location import RUNS, Location
 from gaexp.exports.formula import as_text
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Problem
+from gaexp.sweeps.jobs import Outcome
+from gaexp.tracking.location import RUNS, Location
 from gaexp.trainers.result import STOP_REASONS, Result
 
 SAMPLE_ROWS = 8
@@ -37,15 +37,15 @@ def _table(first: str, *others: str) -> Table:
     return table
 
 
-def summarise(studies: list[Study], outcomes: list[Outcome], location: Location) -> None:
-    for note in dict.fromkeys(note for study in studies for note in study.problem.notes):
+def summarise(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
+    for note in dict.fromkeys(note for variant in variants for note in variant.problem.notes):
         print(note)
     finished = [outcome for outcome in outcomes if not outcome.error]
     by_problem = defaultdict(list)
     for outcome in finished:
         by_problem[outcome.data_digest].append(outcome)
     if len(outcomes) == len(finished) == 1:
-        _one_run(studies[0].problem, finished[0])
+        _one_run(variants[0].problem, finished[0])
     else:
         for members in by_problem.values():
             _ranking(members)

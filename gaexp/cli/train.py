@@ -24,14 +24,14 @@ def run(arguments: list[str]) -> int:
         print(help_text() if flags.help else __version__)
         return 0
 
-    from gaexp.experiments.composing import hydra_with
+    from gaexp.config.composing import hydra_with
 
     with hydra_with(flags.config_dir) as hydra:
         return _train(hydra, flags)
 
 
 def _train(hydra: Any, flags: Any) -> int:
-    from gaexp.experiments import grid
+    from gaexp.config import grid
 
     if flags.shell_completion:
         return _complete(hydra, flags.overrides)
@@ -41,28 +41,28 @@ def _train(hydra: Any, flags: Any) -> int:
         print("---\n".join(variant.yaml(variant.config.seed) for variant in variants), end="")
         return 0
 
-    from gaexp.experiments.studies import prepare
+    from gaexp.config.variant import checked
 
-    studies = prepare(variants)
+    checked(variants)
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.cli.summary import summarise
-    from gaexp.experiments.jobs import list_jobs
-    from gaexp.experiments.runner import Runner
+    from gaexp.sweeps.jobs import list_jobs
+    from gaexp.sweeps.runner import Runner
 
-    runner = Runner(studies)
-    jobs = list_jobs(studies, runner.reader)
+    runner = Runner(variants)
+    jobs = list_jobs(variants, runner.reader)
     if command.sweeper:
-        from gaexp.experiments.tuning import tune
+        from gaexp.sweeps.tuning import tune
 
         outcomes = tune(hydra, command, jobs[0], runner.reader, flags.config_dir)
     elif command.launcher:
-        from gaexp.experiments.launching import launch
+        from gaexp.sweeps.launching import launch
 
         outcomes = launch(hydra, command, jobs, flags.config_dir)
     else:
         outcomes = run_with_progress(runner, jobs)
-    summarise(studies, outcomes, runner.reader.store.location)
+    summarise(variants, outcomes, runner.reader.store.location)
     return int(any(outcome.error for outcome in outcomes))
 
 

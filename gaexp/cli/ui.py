@@ -11,10 +11,10 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--port", type=int, help="by default 5000, or a free one if that is taken")
     flags = parse(parser, arguments)
 
-    from gaexp.experiments.tracking import server
-    from gaexp.experiments.tracking.location import Location
-    from gaexp.experiments.tracking.reader import Reader
-    from gaexp.experiments.tracking.store import Store
+    from gaexp.tracking import server
+    from gaexp.tracking.location import Location
+    from gaexp.tracking.reader import Reader
+    from gaexp.tracking.store import Store
 
     location = Location.of(flags.uri)
     route = server.route(Reader(Store(location)), flags.run)

@@ -25,7 +25,7 @@ from gaexp.exports.expression import (
 )
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import Feature, Output
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 ZERO, ONE = exactly(0), exactly(1)
 TINY = exactly(2.0**-1023)  # what a product unit takes a hidden unit's zero for
@@ -220,8 +220,8 @@ class _Folder:
             self.unsigned.add(node)
         return Blend(0.0, {node: coefficient})
 
-    def activate(self, activation: str | Own, net: Blend) -> Blend:
-        if isinstance(activation, Own):
+    def activate(self, activation: str | Plugin, net: Blend) -> Blend:
+        if isinstance(activation, Plugin):
             return Blend(0.0, {call(activation.import_path, net.node): 1.0})
         if activation == "linear":
             return net

@@ -9,7 +9,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from gaexp import __version__
 from gaexp.exports.expression import Among, Call, Input, Node, Number, Power, Product, Sum, in_order
 from gaexp.exports.folding import fold, needed_columns
-from gaexp.exports.predictions import unused_name
+from gaexp.exports.names import unused_name
 from gaexp.networks.model import Model
 
 OPSET, IR_VERSION = 19, 9  # the first that can compare strings

@@ -8,7 +8,7 @@ from gaexp.exports.expression import ALL_DIGITS
 from gaexp.exports.folding import fold, needed_columns
 from gaexp.exports.text import Text
 from gaexp.networks.model import Model
-from gaexp.problems.cells import label_key
+from gaexp.tables.cells import label_key
 
 # The user's names and labels enter only through repr(), so none can become code.
 MODULE = Template('''\

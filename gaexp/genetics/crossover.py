@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import part, slot
+from gaexp.engine.jit import part, slot
 from gaexp.genetics.selection import below
 
 KINDS = ("none", "one_point", "two_point", "uniform", "blend")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import slot
+from gaexp.engine.jit import slot
 from gaexp.settings import Bits, Real
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import slot
+from gaexp.engine.jit import slot
 from gaexp.genetics.selection import below
 
 KINDS = ("none", "bit_flip", "gaussian")

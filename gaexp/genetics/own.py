@@ -6,10 +6,10 @@ import numpy as np
 
 from gaexp import plugins
 from gaexp.errors import UserError
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 
-def own_selection(own: Own) -> Callable:
+def own_selection(own: Plugin) -> Callable:
     """Wraps `function(errors, rng) -> one parent's index for each individual`."""
     function = plugins.load(own)
 
@@ -26,7 +26,7 @@ def own_selection(own: Own) -> Callable:
     return select
 
 
-def own_variation(own: Own, bits: int) -> Callable:
+def own_variation(own: Plugin, bits: int) -> Callable:
     """Wraps `function(genes, rng) -> genes`, a crossover or a mutation."""
     function = plugins.load(own)
 

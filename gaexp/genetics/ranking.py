@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel
+from gaexp.engine.jit import kernel
 
 RUN = 64  # up to here, counting beats sorting: it vectorises and never mispredicts a branch
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import part, slot
+from gaexp.engine.jit import part, slot
 
 RANK, RATIO, ROULETTE_RANK, ROULETTE_NORM, TOURNAMENT = range(5)
 

@@ -9,7 +9,7 @@ import numpy as np
 from gaexp import limits
 from gaexp.errors import UserError, suggest
 from gaexp.networks.network import Layer, Network
-from gaexp.settings import LayerSpec, NetworkSpec, Own
+from gaexp.settings import LayerSpec, NetworkSpec, Plugin
 
 # What each bounded activation can put out.
 BOUNDS = {"tanh": (-1.0, 1.0), "sigmoid": (0.0, 1.0), "step": (0.0, 1.0)}
@@ -29,7 +29,7 @@ def build(spec: NetworkSpec, inputs: int, outputs: int, bounded_output: bool = F
         if declared.name in nodes:
             raise UserError(f"The layer name '{declared.name}' is taken. Choose another.")
         sources = previous if declared.sources is None else _find(declared.sources, nodes)
-        activation: str | Own = declared.activation
+        activation: str | Plugin = declared.activation
         if activation == "auto":
             before = layers[-1].activation if layers else "tanh"
             activation = before if bounded_output and str(before) in BOUNDS else "linear"
@@ -81,7 +81,7 @@ def _layer(
     units: int,
     sources: list[int],
     owned: list[int],
-    activation: str | Own,
+    activation: str | Plugin,
 ) -> Layer:
     product = declared.kind == "product"
     terms = tuple(term for n in _orders(declared) for term in combinations(sources, n))

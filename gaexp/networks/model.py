@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gaexp.networks import forward
+from gaexp.engine import forward
 from gaexp.networks.network import Network
 from gaexp.networks.program import Program, lower
 from gaexp.networks.scaling import Scaling
 from gaexp.problems.problem import Column
+from gaexp.tables.description import TableFormat
 
 ROWS_PER_PASS = 32_768
 
@@ -22,6 +23,7 @@ class Model:
     weights: np.ndarray  # the network's free ones
     scaling: Scaling
     softmax: bool  # the outputs are log-odds
+    table_format: TableFormat | None = None  # how the training table was read
 
     @property
     def classes(self) -> tuple[str, ...]:

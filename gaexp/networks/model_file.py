@@ -14,7 +14,7 @@ from gaexp.networks.network import Layer, Network
 from gaexp.networks.program import ACTIVATIONS
 from gaexp.networks.scaling import Scaling
 from gaexp.problems.problem import Column
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 
 def dumps(model: Model) -> str:
@@ -25,7 +25,7 @@ def dumps(model: Model) -> str:
             "product": layer.product,
             "terms": layer.terms,
             "activation": {"_target_": layer.activation.import_path}
-            if isinstance(layer.activation, Own)
+            if isinstance(layer.activation, Plugin)
             else layer.activation,
             "fixed": np.where(np.isnan(layer.weights), np.array(None), layer.weights).tolist(),
         }
@@ -61,7 +61,7 @@ def loads(content: str | bytes, source: str = "The model", allow_code: bool = Fa
         model = Model(inputs, targets, network, weights, scaling, bool(document["softmax"]))
         _check_consistent(model)
     for layer in layers:
-        if isinstance(layer.activation, Own) and not allow_code:
+        if isinstance(layer.activation, Plugin) and not allow_code:
             raise UserError(
                 f"{source} uses the activation '{layer.activation.import_path}', and importing it "
                 "would run that code. If you trust it, add --allow-code."
@@ -72,7 +72,7 @@ def loads(content: str | bytes, source: str = "The model", allow_code: bool = Fa
 def _layer(stored: dict[str, Any]) -> Layer:
     activation = stored["activation"]
     if isinstance(activation, dict):
-        activation = Own.model_validate(activation)
+        activation = Plugin.model_validate(activation)
     elif activation not in ("linear", *ACTIVATIONS):
         raise ValueError(f"unknown activation {activation!r}")
     terms = TypeAdapter(tuple[tuple[int, ...], ...]).validate_python(stored["terms"])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +19,13 @@ class Layer:
     name: str
     product: bool
     terms: tuple[tuple[int, ...], ...]
-    activation: str | Own
+    activation: str | Plugin
     weights: np.ndarray  # units × (bias, then terms). NaN is free to train; 0 is no connection
+
+    @property
+    def kind(self) -> str:
+        """'sum' or 'product'."""
+        return "product" if self.product else "sum"
 
     @property
     def units(self) -> int:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaexp.engine.own_activation import address_of
 from gaexp.networks.network import Layer, Network
-from gaexp.networks.own_activation import address_of
 from gaexp.networks.scaling import Feature
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 WEIGH, MULTIPLY, SIGMOID, TANH, RELU, STEP, EXP, LOG, NEGATIVE, COS_PI, OWN = range(11)
 ACTIVATIONS = {"sigmoid": SIGMOID, "tanh": TANH, "relu": RELU, "step": STEP}
@@ -83,7 +83,7 @@ def lower(network: Network, features: tuple[Feature, ...]) -> Program:
                 result = add(MULTIPLY, units, result, other=cosines)
         else:
             result = weigh(layer, [term(nodes) for nodes in layer.terms], first_weight)
-        if isinstance(layer.activation, Own):
+        if isinstance(layer.activation, Plugin):
             result = add(OWN, units, result, other=address_of(layer.activation))
         elif layer.activation != "linear":
             result = add(ACTIVATIONS[layer.activation], units, result)

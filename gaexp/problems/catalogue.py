@@ -10,7 +10,7 @@ from gaexp import plugins
 from gaexp.errors import UserError
 from gaexp.problems.problem import Column, Problem, Rows
 from gaexp.problems.splits import split
-from gaexp.settings import Own
+from gaexp.settings import Plugin
 
 # Each kind's module and function. They are imported on demand, because some are slow to import.
 LOADERS = {
@@ -22,7 +22,7 @@ LOADERS = {
 
 
 def load(spec: Any) -> Problem:
-    if isinstance(spec, Own):
+    if isinstance(spec, Plugin):
         return _own(spec)
     if spec.kind == "csv" and not spec.path:
         raise UserError("problem=csv needs a file. Add problem.path=FILE problem.target=COLUMN.")
@@ -32,7 +32,7 @@ def load(spec: Any) -> Problem:
     )
 
 
-def _own(spec: Own) -> Problem:
+def _own(spec: Plugin) -> Problem:
     """A user's function gives a Problem, or arrays (x, y) of which a fifth is held out."""
     made = plugins.load(spec)()
     try:

@@ -5,13 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Column:
-    """A column as the user knows it. With `labels`, its cells are indices into them."""
-
-    name: str
-    labels: tuple[str, ...] = ()
+from gaexp.tables.description import Column, TableFormat
 
 
 @dataclass(frozen=True)
@@ -20,15 +14,24 @@ class Rows:
 
     x: np.ndarray
     y: np.ndarray
+    weights: np.ndarray | None = None  # each row's weight in the loss; None is 1 for all
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, which: np.ndarray | slice) -> "Rows":
-        return Rows(self.x[which], self.y[which])
+        return Rows(
+            self.x[which], self.y[which], None if self.weights is None else self.weights[which]
+        )
 
     def __add__(self, other: "Rows") -> "Rows":
-        return Rows(np.vstack([self.x, other.x]), np.vstack([self.y, other.y]))
+        return Rows(
+            np.vstack([self.x, other.x]),
+            np.vstack([self.y, other.y]),
+            None
+            if self.weights is None or other.weights is None
+            else np.r_[self.weights, other.weights],
+        )
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Problem:
     validation: Rows
     test: Rows
     notes: tuple[str, ...] = ()  # what was left out or retyped, and why
+    table_format: TableFormat | None = None  # for a problem that was read from a file
 
     @property
     def classes(self) -> tuple[str, ...]:

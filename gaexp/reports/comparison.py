@@ -15,7 +15,7 @@ from gaexp.reports.ranking import Ranking
 from gaexp.reports.wording import counted, metric_name
 
 if TYPE_CHECKING:
-    from gaexp.experiments.tracking.reader import Reader
+    from gaexp.tracking.reader import Reader
 
 # How many of the best variants a figure shows. The tables and numbers.csv have them all.
 IN_CURVES, IN_SPREAD, IN_PREDICTIONS = len(style.COLOURS), 30, 4

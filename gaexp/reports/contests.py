@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.experiments import artifacts
+from gaexp.tracking import artifacts
 
 if TYPE_CHECKING:
-    from gaexp.experiments.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.reader import Reader, StoredRun
 
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result

@@ -11,11 +11,11 @@ import rich.console
 import rich.table
 
 from gaexp.errors import UserError
-from gaexp.experiments.tracking.location import RUNS
 from gaexp.reports.page import Page, Table
+from gaexp.tracking.location import RUNS
 
 if TYPE_CHECKING:
-    from gaexp.experiments.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.reader import Reader, StoredRun
 
 
 def print_table(table: Table, most_rows: int | None = None) -> None:

@@ -8,16 +8,17 @@ import numpy as np
 import yaml
 
 from gaexp import files
-from gaexp.choice.auto import with_decay
+from gaexp.config import schema
 from gaexp.errors import UserError
-from gaexp.experiments import artifacts, schema
+from gaexp.model_selection.auto import with_decay
 from gaexp.networks import model_file
+from gaexp.objectives.task import Task
 from gaexp.problems import catalogue
-from gaexp.trainers.task import Task
-from gaexp.training import Plan
+from gaexp.tracking import artifacts
+from gaexp.training import Setup
 
 if TYPE_CHECKING:
-    from gaexp.experiments.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.reader import Reader, StoredRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Sol
     # A run that chose its network went on to train on the validation rows too.
     rows = (problem.merged() if "choice_seconds" in run.metrics else problem).train
     config = with_decay(config, run.metrics.get("chosen_decay", 0))
-    task = Plan(problem, config).task.but(
+    task = Setup(problem, config).task.but(
         rows=rows, network=model.network, scaling=model.scaling, precision="float64"
     )
     return Solution(run, task, model.weights)

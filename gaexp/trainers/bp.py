@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from gaexp.objectives.task import Task
 from gaexp.trainers import logbook
 from gaexp.trainers.first_order import Descent, descend
 from gaexp.trainers.marquardt import marquardt
 from gaexp.trainers.search import NEVER, Search
 from gaexp.trainers.slopes import GRADIENT_COST, Slopes
-from gaexp.trainers.task import Task
 from gaexp.trainers.walk import PACE, Walk
 
 PATIENCE = {"gd": 200, "adam": 200, "lm": 10}

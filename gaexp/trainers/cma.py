@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gaexp.engine.scoring import OBJECTIVE, score
 from gaexp.trainers import logbook
 from gaexp.trainers.evaluation import evaluator
 from gaexp.trainers.linear_outputs import evolving_count
 from gaexp.trainers.logbook import close_generation, diversity_of
-from gaexp.trainers.scoring import OBJECTIVE, score
 from gaexp.trainers.search import Search
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.compiled.tiles import vector_length
-from gaexp.settings import Own
+from gaexp.engine.scoring import Scorer
+from gaexp.engine.tiles import vector_length
+from gaexp.objectives.task import Task
+from gaexp.settings import Plugin
 from gaexp.trainers.linear_outputs import solve_outputs
-from gaexp.trainers.scoring import Scorer
-from gaexp.trainers.task import Task
 
 WORK_PER_THREAD = 1e7  # less than this does not repay waking a thread
 
@@ -20,7 +20,7 @@ WORK_PER_THREAD = 1e7  # less than this does not repay waking a thread
 def evaluator(task: Task, population: int, workers: int, solve: bool) -> Iterator[Any]:
     threads = max(1, min(workers, int(population * task.work / WORK_PER_THREAD)))
     scorers = [task.scorer() for _ in range(threads)]
-    if threads == 1 and not solve and not isinstance(task.penalty, Own):
+    if threads == 1 and not solve and not isinstance(task.penalty, Plugin):
         yield scorers[0]
         return
     lanes = vector_length(task.precision)

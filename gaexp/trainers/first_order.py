@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel
+from gaexp.engine.jit import kernel
+from gaexp.engine.scoring import OBJECTIVE
 from gaexp.trainers.logbook import Logbook, Rules
-from gaexp.trainers.scoring import OBJECTIVE
 from gaexp.trainers.slopes import differentiate
 from gaexp.trainers.walk import Walk, close_iteration
 

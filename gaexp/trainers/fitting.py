@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gaexp.objectives.task import Task
 from gaexp.settings import Blend, Gaussian, Hybrid, Init, Real, Settings, Stop, Tournament
 from gaexp.trainers.bp import bp
 from gaexp.trainers.hybrid import hybrid
 from gaexp.trainers.search import Search, generator
-from gaexp.trainers.task import Task
 
 MARQUARDT = Hybrid(
     kind="hybrid",

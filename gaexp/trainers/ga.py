@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel, part
+from gaexp.engine.jit import kernel, part
+from gaexp.engine.scoring import OBJECTIVE, score
 from gaexp.errors import UserError
 from gaexp.genetics.crossover import cross, crossover_for
 from gaexp.genetics.encoding import Code, code_for, decode, encode, random_genes
@@ -13,13 +14,12 @@ from gaexp.genetics.mutation import mutate, mutation_for
 from gaexp.genetics.own import own_selection, own_variation
 from gaexp.genetics.ranking import rank
 from gaexp.genetics.selection import select, selection_for
-from gaexp.settings import Own, Settings
+from gaexp.objectives.task import Task
+from gaexp.settings import Plugin, Settings
 from gaexp.trainers.evaluation import evaluator
 from gaexp.trainers.linear_outputs import evolving_count
 from gaexp.trainers.logbook import Logbook, Rules, close_generation, diversity_of
-from gaexp.trainers.scoring import OBJECTIVE, score
 from gaexp.trainers.search import Search
-from gaexp.trainers.task import Task
 
 
 class Population(NamedTuple):
@@ -144,12 +144,14 @@ def _operators(settings: Settings, code: Code) -> tuple[Any, Any, Any]:
     selection, crossover, mutation = settings.selection, settings.crossover, settings.mutation
     size, bits = settings.population, code.bits
     return (
-        own_selection(selection) if isinstance(selection, Own) else selection_for(selection, size),
+        own_selection(selection)
+        if isinstance(selection, Plugin)
+        else selection_for(selection, size),
         own_variation(crossover, bits)
-        if isinstance(crossover, Own)
+        if isinstance(crossover, Plugin)
         else crossover_for(crossover, bits),
         own_variation(mutation, bits)
-        if isinstance(mutation, Own)
+        if isinstance(mutation, Plugin)
         else mutation_for(mutation, bits, size * len(code.ranges)),
     )
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gaexp.engine import forward
+from gaexp.engine.scoring import Scorer
 from gaexp.errors import UserError
-from gaexp.networks import forward
 from gaexp.networks.program import SOURCE
-from gaexp.trainers.scoring import Scorer
-from gaexp.trainers.task import Task
+from gaexp.objectives.task import Task
 
 CELLS_PER_BATCH = 100_000  # stays in cache
 ROWS_PER_BLOCK = 2048

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel, part
+from gaexp.engine.jit import kernel, part
+from gaexp.engine.scoring import ERROR, NORMALISED, OBJECTIVE
 from gaexp.trainers.result import SERIES
-from gaexp.trainers.scoring import ERROR, NORMALISED, OBJECTIVE
 
 # In the order of result.STOP_REASONS.
 RUNNING, TARGET, GENERATIONS, STALL, EVALUATIONS, TIME, ITERATIONS, CONVERGED = range(8)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gaexp.engine.scoring import OBJECTIVE
 from gaexp.trainers.logbook import Logbook, Rules
-from gaexp.trainers.scoring import OBJECTIVE
 from gaexp.trainers.slopes import Slopes, differentiate
 from gaexp.trainers.walk import Walk, close_iteration
 

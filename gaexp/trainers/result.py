@@ -7,6 +7,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from gaexp.networks.model import Model
+    from gaexp.problems.problem import Problem
 
 SERIES = (
     "best_fitness",
@@ -38,6 +39,7 @@ class Result:
     history: np.ndarray  # points × SERIES
     stop_reason: str
     metrics: dict[str, float]
+    problem: "Problem"  # its training rows are those that the model was fitted to
     notes: tuple[str, ...] = ()
 
     def series(self, name: str) -> np.ndarray:

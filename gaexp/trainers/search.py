@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.compiled import clock
+from gaexp.engine import clock
+from gaexp.objectives.task import Task
 from gaexp.settings import Settings
 from gaexp.trainers import logbook
 from gaexp.trainers.logbook import Rules, new_logbook
-from gaexp.trainers.task import Task
 
 SLICE_SECONDS = 0.05
 NEVER = 2**62

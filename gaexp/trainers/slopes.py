@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel, slot
-from gaexp.compiled.tiles import aligned_zeros, load, store, store_vector, vector_lanes
-from gaexp.networks.backward import SUMMED, backward
-from gaexp.networks.forward import forward, run, set_weights, zero_tile
-from gaexp.settings import Adjacent, Own
-from gaexp.trainers.scoring import TILES_PER_SUM, Scorer, add_up, compare, settle
-from gaexp.trainers.task import Task
+from gaexp.engine.backward import SUMMED, backward
+from gaexp.engine.forward import forward, run, set_weights, zero_tile
+from gaexp.engine.jit import kernel, slot
+from gaexp.engine.scoring import TILES_PER_SUM, Scorer, add_up, compare, settle
+from gaexp.engine.tiles import aligned_zeros, load, store, store_vector, vector_lanes
+from gaexp.objectives.task import Task
+from gaexp.settings import Adjacent, Plugin
 
 GRADIENT_COST = 3  # in evaluations: the pass forward, and the pass back at twice its price
 JACOBIAN_CELLS = 500_000  # the Jacobian is built this much at a time
@@ -79,7 +79,7 @@ class Slopes:
         free_of[network.places] = np.arange(network.free_count)
         slopes = aligned_zeros((network.free_count, self.scorer.folded.shape[1]), dtype)
         self.differ = Differ(self.scorer, free_of, slopes, np.zeros_like(self.scorer.allowance))
-        plain = not isinstance(task.penalty, Adjacent | Own)
+        plain = not isinstance(task.penalty, Adjacent | Plugin)
         self.slot: Any = self.differ if plain else self._with_penalty
 
     def score(self, weights: np.ndarray, scores: np.ndarray) -> None:
@@ -95,7 +95,7 @@ class Slopes:
                 factor = scorer.adjacent * task.scales[:, None] / (2 * task.unit)
                 self.differ.pushes[:, :rows] = -factor * np.diff(slopes, prepend=0, append=0)
             differentiate(self.differ, weights, gradient, scores)
-            for j in range(len(weights) if isinstance(task.penalty, Own) else 0):
+            for j in range(len(weights) if isinstance(task.penalty, Plugin) else 0):
                 step = np.zeros_like(weights)
                 step[j] = np.finfo(task.precision).eps ** (1 / 3) * (1 + abs(weights[j]))
                 ahead, behind = (task.own_penalty(scorer, weights + h) for h in (step, -step))

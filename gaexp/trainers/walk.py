@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaexp.compiled.jit import kernel
+from gaexp.engine.jit import kernel
+from gaexp.engine.scoring import NORMALISED
 from gaexp.trainers import logbook
 from gaexp.trainers.logbook import Logbook, Rules, add_point, keep_if_best
-from gaexp.trainers.scoring import NORMALISED
 
 PACE = np.dtype(
     [

@@ -1,0 +1,71 @@
+"""Which files each format consists of, and writing them without harm to the user's own."""
+
+import os
+from pathlib import Path
+
+from gaexp.errors import UserError
+from gaexp.exports.folding import needed_columns
+from gaexp.exports.names import prediction_names
+from gaexp.exports.python_file import as_python
+from gaexp.files import write_atomically
+from gaexp.networks import model_file
+from gaexp.networks.model import Model
+from gaexp.problems.problem import Column
+from gaexp.settings import Plugin
+from gaexp.tracking.artifacts import MODEL
+
+# Each format's name inside the folder that holds them all.
+FORMATS = {"json": MODEL, "python": "model.py", "onnx": "model.onnx", "mlflow": "mlflow-model"}
+FOLDER = "model"
+
+
+def export(model: Model, kind: str | None, path: Path | None, force: bool = False) -> list[Path]:
+    """Write one format, or with no `kind` a folder of all. Returns where each went."""
+    places = _places(kind, path)
+    own = [each.activation for each in model.network.layers if isinstance(each.activation, Plugin)]
+    if own and places.keys() != {"json"}:
+        raise UserError(
+            f"The activation '{own[0].import_path}' is your own code, which a Python, ONNX or "
+            "MLflow export cannot hold. Use --format json."
+        )
+    files = {
+        place / name: content
+        for each, place in places.items()
+        for name, content in _files(model, each).items()
+    }
+    for file in files:
+        if file.is_dir() or any(folder.is_file() for folder in file.parents):
+            raise UserError(f"Cannot write {file}: something else is in its way. Use another -o.")
+        if os.path.lexists(file) and not force:
+            raise UserError(f"{file} exists. Choose another path with -o, or add --force.")
+    for file, content in files.items():
+        write_atomically(file, content)
+    return list(places.values())
+
+
+def _places(kind: str | None, path: Path | None) -> dict[str, Path]:
+    if path and path.suffix and not kind and not path.is_dir():
+        kind = next((key for key, name in FORMATS.items() if name.endswith(path.suffix)), None)
+    if not kind:
+        return {each: (path or Path(FOLDER)) / name for each, name in FORMATS.items()}
+    if path and (kind == "mlflow" or not path.is_dir()):
+        return {kind: path}
+    return {kind: (path or Path()) / FORMATS[kind]}
+
+
+def _files(model: Model, kind: str) -> dict[str, bytes]:
+    """By their paths within the export; a lone file's is empty. Slow imports wait until needed."""
+    if kind == "json":
+        return {"": model_file.dumps(model).encode()}
+    if kind == "python":
+        return {"": as_python(model).encode()}
+    if kind == "onnx":
+        from gaexp.exports.onnx_file import as_onnx
+
+        return {"": as_onnx(model)}
+    from gaexp.tracking.mlflow_model import mlflow_files
+
+    inputs = [model.inputs[column] for column in needed_columns(model)]
+    outputs = [Column(name, model.classes) for name in prediction_names(model)]
+    served = mlflow_files(as_python(model), inputs, outputs)
+    return served | {MODEL: model_file.dumps(model).encode()}

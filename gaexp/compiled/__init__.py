@@ -1,1 +1,0 @@
-"""What the kernels are made of: the compiler's settings, and SIMD arithmetic."""

@@ -1,0 +1,142 @@
+"""Errors and penalties of a whole population, summed tile by tile and never stored by row."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaexp.engine.elementary import at_least, exp, log_abs, magnitude, times_plus
+from gaexp.engine.forward import Machine, fetch, forward, set_weights, zero_tile
+from gaexp.engine.jit import part, slot
+from gaexp.engine.tiles import VECTORS, add_folded, load, store, store_vector, vector_lanes
+
+# The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
+# The normalised error is Seiffert's: the mean absolute error over the target's range.
+OBJECTIVE, ERROR, NORMALISED = range(3)
+TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
+
+
+class Scorer(NamedTuple):
+    machine: Machine
+    fewest_across: int  # so many individuals, or more, are quicker to score with a lane each
+    softmax: bool
+    unit: float  # turns the scaled error into the target's own units
+    targets: np.ndarray  # outputs × rows
+    emphasis: np.ndarray  # each residual's factor; 0 in the padding
+    per_range: np.ndarray  # for each output, from a sum of absolute residuals to NORMALISED
+    deltas: np.ndarray  # a tile for each slot
+    decay: np.ndarray  # weight decay, by weight; empty if off
+    adjacent: float  # the adjacent penalty's strength
+    epsilon: float
+    scales: np.ndarray  # of each output
+    allowance: np.ndarray  # 1 / |step from the previous target|, outputs × rows
+    trail: np.ndarray  # each output's previous and present tile
+    folded: np.ndarray  # 3 vectors
+    totals: np.ndarray  # the same in float64
+
+
+@part
+def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tuple[Any, Any]:
+    """Add this tile's errors, and leave half their slope in the outputs' deltas."""
+    m = s.machine
+    if not s.softmax:
+        for k in range(m.outputs):
+            emphasis = fetch(s.emphasis, k, row, across)
+            miss = (load(m.values, m.output + k) - fetch(s.targets, k, row, across)) * emphasis
+            store(s.deltas, m.output + k, miss * emphasis)
+            error = times_plus(miss, miss, error)
+            absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
+        return error, absolute
+    # Twice the cross-entropy, whose slope has the same form. A lone output competes with zero.
+    zero, present = zero_tile(m), fetch(s.emphasis, 0, row, across)
+    top = zero if m.outputs == 1 else load(m.values, m.output)
+    for k in range(m.outputs):
+        top = at_least(load(m.values, m.output + k), top)
+    total = exp(zero - top) if m.outputs == 1 else zero
+    for k in range(m.outputs):
+        odds = exp(load(m.values, m.output + k) - top)
+        store(s.deltas, m.output + k, odds)
+        total = total + odds
+    surprise = top
+    for k in range(m.outputs):
+        wanted = fetch(s.targets, k, row, across)
+        miss = (load(s.deltas, m.output + k) / total - wanted) * present
+        store(s.deltas, m.output + k, miss)
+        surprise = surprise - wanted * load(m.values, m.output + k)
+        absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
+    return times_plus(surprise + log_abs(total), present + present, error), absolute
+
+
+@part
+def _add_closeness(s: Scorer, row: int, across: bool, total: Any) -> Any:
+    """The adjacent penalty: Σ max(0, 1/(|Δoutput| + ε) - 1/|Δtarget|) over consecutive rows."""
+    m, tile = s.machine, s.machine.values.shape[1]
+    one_row = vector_lanes(m.table) if across else 1
+    for k in range(m.outputs):
+        output = load(m.values, m.output + k)
+        store(s.trail, k, tile, output)
+        step = times_plus(
+            magnitude(output - load(s.trail, k, tile - one_row)), s.scales[k], s.epsilon
+        )
+        store(s.trail, k, 0, output)
+        one = zero_tile(m) + 1.0
+        total = total + at_least(one / step - fetch(s.allowance, k, row, across), 0.0)
+    return total
+
+
+@part
+def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
+    add_folded(s.folded, 0, error)
+    add_folded(s.folded, 1, absolute)
+    add_folded(s.folded, 2, closeness)
+    for k in range(3):
+        for lane in range(vector_lanes(s.folded)):
+            s.totals[k, lane] += s.folded[k, lane]
+        store_vector(s.folded, k, zero_tile(s.machine))
+
+
+@part
+def settle(
+    s: Scorer, first_lane: int, end_lane: int, weights: np.ndarray, scores: np.ndarray, i: int
+) -> None:
+    """Move these lanes' totals into individual i's scores."""
+    error = absolute = penalty = 0.0
+    for lane in range(first_lane, end_lane):
+        error += s.totals[0, lane] * s.unit
+        absolute += s.totals[1, lane]
+        penalty += s.totals[2, lane] * s.adjacent
+        s.totals[0, lane] = s.totals[1, lane] = s.totals[2, lane] = 0.0
+    for j in range(len(s.decay)):
+        penalty += s.decay[j] * weights[j] * weights[j]
+    scores[OBJECTIVE, i] = error + penalty if error + penalty < np.inf else np.inf
+    scores[ERROR, i], scores[NORMALISED, i] = error, absolute
+
+
+@slot
+def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
+    """Score the listed individuals. Cutting the list at whole vectors changes no score."""
+    m, first = s.machine, 0
+    lanes, zero = vector_lanes(m.table), zero_tile(m)
+    while first < len(which):
+        across = min(len(which) - first, lanes) >= s.fewest_across
+        tile_rows = VECTORS if across else VECTORS * lanes
+        if across:
+            for lane in range(lanes):
+                individual = weights[which[min(first + lane, len(which) - 1)]]
+                for j in range(len(individual)):
+                    m.table[np.uintp(m.places[j]), lane] = individual[j]
+        else:
+            set_weights(m, weights[which[first]])
+        for k in range(m.outputs):
+            store(s.trail, k, 0, zero)
+        for start in range(0, m.rows, TILES_PER_SUM * tile_rows):
+            error = absolute = closeness = zero
+            for row in range(start, min(start + TILES_PER_SUM * tile_rows, m.rows), tile_rows):
+                forward(m, row, across)
+                error, absolute = compare(s, row, across, error, absolute)
+                if s.adjacent:
+                    closeness = _add_closeness(s, row, across, closeness)
+            add_up(s, error, absolute, closeness)
+        for lane in range(lanes if across else 1):
+            i = which[min(first + lane, len(which) - 1)]
+            settle(s, lane, lane + 1 if across else lanes, weights[i], scores, i)
+        first += lanes if across else 1

@@ -1,0 +1,186 @@
+"""The Tile: a few SIMD registers that kernels treat as one number.
+
+Spelling the vectors out, and not leaving them to the optimiser, keeps them in registers and
+makes the speed the same for every network shape.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from gaexp.engine.jit import NUMBA_CONFIG
+from gaexp.engine.lanes import Lanes
+
+_FEATURES = NUMBA_CONFIG.CPU_FEATURES
+_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
+# Four tiles of sums and one of inputs must fit in the registers: 32 with AVX-512, else 16.
+VECTOR_BYTES, VECTORS = (64, 4) if _AVX512 else (32, 2)
+
+
+def vector_length(dtype: Any) -> int:
+    return VECTOR_BYTES // np.dtype(dtype).itemsize
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Tile(types.Type):
+    def __init__(self, dtype: Any, vectors: int = VECTORS) -> None:
+        self.dtype, self.vectors = dtype, vectors
+        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Tile({dtype}, {vectors})")
+
+
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, tile: Tile) -> None:
+        number = manager.lookup(tile.dtype).get_value_type()
+        super().__init__(manager, tile, ir.VectorType(number, tile.lanes * tile.vectors))
+
+
+def lanewise(function: Callable) -> Any:
+    """Let kernels call a function of Lanes on tiles. Later arguments may be plain numbers."""
+
+    def typer(first: Any, second: Any = None, third: Any = None, fourth: Any = None) -> Any:
+        return first if isinstance(first, Tile) else None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        tile = signature.return_type
+        operands = [
+            value
+            if isinstance(kind, Tile)
+            else _fill(builder, context.cast(builder, value, kind, tile.dtype), tile)
+            for value, kind in zip(values, signature.args, strict=True)
+        ]
+        return function(*(Lanes(builder, operand) for operand in operands)).value
+
+    type_callable(function)(lambda context: typer)
+    lower_builtin(function, Tile, types.VarArg(types.Any))(emit)
+    return function
+
+
+for _operator in (operator.add, operator.sub, operator.mul, operator.truediv):
+    lanewise(_operator)
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _fill(builder: Any, number: Any, tile: Tile) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, 1)(None), number, ir.IntType(32)(0))
+    return _shuffle(builder, one, [0] * tile.lanes * VECTORS)
+
+
+def _access(vectors: int, reads: bool, tiles: int = 1) -> Callable:
+    """Let kernels call `name(array, row[, column][, tile])` on a C-ordered matrix, unchecked.
+
+    Without a column, a row must be exactly this many vectors long. That makes its address a
+    shift where it would be a multiplication, which the inner loops have no room for.
+    """
+
+    def register(emit: Callable) -> Any:
+        @wraps(emit)
+        def name(*arguments: Any) -> Any:
+            raise TypeError(f"{emit.__name__} exists only in compiled code")
+
+        def typer(array: Any, row: Any, column: Any = None, tile: Any = None) -> Any:
+            return Tile(array.dtype, tiles * VECTORS) if reads else types.none
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind, indices = signature.args[0], range(1, len(values) - (not reads))
+            array, lanes = (
+                context.make_array(kind)(context, builder, values[0]),
+                Tile(kind.dtype).lanes,
+            )
+            at = [context.cast(builder, values[i], signature.args[i], types.intp) for i in indices]
+            if len(at) == 1:
+                first = builder.gep(array.data, [builder.mul(at[0], at[0].type(vectors * lanes))])
+            else:
+                first = cgutils.get_item_pointer(context, builder, kind, array, at)
+            number = context.get_value_type(kind.dtype)
+
+            def pointer(count: int) -> Any:
+                return builder.bitcast(first, ir.VectorType(number, count).as_pointer())
+
+            if reads:
+                return emit(builder, pointer, lanes)
+            emit(builder, pointer, lanes, values[-1])
+            return context.get_dummy_value()
+
+        type_callable(name)(lambda context: typer)
+        lower_builtin(name, types.Array, types.VarArg(types.Any))(lower)
+        return name
+
+    return register
+
+
+@_access(VECTORS, reads=True)
+def load(builder: Any, pointer: Callable, lanes: int) -> Any:
+    """A whole tile."""
+    return builder.load(pointer(lanes * VECTORS), align=4)
+
+
+@_access(VECTORS, reads=True, tiles=2)
+def load_two(builder: Any, pointer: Callable, lanes: int) -> Any:
+    """Two rows' tiles, as one of twice the length."""
+    return builder.load(pointer(2 * lanes * VECTORS), align=4)
+
+
+@_access(1, reads=True)
+def repeat(builder: Any, pointer: Callable, lanes: int) -> Any:
+    """One vector, in each of the tile's registers."""
+    return _shuffle(builder, builder.load(pointer(lanes), align=4), list(range(lanes)) * VECTORS)
+
+
+@_access(1, reads=True)
+def spread(builder: Any, pointer: Callable, lanes: int) -> Any:
+    """A few numbers, each filling one of the tile's registers."""
+    numbers = builder.load(pointer(VECTORS), align=4)
+    return _shuffle(builder, numbers, [i for i in range(VECTORS) for _ in range(lanes)])
+
+
+@_access(VECTORS, reads=False)
+def store(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    builder.store(tile, pointer(tile.type.count), align=4)
+
+
+@_access(1, reads=False)
+def store_vector(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    """Store the tile's first register."""
+    builder.store(_shuffle(builder, tile, list(range(lanes))), pointer(lanes), align=4)
+
+
+@_access(1, reads=False)
+def add_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    """Add all the tile's registers to one vector."""
+    total = builder.load(pointer(lanes), align=4)
+    for first in range(0, VECTORS * lanes, lanes):
+        total = builder.fadd(total, _shuffle(builder, tile, list(range(first, first + lanes))))
+    builder.store(total, pointer(lanes), align=4)
+
+
+def vector_lanes(array: np.ndarray) -> int:
+    """How many of this array's numbers fill a vector. Kernels know it when they are compiled."""
+    return vector_length(array.dtype)
+
+
+type_callable(vector_lanes)(lambda context: lambda array: types.intp)
+lower_builtin(vector_lanes, types.Array)(
+    lambda context, builder, signature, values: context.get_constant(
+        types.intp, Tile(signature.args[0].dtype).lanes
+    )
+)

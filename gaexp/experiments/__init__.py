@@ -1,1 +1,0 @@
-"""From Hydra configs to tracked runs."""

@@ -1,0 +1,1 @@
+"""Running every variant with every seed: on threads or through a launcher, and resuming."""

@@ -1,0 +1,116 @@
+"""Threads that train jobs and post snapshots, while the main thread is free to log them."""
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from gaexp import limits
+from gaexp.errors import UserError
+from gaexp.sweeps import checkpoints
+from gaexp.sweeps.jobs import Job
+from gaexp.trainers.result import Result
+from gaexp.trainers.search import Saved
+from gaexp.training import Setup, Training
+
+SECONDS_PER_SNAPSHOT = 1.0
+POINTS_PER_SNAPSHOT = 4000  # or training would run far ahead of MLflow
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    job: Job
+    started: float
+    state: Saved | None = None
+    result: Result | None = None
+    final: bool = False
+    error: str | None = None
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    def __init__(self, jobs: list[Job], count: int, stopping: threading.Event) -> None:
+        memory = max((job.variant.memory for job in jobs), default=1)
+        threads = max(1, min(count, len(jobs), limits.memory_available() // memory))
+        self.cores_each, self.stopping = max(1, count // threads), stopping
+        self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
+        self.room = threading.Semaphore(threads + 1)
+        self.active: dict[Job, Training] = {}
+        self.pending, self.lock = _with_plans(jobs), threading.Lock()
+        # Daemons, because an exit must not wait for one long generation or for the compiler.
+        self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
+        for thread in self.threads:
+            thread.start()
+
+    def next(self, seconds: float) -> Snapshot | None:
+        try:
+            snapshot = self.snapshots.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        self.room.release()
+        return snapshot
+
+    @property
+    def busy(self) -> bool:
+        return any(thread.is_alive() for thread in self.threads) or not self.snapshots.empty()
+
+    @property
+    def progress(self) -> float:
+        """Of the jobs in hand, in jobs."""
+        return sum(training.progress for training in list(self.active.values()))
+
+    def _work(self) -> None:
+        while not self.stopping.is_set():
+            with self.lock:
+                job, plan = next(self.pending, (None, None))
+            if job is None or plan is None:
+                return
+            started = time.time()
+            try:
+                self._train(job, plan, started)
+            except Exception as error:  # one job's failure must not stop the others
+                text = (
+                    str(error)
+                    if isinstance(error, UserError)
+                    else f"{type(error).__name__}: {error}"
+                )
+                self._post(Snapshot(job, started, final=True, error=text))
+            finally:
+                self.active.pop(job, None)
+
+    def _train(self, job: Job, plan: Setup, started: float) -> None:
+        saved = checkpoints.load(job.checkpoint) if job.variant.config.resume else None
+        training = self.active[job] = Training(plan, job.seed, self.cores_each, saved)
+        posted_at, posted_points = time.monotonic(), 0
+        for _ in training.steps():
+            stopping, began = self.stopping.is_set(), time.monotonic()
+            overdue = (
+                began - posted_at > SECONDS_PER_SNAPSHOT
+                or training.points - posted_points > POINTS_PER_SNAPSHOT
+            )
+            if (stopping or overdue) and training.has_model:
+                state, result = training.save(), training.result(errors=False)
+                posted_at, posted_points = began + 20 * (time.monotonic() - began), training.points
+                self._post(Snapshot(job, started, state, result))
+            if stopping:
+                return
+        self._post(Snapshot(job, started, training.save(), training.result(), final=True))
+
+    def _post(self, snapshot: Snapshot) -> None:
+        """Posted first, and then waited for: nothing finished is held back from an exit."""
+        self.snapshots.put(snapshot)
+        while not self.room.acquire(timeout=0.05) and not self.stopping.is_set():
+            pass
+
+
+def _with_plans(jobs: list[Job]) -> Iterator[tuple[Job, Setup]]:
+    """A variant's seeds share one plan, whose arrays are freed when the last of them ends."""
+    for variant, members in groupby(jobs, lambda job: job.variant):
+        plan = variant.setup()
+        yield from ((job, plan) for job in members)

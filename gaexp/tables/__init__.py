@@ -1,0 +1,1 @@
+"""Reading users' files as tables of cells, and writing tables as CSV."""
