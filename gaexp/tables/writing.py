@@ -1,6 +1,7 @@
 """Writes cells as CSV at Arrow's speed. Arrow's own writer would put every number in quotes."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -14,11 +15,29 @@ ROWS_PER_WRITE = 32_768
 LIKE_A_FORMULA = r"^\s*([=@]|[+-]+[^+-])"
 
 
+def csv_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A CSV file of rows that mix text and numbers, escaped as by `write_csv`. None is empty."""
+    names, *body = ([_as_text(cell) for cell in row] for row in (header, *rows))
+    columns = [pa.chunked_array([[row[i] for row in body]], pa.string()) for i in range(len(names))]
+    file = io.BytesIO()
+    write_csv(names, columns, file)
+    return file.getvalue()
+
+
 def write_csv(names: Sequence[str], columns: Sequence[pa.ChunkedArray], file: BinaryIO) -> None:
+    """Write columns of text as UTF-8 CSV.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
     file.write(_lines([pa.array([name]) for name in names]))
     for batch in pa.table(list(columns), names=list(names)).to_batches(ROWS_PER_WRITE):
         file.write(_lines(batch.columns))
     file.flush()
+
+
+def _as_text(cell: object) -> str:
+    # A file's name may hold bytes that are not UTF-8, which Arrow refuses.
+    return "" if cell is None else str(cell).encode(errors="replace").decode()
 
 
 def _lines(columns: list[pa.Array]) -> bytes:
