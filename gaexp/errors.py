@@ -1,6 +1,8 @@
-"""The one kind of error that users are meant to see."""
+"""The error that users are meant to see, and helpers for wording its messages."""
 
 import re
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -16,6 +18,15 @@ def suggest(wrong: str, known: Iterable[str], likeness: float = 0.6) -> str:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     names = list(by_folded.values())
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+def command(*arguments: object, module: str = "gaexp") -> str:
+    """A command line that the user can paste into a shell, such as `command("ui", run_id)`.
+
+    It names this interpreter in full. Under `make run` or `uv run`, the user's own shell finds
+    another `python`, and no `gaexp` at all.
+    """
+    return shlex.join([sys.executable, "-m", module, *map(str, arguments)])
 
 
 def redacted(text: str) -> str:
