@@ -21,8 +21,7 @@ from gaexp.errors import UserError, suggest
 from gaexp.exports.formula import as_text
 from gaexp.model_selection.auto import needs_choice
 from gaexp.networks.model import decide
-from gaexp.problems.problem import Column, Rows
-from gaexp.problems.splits import split
+from gaexp.problems.problem import Column, Problem, Rows
 from gaexp.shipped import CONF, GROUPS, options
 from gaexp.trainers.result import SERIES
 from gaexp.training import Setup, train
@@ -81,10 +80,11 @@ class _Estimator(BaseEstimator):
         settings = self._settings()
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
         table: Any = settings.problem
-        problem = split(
+        problem = Problem.from_rows(
             tuple(map(Column, names)),
             targets,
             Rows(x, y.astype(float).reshape(len(x), -1)),
+            test_fraction=0,
             validation_fraction=table.validation_fraction if needs_choice(settings) else 0,
             split_seed=table.split_seed,
         )

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaexp import plugins
 from gaexp.errors import UserError
-from gaexp.problems.problem import Column, Problem, Rows
-from gaexp.problems.splits import split
+from gaexp.problems.arrays import read_weights
+from gaexp.problems.problem import Problem, Rows
 from gaexp.settings import Plugin
 
 # Each kind's module and function. They are imported on demand, because some are slow to import.
@@ -22,8 +22,9 @@ LOADERS = {
 
 
 def load(spec: Any) -> Problem:
+    """Return the problem that the validated `problem` settings describe."""
     if isinstance(spec, Plugin):
-        return _own(spec)
+        return _from_plugin(spec)
     if spec.kind == "csv" and not spec.path:
         raise UserError("problem=csv needs a file. Add problem.path=FILE problem.target=COLUMN.")
     module, function = LOADERS[spec.kind]
@@ -32,31 +33,25 @@ def load(spec: Any) -> Problem:
     )
 
 
-def _own(spec: Plugin) -> Problem:
+def _from_plugin(spec: Plugin) -> Problem:
     """A user's function gives a Problem, or arrays (x, y) of which a fifth is held out."""
     made = plugins.load(spec)()
     try:
-        problem = made if isinstance(made, Problem) else _from_arrays(*made)
-        splits = {
-            name: _checked(getattr(problem, name), problem)
-            for name in ("train", "validation", "test")
-        }
+        if not isinstance(made, Problem):
+            return Problem.from_arrays(*made)
+        train, validation, test = (
+            _checked(rows, made) for rows in (made.train, made.validation, made.test)
+        )
     except (TypeError, ValueError, AttributeError) as error:
         raise UserError(
             f"'{spec.import_path}' must return a Problem or finite arrays (x, y): {error}"
         ) from error
-    if not len(splits["train"]):
+    if not len(train):
         raise UserError(f"'{spec.import_path}' returned no training rows.")
+    seen = (train + validation).normalised()
     return replace(
-        problem, train=splits["train"], validation=splits["validation"], test=splits["test"]
+        made, train=seen[: len(train)], validation=seen[len(train) :], test=test.normalised()
     )
-
-
-def _from_arrays(x: Any, y: Any) -> Problem:
-    x, y = (np.asarray(each, float).reshape(len(x), -1) for each in (x, y))
-    inputs = tuple(Column(f"x{i + 1}") for i in range(x.shape[1]))
-    targets = tuple(Column("y" if y.shape[1] == 1 else f"y{i + 1}") for i in range(y.shape[1]))
-    return split(inputs, targets, Rows(x, y), test_fraction=0.2)
 
 
 def _checked(rows: Rows, problem: Problem) -> Rows:
@@ -64,4 +59,13 @@ def _checked(rows: Rows, problem: Problem) -> Rows:
     y = np.asarray(rows.y, float).reshape(len(rows), len(problem.targets))
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise ValueError("some are NaN or infinite")
-    return Rows(x, y)
+    if not len(rows):
+        return Rows(x, y)
+    weights = None if rows.weights is None else read_weights(rows.weights, len(x))
+    # Groups and times are not renumbered, as their numbers must agree between the splits.
+    groups, order = (
+        None if values is None else np.asarray(values, float).reshape(len(x))
+        for values in (rows.groups, rows.order)
+    )
+    checked = Rows(x, y, weights, groups, order)
+    return checked if weights is None else checked[weights > 0]

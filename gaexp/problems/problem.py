@@ -1,37 +1,20 @@
 """What there is to learn: named columns, and their rows in three splits."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gaexp.errors import UserError
+from gaexp.problems import arrays
+from gaexp.problems.repeats import group_repeats
+from gaexp.problems.rows import Rows, count
+from gaexp.problems.splits import split
 from gaexp.tables.description import Column, TableFormat
 
-
-@dataclass(frozen=True)
-class Rows:
-    """Inputs (rows × input columns) and targets (rows × target columns), in float64."""
-
-    x: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray | None = None  # each row's weight in the loss; None is 1 for all
-
-    def __len__(self) -> int:
-        return len(self.x)
-
-    def __getitem__(self, which: np.ndarray | slice) -> "Rows":
-        return Rows(
-            self.x[which], self.y[which], None if self.weights is None else self.weights[which]
-        )
-
-    def __add__(self, other: "Rows") -> "Rows":
-        return Rows(
-            np.vstack([self.x, other.x]),
-            np.vstack([self.y, other.y]),
-            None
-            if self.weights is None or other.weights is None
-            else np.r_[self.weights, other.weights],
-        )
+__all__ = ["Column", "Problem", "Rows"]
 
 
 @dataclass(frozen=True)
@@ -46,19 +29,118 @@ class Problem:
     notes: tuple[str, ...] = ()  # what was left out or retyped, and why
     table_format: TableFormat | None = None  # for a problem that was read from a file
 
+    @classmethod
+    def from_arrays(
+        cls,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        input_names: Sequence[str] | None = None,
+        target_names: Sequence[str] | None = None,
+        classes: bool = False,
+        weights: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        order: ArrayLike | None = None,
+        test_fraction: float = 0.2,
+        validation_fraction: float = 0.0,
+        split_seed: int = 0,
+    ) -> "Problem":
+        """Check arrays, lists, DataFrames or Series, and split their rows.
+
+        Args:
+            x: the inputs, as rows × columns of numbers, or one column.
+            y: the targets. Text is taken as classes, which are numbered in sorted order.
+            input_names: by default those of a DataFrame or Series, or else x1, x2 and so on.
+            target_names: likewise, or else y, or y1, y2 and so on.
+            classes: whether to take numbers in `y` as classes.
+            weights: each row's weight in the loss. Rows of weight 0 are left out.
+            groups: one column or several. Rows that agree in them stay on one side of every split.
+            order: numbers, dates or times. Held-out rows come later than training rows.
+            test_fraction: the share of all rows that is held out for the test.
+            validation_fraction: the share of the other rows that is held out for validation.
+            split_seed: fixes the splits.
+
+        Raises:
+            UserError: if a value is missing, the lengths differ, or the rows cannot be split.
+        """
+        inputs, x = arrays.read_inputs(x, input_names)
+        targets, y = arrays.read_targets(y, target_names, classes, len(x))
+        rows = Rows(
+            x,
+            y,
+            None if weights is None else arrays.read_weights(weights, len(x)),
+            None if groups is None else arrays.read_groups(groups, len(x)),
+            None if order is None else arrays.read_order(order, len(x)),
+        )
+        notes = []
+        if rows.weights is not None and not rows.weights.all():
+            notes.append(f"Left out {count(np.sum(rows.weights == 0))} of weight 0.")
+            rows = rows[rows.weights > 0]
+        problem = cls.from_rows(
+            inputs, targets, rows, test_fraction, validation_fraction, split_seed
+        )
+        return replace(problem, notes=(*notes, *problem.notes))
+
+    @classmethod
+    def from_rows(
+        cls,
+        inputs: tuple[Column, ...],
+        targets: tuple[Column, ...],
+        rows: Rows,
+        test_fraction: float,
+        validation_fraction: float,
+        split_seed: int,
+    ) -> "Problem":
+        """Split rows that are already checked, and keep repeated rows together.
+
+        The weights get a mean of 1 in the test rows, and in the other rows taken together.
+        """
+        labels = targets[0].labels
+        rows, notes = group_repeats(rows, inputs)
+        train, validation, test = split(
+            rows, bool(labels), test_fraction, validation_fraction, split_seed
+        )
+        seen = rows[np.r_[train, validation]].normalised()
+        notes += _absent_classes(labels, seen)
+        return cls(
+            inputs,
+            targets,
+            seen[: len(train)],
+            seen[len(train) :],
+            rows[test].normalised(),
+            tuple(notes),
+        )
+
     @property
     def classes(self) -> tuple[str, ...]:
+        """The target's labels, or nothing if the targets are numbers."""
         return self.targets[0].labels
 
     def merged(self) -> "Problem":
-        """With the validation rows among the training rows."""
+        """Return the problem with its validation rows among the training rows."""
         return replace(self, train=self.train + self.validation, validation=self.validation[:0])
 
     def digest(self) -> str:
-        """Changes whenever a name, a value or a split does."""
+        """Return a hash that changes whenever a name, a value or a split does."""
         digest = hashlib.sha256(repr((self.inputs, self.targets)).encode())
         for rows in (self.train, self.validation, self.test):
             digest.update(repr(len(rows)).encode())
-            digest.update(np.ascontiguousarray(rows.x).data)
-            digest.update(np.ascontiguousarray(rows.y).data)
+            for name, values in rows.arrays().items():
+                if name not in ("x", "y"):  # stored runs have digests without these two names
+                    digest.update(name.encode())
+                digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
+
+
+def _absent_classes(labels: tuple[str, ...], seen: Rows) -> list[str]:
+    present = [labels[int(index)] for index in np.unique(seen.y)] if labels else []
+    if len(present) == 1:
+        raise UserError(
+            f"The training rows have only one class, '{present[0]}', so there is nothing to "
+            "learn. Add rows of another class, or check the weights, groups and order."
+        )
+    return [
+        f"Class '{label}' has no training row, so it cannot be learned."
+        for label in labels
+        if label not in present
+    ]

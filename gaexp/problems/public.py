@@ -5,6 +5,7 @@ from gaexp.problems.splits import split
 
 
 def load(name: str, test_fraction: float, validation_fraction: float, split_seed: int) -> Problem:
+    """Return iris, wine, breast_cancer or diabetes, split at random."""
     from sklearn import datasets  # slow to import
 
     if name == "diabetes":
@@ -16,4 +17,7 @@ def load(name: str, test_fraction: float, validation_fraction: float, split_seed
     count = 10 if name == "breast_cancer" else None
     inputs = tuple(Column(str(column)) for column in data.feature_names[:count])
     rows = Rows(data.data[:, :count].astype(float), data.target[:, None].astype(float))
-    return split(inputs, (target,), rows, test_fraction, validation_fraction, split_seed)
+    # Two of the irises have the same measurements. They are two flowers, and so not one group.
+    parts = split(rows, bool(target.labels), test_fraction, validation_fraction, split_seed)
+    train, validation, test = (rows[part] for part in parts)
+    return Problem(inputs, (target,), train, validation, test)

@@ -1,44 +1,160 @@
-"""Dividing rows into training, validation and test rows."""
+"""Holding rows out: at random, by whole groups, or by time.
+
+Every function returns positions of rows. Those of a split are sorted, because the adjacent
+penalty depends on the order of the rows.
+"""
 
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.problems.problem import Column, Problem, Rows
+from gaexp.problems.rows import Rows, count
+
+TIMES_TRIED = 50  # as the moment that divides groups which overlap in time
 
 
-def dealing_order(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
-    """A shuffle of the rows. If stratified, any stretch of it has the classes in proportion."""
-    order = np.random.default_rng(seed).permutation(len(rows))
-    if not stratify:
-        return order
-    classes = rows.y[order, 0]
-    place = np.empty(len(rows))
-    for label in np.unique(classes):
-        members = classes == label
-        # Each class ends at 1, and training takes the end, so no class is held out whole.
+def split(
+    rows: Rows, stratify: bool, test_fraction: float, validation_fraction: float, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the positions of the training, validation and test rows.
+
+    The test takes a share of all rows, and validation a share of the rest. With both groups and
+    an order, some rows may fit on no side.
+    """
+    for name, share in ("test", test_fraction), ("validation", validation_fraction):
+        if not 0 <= share < 1:
+            raise UserError(f"{name}_fraction is {share}. It must be 0 or more, and below 1.")
+    if rows.groups is None and rows.order is None:
+        tested = round(test_fraction * len(rows))
+        held_out = tested + round(validation_fraction * (len(rows) - tested))
+        parts = np.split(_shuffled_rows(rows, stratify, seed), [tested, held_out])
+        test, validation, train = map(np.sort, parts)
+    else:
+        rest, test = hold_out(rows, stratify, test_fraction, seed)
+        train, validation = (
+            rest[part] for part in hold_out(rows[rest], stratify, validation_fraction, seed)
+        )
+        if (test_fraction and not len(test)) or (validation_fraction and not len(validation)):
+            raise UserError(_why_indivisible(rows))
+    if len(train) < 2:
+        raise UserError(
+            f"Only {len(train)} of {len(rows)} rows would be left to train on. Add rows, "
+            "or lower problem.test_fraction and problem.validation_fraction."
+        )
+    return train, validation, test
+
+
+def hold_out(rows: Rows, stratify: bool, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows to train on, and about `share` of the rows to hold out.
+
+    The rows must have groups or an order. None are held out if these allow no division.
+    """
+    if not share:
+        kept, held = np.ones(len(rows), bool), np.zeros(len(rows), bool)
+    elif rows.order is None:
+        held = _random_groups(rows, stratify, share, seed)
+        kept = ~held
+    elif rows.groups is None:
+        held = _first_share(np.unique(-rows.order, return_inverse=True)[1], share)
+        kept = ~held
+    else:
+        kept, held = _latest_groups(rows.groups, rows.order, share, seed)
+    return np.flatnonzero(kept), np.flatnonzero(held)
+
+
+def sample(rows: Rows, stratify: bool, size: int) -> np.ndarray:
+    """Return a fixed random sample of the rows, with the classes in proportion if stratified."""
+    return np.sort(_shuffled_rows(rows, stratify, 0)[-size:])
+
+
+def shuffled_groups(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
+    """Return the place of each row's group in a shuffle. Without groups, each row is one."""
+    if rows.groups is None:
+        return np.argsort(_shuffled_rows(rows, stratify, seed))
+    _, groups = np.unique(rows.groups, return_inverse=True)
+    strata = np.zeros(groups.max() + 1)
+    if stratify:
+        # A group counts as its rarest class, which is the one that training could most easily lose.
+        _, classes, sizes = np.unique(rows.y[:, 0], return_inverse=True, return_counts=True)
+        commonness = np.argsort(np.argsort(sizes, kind="stable"))
+        strata[:] = len(sizes)
+        np.minimum.at(strata, groups, commonness[classes])
+    return np.argsort(_shuffled(strata, seed))[groups]
+
+
+def _shuffled_rows(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
+    return _shuffled(rows.y[:, 0] if stratify else np.zeros(len(rows)), seed)
+
+
+def _shuffled(strata: np.ndarray, seed: int) -> np.ndarray:
+    """Return a permutation in which any stretch has the strata in proportion."""
+    order = np.random.default_rng(seed).permutation(len(strata))
+    strata = strata[order]
+    place = np.empty(len(strata))
+    for stratum in np.unique(strata):
+        members = strata == stratum
+        # Each stratum ends at 1, and training takes the end, so none is held out whole.
         place[members] = np.arange(1, members.sum() + 1) / members.sum()
     return order[np.argsort(place, kind="stable")]
 
 
-def split(
-    inputs: tuple[Column, ...],
-    targets: tuple[Column, ...],
-    rows: Rows,
-    test_fraction: float = 0.0,
-    validation_fraction: float = 0.0,
-    split_seed: int = 0,
-) -> Problem:
-    """Hold out a share of the rows for testing, then a share of the rest for validation.
+def _random_groups(rows: Rows, stratify: bool, share: float, seed: int) -> np.ndarray:
+    places = shuffled_groups(rows, stratify, seed)
+    sizes = np.bincount(places)
+    # A group that would swamp the held-out rows goes to the end, and so to training.
+    too_large = sizes > max(share * len(rows), 2 * np.median(sizes))
+    return _first_share(np.argsort(np.argsort(too_large, kind="stable"))[places], share)
 
-    Each split keeps the rows' order, on which the adjacent penalty depends.
+
+def _first_share(blocks: np.ndarray, share: float) -> np.ndarray:
+    """Mark the rows of blocks 0, 1, 2 ... up to the boundary that is nearest to the share."""
+    boundaries = np.cumsum(np.bincount(blocks))[:-1]
+    if not len(boundaries):
+        return np.zeros(len(blocks), bool)
+    return blocks <= np.abs(boundaries - share * len(blocks)).argmin()
+
+
+def _latest_groups(
+    groups: np.ndarray, order: np.ndarray, share: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the early rows of some groups for training, and the late rows of the others.
+
+    A group that spans the dividing time loses its rows on the wrong side of it. We choose the
+    time and the groups that leave the most rows in the wanted proportion.
     """
-    order = dealing_order(rows, bool(targets[0].labels), split_seed)
-    tested = round(test_fraction * len(rows))
-    held_out = tested + round(validation_fraction * (len(rows) - tested))
-    if len(rows) - held_out < 2:
-        raise UserError(
-            f"Only {len(rows) - held_out} of {len(rows)} rows would be left to train on. Add rows, "
-            "or lower problem.test_fraction and problem.validation_fraction."
-        )
-    test, validation, train = (rows[np.sort(part)] for part in np.split(order, [tested, held_out]))
-    return Problem(inputs, targets, train, validation, test)
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    shuffle = np.random.default_rng(seed).permutation(len(sizes))
+    best, marks = (0.0, 0), (np.ones(len(groups), bool), np.zeros(len(groups), bool))
+    for time in _dividing_times(groups, order):
+        is_late = order >= time
+        late = np.bincount(groups[is_late], minlength=len(sizes))
+        latest_first = shuffle[np.argsort(-(late / sizes)[shuffle], kind="stable")]
+        held = np.cumsum(late[latest_first])
+        kept = (~is_late).sum() - np.cumsum((sizes - late)[latest_first])
+        usable = np.minimum(held / share, kept / (1 - share))
+        last = np.lexsort((held + kept, usable))[-1]
+        if usable[last] and (score := (usable[last], held[last] + kept[last])) > best:
+            chosen = np.isin(groups, latest_first[: last + 1])
+            best, marks = score, (~chosen & ~is_late, chosen & is_late)
+    return marks
+
+
+def _dividing_times(groups: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Return evenly spread times, and the nearest times at which a group begins."""
+    by_time = np.argsort(order, kind="stable")
+    times = order[by_time][np.linspace(0, len(order) - 1, TIMES_TRIED, dtype=int)]
+    starts = np.sort(order[by_time][np.unique(groups[by_time], return_index=True)[1]])
+    after = np.searchsorted(starts, times)
+    return np.union1d(times, starts.take(np.r_[after - 1, after], mode="clip"))
+
+
+def _why_indivisible(rows: Rows) -> str:
+    limits = [
+        f"{count(len(np.unique(values)), noun)} (problem.{key})"
+        for values, noun, key in ((rows.groups, "group", "group"), (rows.order, "time", "order"))
+        if values is not None
+    ]
+    return (
+        f"The rows have {' and '.join(limits)}, which is too few to give training, validation "
+        "and the test their own. Choose a column with more values, or set "
+        "problem.validation_fraction or problem.test_fraction to 0."
+    )

@@ -8,7 +8,6 @@ import numpy as np
 
 from gaexp.errors import UserError, suggest
 from gaexp.problems.problem import Problem, Rows
-from gaexp.problems.splits import split
 from gaexp.tables import columns
 from gaexp.tables.columns import Reading
 from gaexp.tables.matching import encode, match
@@ -70,7 +69,7 @@ def load(
     if table.decimal is None and table.decimal_mark == ",":
         notes.append("Read commas in numbers as decimal marks.")
 
-    problem = split(
+    problem = Problem.from_rows(
         tuple(x.column for x in xs),
         tuple(y.column for y in ys),
         Rows(np.column_stack([x.values for x in xs]), np.column_stack([y.values for y in ys])),
@@ -78,7 +77,7 @@ def load(
         validation_fraction,
         split_seed,
     )
-    problem = replace(problem, notes=tuple(notes))
+    problem = replace(problem, notes=(*notes, *problem.notes))
     return tested_on(without_totals(read_file(test_path)), problem, table) if test_path else problem
 
 

@@ -1,0 +1,92 @@
+"""Puts dates and times in order, in the forms in which people save them.
+
+One format must fit the whole column. A parser that guesses cell by cell would read 01/02/2024 and
+13/02/2024 in different ways.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from gaexp.errors import UserError
+
+# For a date whose punctuation has become spaces, and whose month is cut to three letters.
+FORMATS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
+    *("%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"),
+    *("%Y %m", "%m %Y", "%Y %b", "%b %Y", "%Y q %m", "q %m %Y", "%Y w %j", "%Y%m%d"),
+    "",  # a time of day alone
+)
+# People write 24-03-15 and Mar-24, but mean something else by 24/03/15 and Mar 24.
+FORMATS_WITH_DASHES = ("%y %m %d", "%b %y")
+CLOCK = re.compile(
+    r"(?:^|(?<=[\s,_])|(?<=\d)t)(?P<hour>\d+):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?)?$"
+)
+WEEKDAY_OR_SUFFIX = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+CURE = "Save it as numbers, or as dates like 2024-03-31 or 2024-03-31 14:05."
+
+
+def rank_dates(texts: Sequence[str], name: str) -> np.ndarray:
+    """Return each text's rank in time, from 0. Equal times have equal ranks.
+
+    `name` is what a message calls the column. Raises UserError if a text is no date, or if the
+    ranks depend on whether the day or the month comes first.
+    """
+    distinct = list(dict.fromkeys(texts))
+    days, seconds = zip(*map(_day_and_seconds, distinct), strict=True)
+    examples = dict(zip(days, distinct, strict=True))
+    dashes = all("-" in text for text in distinct)
+    readings = [_read(list(examples), form) for form in FORMATS + FORMATS_WITH_DASHES * dashes]
+    rankings = [
+        _ranks(np.array([reading[day] for day in days]), np.array(seconds))
+        for reading in readings
+        if len(reading) == len(examples)
+    ]
+    if not rankings:
+        read = len(max(readings, key=len))
+        cells = list(examples.values())
+        fault = f"is no date in the form of {cells[0][:60]!r}" if read else "is no date or time"
+        raise UserError(f"{name} has {cells[read][:60]!r}, which {fault}. {CURE}")
+    for other in rankings[1:]:
+        if (differs := other != rankings[0]).any():
+            raise UserError(
+                f"{name} has dates such as {distinct[differs.argmax()]!r}, whose order depends on "
+                f"which number is the day and which is the month. {CURE}"
+            )
+    rank = dict(zip(distinct, rankings[0], strict=True))
+    return np.array([rank[text] for text in texts])
+
+
+def _day_and_seconds(text: str) -> tuple[str, float]:
+    """Split a cell into its date, in the shape of FORMATS, and the seconds since midnight UTC."""
+    text, seconds = text.strip().lower(), 0.0
+    if clock := CLOCK.search(text):
+        text, hour = text[: clock.start()], int(clock["hour"])
+        if clock["half"]:
+            hour = hour % 12 + 12 * (clock["half"] == "p")
+        zone = 60 * int(clock["zone_hours"] or 0) + int(clock["zone_minutes"] or 0)
+        minutes = 60 * hour + int(clock["minute"]) + (zone if clock["sign"] == "-" else -zone)
+        seconds = 60 * minutes + float((clock["second"] or "0").replace(",", "."))
+    words = re.findall(r"\d+|[^\W\d_]+", WEEKDAY_OR_SUFFIX.sub("", text))
+    day = " ".join(word if word.isdigit() else word[:3] for word in words)
+    return day if day or clock else text, seconds
+
+
+def _read(days: list[str], form: str) -> dict[str, int]:
+    """Return the days' numbers in the calendar, as far as the first that the format misses."""
+    numbers = {}
+    for day in days:
+        try:
+            numbers[day] = datetime.strptime(day, form).toordinal()
+        except ValueError:
+            break
+    return numbers
+
+
+def _ranks(days: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    microseconds = days * 86_400_000_000 + np.round(seconds * 1e6).astype(np.int64)
+    return np.unique(microseconds, return_inverse=True)[1]
