@@ -8,12 +8,25 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from pydantic import ValidationError
+
 from gaexp.errors import UserError
 
-VERSIONS = {"model": 1, "history": 1, "predictions": 1, "checkpoint": 1}
+VERSIONS = {"model": 2, "history": 1, "predictions": 1, "checkpoint": 1}
+_SIGNS_OF_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    EOFError,
+    BadZipFile,
+)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Write the file so that readers see either all of the new content or none of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.draft")
     try:
@@ -27,12 +40,16 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def stamp(kind: str) -> dict[str, Any]:
+    """The `format` and `version` keys that a new file of this kind carries."""
     return {"format": f"gaexp-{kind}", "version": VERSIONS[kind]}
 
 
 def check_stamp(document: dict[str, Any], kind: str, source: str) -> None:
+    """Refuse a file of another kind, or one from a newer gaexp. Call it inside `opening`."""
     if document["format"] != f"gaexp-{kind}":
         raise UserError(f"{source} is not a gaexp {kind}.")
+    if type(document["version"]) is not int or document["version"] < 1:
+        raise ValueError("its version is not a whole number from 1 up")
     if document["version"] > VERSIONS[kind]:
         raise UserError(
             f"{source} has {kind} format {document['version']}, and this gaexp reads up to "
@@ -47,6 +64,15 @@ def opening(kind: str, source: str, cure: str = "Restore it from a copy.") -> It
         yield
     except UserError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile) as error:
-        reason = str(error).splitlines()[0] if str(error) else type(error).__name__
-        raise UserError(f"{source} is damaged, or not a gaexp {kind} ({reason}). {cure}") from error
+    except _SIGNS_OF_DAMAGE as error:
+        message = f"{source} is damaged, or not a gaexp {kind} ({_reason(error)}). {cure}"
+        raise UserError(message) from error
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"
+    if isinstance(error, KeyError):
+        return f"it has no {error}"
+    return str(error).splitlines()[0] if str(error) else type(error).__name__

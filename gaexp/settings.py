@@ -14,6 +14,12 @@ from pydantic import (
 )
 
 from gaexp import limits
+from gaexp.units import ACTIVATIONS, UNIT_KINDS
+
+
+def _validated_as(kind: Any) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
+
 
 Count = Annotated[int, Field(ge=0, le=2**53)]
 PositiveCount = Annotated[int, Field(ge=1, le=2**53)]
@@ -25,7 +31,8 @@ Sizes = Annotated[
     list[Annotated[int, Field(ge=1, le=limits.WEIGHTS)]],
     BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
 ]
-ActivationName = Literal["linear", "sigmoid", "tanh", "relu", "step"]
+ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
+UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
 Loss = Literal["squared", "relative", "cross_entropy"]
 
 
@@ -60,7 +67,7 @@ def one_of(**sections: type[Section]) -> GetPydanticSchema:
     for option in rest:
         options |= option
     union = Annotated[options, Discriminator(_kind)]
-    return GetPydanticSchema(lambda _, handler: handler.generate_schema(union))
+    return _validated_as(union)
 
 
 class Plain(Section):
@@ -71,7 +78,7 @@ class Plain(Section):
 
 class LayerSpec(Section):
     name: str
-    kind: Literal["sum", "product", "sigma_pi"] = "sum"
+    kind: UnitKindName = "sum"
     units: Sizes | Literal["outputs", "auto"] = [1]
     times: PositiveCount = 1
     sources: list[str] | None = None

@@ -23,7 +23,7 @@ def outputs(task, weights):
         as_power = feature.gain * np.log(cells / feature.size + 0j)
         logs.append(plain[-1] + 0j if feature.role == "exponential" else as_power)
     for layer in task.network.fixing(weights).layers:
-        if layer.product:
+        if layer.kind == "product":
             exponents = layer.weights[:, 1:] @ np.array([logs[node] for (node,) in layer.terms])
             values = np.exp(exponents).real
         else:

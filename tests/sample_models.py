@@ -44,7 +44,10 @@ HIDDEN_LAYERS = {
     "skip": [PRODUCTS, units(2, sources=["inputs", "layer0"], activation="sigmoid")],
     "product_of_signed": [units(3, activation="tanh"), PRODUCTS],
     "product_of_products": [PRODUCTS, units(2), units(2, kind="product", activation="tanh")],
-    "product_of_zeros": [units(3, activation="relu"), units(2, kind="product", activation="tanh")],
+    "product_of_zeros": [
+        units(3, activation="relu"),
+        units(2, kind="product", activation="tanh", weights=[[0.5, 2, 0], [1, 0, 0.01]]),
+    ],
     "ratio": [
         units(2),
         units(1, kind="product", sources=["inputs[0]", "layer0"], weights=[1.0, 2.0, -1.0]),

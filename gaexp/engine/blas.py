@@ -10,4 +10,5 @@ _controller = cache(ThreadpoolController)
 
 
 def one_blas_thread() -> AbstractContextManager:
+    """A context in which NumPy's linear algebra uses one thread."""
     return _controller().limit(limits=1, user_api="blas")

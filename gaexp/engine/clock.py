@@ -35,6 +35,7 @@ event.register("numba:compile", _compiling)
 
 
 def now() -> float:
+    """Seconds from an arbitrary start, less those that this thread has spent on compiling."""
     return time.perf_counter() - _waiting.total
 
 

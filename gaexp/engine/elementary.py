@@ -1,7 +1,7 @@
 """Elementary functions of tiles, good to a few units in the last place. libm's do not vectorise."""
 
 from collections.abc import Sequence
-from math import comb, factorial, log, perm, pi, sqrt
+from math import comb, factorial, inf, log, perm, pi, sqrt
 
 from gaexp.engine.lanes import Lanes
 from gaexp.engine.tiles import lanewise
@@ -43,6 +43,7 @@ def _exp_parts(x: Lanes, rate: float) -> tuple[Lanes, Lanes, Lanes]:
 
 @lanewise
 def exp(x: Lanes) -> Lanes:
+    """The exponential function."""
     # At these ends the bits of 2^k spell zero and infinity.
     x = _clip(x, -x.exponent_bias * log(2), (x.exponent_bias + 1) * log(2))
     power, p, q = _exp_parts(x, 1)
@@ -51,19 +52,21 @@ def exp(x: Lanes) -> Lanes:
 
 @lanewise
 def tanh(x: Lanes) -> Lanes:
+    """The hyperbolic tangent."""
     power, p, q = _exp_parts(_clip(x, -20, 20), 2)
     return power.times_plus(p, -q) / power.times_plus(p, q)
 
 
 @lanewise
 def sigmoid(x: Lanes) -> Lanes:
+    """1 / (1 + exp(-x))."""
     power, p, q = _exp_parts(_clip(x, -60, 60), -1)
     return q / power.times_plus(p, q)
 
 
 @lanewise
 def log_abs(x: Lanes) -> Lanes:
-    """ln|x|. Zero counts as the smallest positive number, so that 0^0 is 1."""
+    """ln|x|. Zero counts as the smallest positive number."""
     size, bits = abs(x), x.mantissa_bits
     two_to_bits = (x.exponent_bias + bits) << bits
     octave = size.on_bits("lshr", bits).on_bits("or_", two_to_bits) - (2.0**bits + x.exponent_bias)
@@ -72,7 +75,7 @@ def log_abs(x: Lanes) -> Lanes:
     fraction = fraction.where(">", sqrt(2), fraction * 0.5, fraction)
     ratio = (fraction - 1) / (fraction + 1)
     atanh = _polynomial(ratio * ratio, [2 / (2 * j + 1) for j in range(5 if x.single else 10)])
-    return size.where("<", float("inf"), octave.times_plus(log(2), ratio * atanh), size)
+    return size.where("<", inf, octave.times_plus(log(2), ratio * atanh), size)
 
 
 @lanewise
@@ -86,11 +89,13 @@ def cos_pi(x: Lanes) -> Lanes:
 
 @lanewise
 def times_plus(x: Lanes, factor: Lanes, addend: Lanes) -> Lanes:
+    """x · factor + addend, fused where the processor can."""
     return x.times_plus(factor, addend)
 
 
 @lanewise
 def magnitude(x: Lanes) -> Lanes:
+    """The absolute value."""
     return abs(x)
 
 
@@ -101,6 +106,7 @@ def at_least(x: Lanes, bound: Lanes) -> Lanes:
 
 
 @lanewise
-def above(x: Lanes, bound: Lanes) -> Lanes:
-    """1 where x exceeds the bound, else 0."""
-    return x.where(">", bound, 1, 0)
+def log_of_zero_power(log: Lanes, exponent: Lanes, bound: Lanes) -> Lanes:
+    """ln(0^exponent) where `log` is below the bound and so stands for ln 0; elsewhere 0."""
+    power = exponent.where(">", 0, -inf, exponent.where("<", 0, inf, 0))
+    return log.where("<", bound, power, 0)

@@ -4,34 +4,38 @@ Each lane of a tile is one (row, individual) pair. The lanes of a vector run acr
 individual, or across individuals for one row when that wastes fewer; the arithmetic is the same.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.engine import elementary, own_activation
-from gaexp.engine.elementary import above, at_least, times_plus
+from gaexp.engine import plugin_activation
+from gaexp.engine import program as op
+from gaexp.engine.dispatch import apply_function
+from gaexp.engine.elementary import log_of_zero_power, times_plus
 from gaexp.engine.jit import kernel, part
+from gaexp.engine.program import OPCODE, OTHER, SOURCE, TARGET, TERMS, UNITS, Program
 from gaexp.engine.tiles import (
     VECTORS,
     aligned_zeros,
+    any_below,
     load,
-    load_two,
     repeat,
     spread,
     store,
     store_vector,
     vector_length,
 )
-from gaexp.networks import program as op
-from gaexp.networks.network import Network
-from gaexp.networks.program import KIND, OTHER, SOURCE, TARGET, TERMS, UNITS, Program
-from gaexp.networks.scaling import Feature
+
+# A logarithm below this stands for ln 0, even after scaling has multiplied it by a gain.
+ZERO_BELOW = op.LOG_OF_ZERO * 1e-6
+CELLS_PER_PASS = 200_000  # `all_slots` fills this many at a time, so that they stay in cache
 
 
 class Machine(NamedTuple):
     """A program with its rows and its working memory. Each thread needs its own."""
 
-    steps: np.ndarray
+    steps: np.ndarray  # as in the Program, but with each plug-in's address for its index
     links: np.ndarray
     places: np.ndarray  # where each free weight goes in `table`
     table: np.ndarray  # a vector for each weight
@@ -55,27 +59,25 @@ def padded(columns: Any, rows: int, dtype: Any, fill: float | None = None) -> np
     return matrix
 
 
-def read_inputs(
-    program: Program, features: tuple[Feature, ...], x: np.ndarray, dtype: Any
-) -> np.ndarray:
-    views = [lambda i=i, view=view: features[i].view(x, view) for i, view in program.reads]
-    return padded(views, len(x), dtype)
-
-
-def machine(network: Network, program: Program, inputs: np.ndarray, rows: int) -> Machine:
+def machine(program: Program, inputs: np.ndarray, rows: int) -> Machine:
+    """Fresh working memory for running the program on these `padded` inputs."""
     lanes = vector_length(inputs.dtype)
-    table = aligned_zeros((len(network.table), lanes), inputs.dtype)
-    table[:] = network.table[:, None]
+    table = aligned_zeros((len(program.table), lanes), inputs.dtype)
+    table[:] = program.table[:, None]
     values = aligned_zeros((program.slots, lanes * VECTORS), inputs.dtype)
-    steps, links, output = program.steps, program.links, program.output
+    steps = program.steps.copy()
+    for index, function in enumerate(program.plugins):
+        calls = (steps[:, OPCODE] == op.PLUGIN) & (steps[:, OTHER] == index)
+        steps[calls, OTHER] = plugin_activation.compiled(function).address
+    places = np.flatnonzero(np.isnan(program.table))
     return Machine(
-        steps, links, network.places, table, values, inputs, rows, output, network.outputs
+        steps, program.links, places, table, values, inputs, rows, program.output, program.outputs
     )
 
 
 @part
 def zero_tile(m: Machine) -> Any:
-    """The slot after the inputs is never written."""
+    """A tile of zeros, from the slot after the inputs, which is never written."""
     return load(m.values, len(m.inputs))
 
 
@@ -88,6 +90,7 @@ def set_weights(m: Machine, weights: np.ndarray) -> None:
 
 @part
 def fetch(columns: np.ndarray, column: int, row: int, across_individuals: bool) -> Any:
+    """The tile of a column that starts at this row, for either use of the lanes."""
     if across_individuals:
         return spread(columns, column, row)
     return load(columns, column, row)
@@ -100,12 +103,24 @@ def forward(m: Machine, row: int, across_individuals: bool) -> None:
     for slot in range(len(m.inputs)):
         store(values, slot, fetch(m.inputs, slot, row, across_individuals))
     for s in range(len(steps)):
-        kind, target, units = steps[s, KIND], steps[s, TARGET], steps[s, UNITS]
+        opcode, target, units = steps[s, OPCODE], steps[s, TARGET], steps[s, UNITS]
         source, other = steps[s, SOURCE], steps[s, OTHER]
-        if kind == op.WEIGH:
+        if opcode == op.WEIGH:
             _weigh(m.table, values, m.links, target, units, source, steps[s, TERMS], other)
+        elif opcode > op.PLUGIN:
+            apply_function(opcode, values, target, units, source)
+        elif opcode == op.MULTIPLY:
+            for u in range(units):
+                store(values, target + u, load(values, source + u) * load(values, other + u))
+        elif opcode == op.ZERO_POWERS:
+            _zero_powers(m.table, values, m.links, target, units, source, steps[s, TERMS], other)
+        elif opcode == op.PLUGIN:
+            for u in range(units):
+                for lane in range(values.shape[1]):
+                    x = values[source + u, lane]
+                    values[target + u, lane] = plugin_activation.call(other, x)
         else:
-            _apply(values, kind, target, units, source, other)
+            raise ValueError("The program has an unknown opcode.")
 
 
 @part
@@ -146,50 +161,24 @@ def _weigh(
         target, w = target + 1, w + n
 
 
-def _for_units(function: Any) -> Any:
-    """A loop of its own for a common function. Two units at once hide its long chain of steps."""
-
-    @part
-    def apply(values: np.ndarray, target: int, units: int, source: int) -> None:
-        for u in range(0, units - 1, 2):
-            store(values, target + u, function(load_two(values, source + u)))
-        if units % 2:
-            store(values, target + units - 1, function(load(values, source + units - 1)))
-
-    return apply
-
-
-_tanh, _exp, _sigmoid = map(_for_units, (elementary.tanh, elementary.exp, elementary.sigmoid))
-
-
 @part
-def _apply(values: np.ndarray, kind: int, target: int, units: int, source: int, other: int) -> None:
-    if kind == op.TANH:
-        _tanh(values, target, units, source)
-    elif kind == op.EXP:
-        _exp(values, target, units, source)
-    elif kind == op.SIGMOID:
-        _sigmoid(values, target, units, source)
-    elif kind == op.OWN:
-        for u in range(units):
-            for lane in range(values.shape[1]):
-                values[target + u, lane] = own_activation.call(other, values[source + u, lane])
-    else:
-        for u in range(units):
-            x = load(values, source + u)
-            if kind == op.RELU:
-                x = at_least(x, 0.0)
-            elif kind == op.STEP:
-                x = above(x, 0.0)
-            elif kind == op.MULTIPLY:
-                x = x * load(values, other + u)
-            elif kind == op.LOG:
-                x = elementary.log_abs(x)
-            elif kind == op.NEGATIVE:
-                x = above(x * -1.0, 0.0)
-            else:
-                x = elementary.cos_pi(x)
-            store(values, target + u, x)
+def _zero_powers(
+    table: np.ndarray,
+    values: np.ndarray,
+    links: np.ndarray,
+    target: int,
+    units: int,
+    first_link: int,
+    terms: int,
+    w: int,
+) -> None:
+    for i in range(terms):
+        log = load(values, links[np.uintp(first_link + i)])
+        if any_below(log, ZERO_BELOW):
+            for u in range(units):
+                exponent = repeat(table, w + u * (terms + 1) + 1 + i)
+                power = log_of_zero_power(log, exponent, ZERO_BELOW)
+                store(values, target + u, load(values, target + u) + power)
 
 
 @kernel
@@ -217,3 +206,14 @@ def run(
     traced = np.empty((len(several), len(slots), end - first), m.inputs.dtype)
     _trace(m, several, slots, first, traced)
     return traced if weights.ndim == 2 else traced[0]
+
+
+def all_slots(
+    program: Program, inputs: np.ndarray, rows: int, weights: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Every slot's value for one individual, as slots × rows, a block of rows at a time."""
+    m, slots = machine(program, inputs, rows), np.arange(program.slots)
+    tile = m.values.shape[1]
+    block = max(1, CELLS_PER_PASS // (program.slots * tile)) * tile
+    for first in range(0, rows, block):
+        yield run(m, weights, slots, slice(first, first + block))[:, : rows - first]

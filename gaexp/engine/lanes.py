@@ -10,6 +10,8 @@ from numba.core import cgutils
 
 
 class Lanes:
+    """A SIMD value in code that is being generated."""
+
     def __init__(self, builder: ir.IRBuilder, value: ir.Value) -> None:
         self.builder, self.value = builder, value
         self.single = value.type.element == ir.FloatType()
@@ -50,6 +52,8 @@ class Lanes:
     def __truediv__(self, other: "Lanes | float") -> "Lanes":
         return self._emit("fdiv", other)
 
+    __radd__, __rmul__ = __add__, __mul__
+
     def __rsub__(self, other: float) -> "Lanes":
         return self.like(other) - self
 
@@ -69,7 +73,7 @@ class Lanes:
     def where(
         self, relation: str, bound: "Lanes | float", then: "Lanes | float", other: "Lanes | float"
     ) -> "Lanes":
-        """`then` in lanes where self is < or > the bound; `other` elsewhere, and for NaN."""
+        """`then` in lanes where `self relation bound` holds; `other` elsewhere, and for NaN."""
         holds = self.builder.fcmp_ordered(relation, self.value, self.like(bound).value)
         chosen = self.builder.select(holds, self.like(then).value, self.like(other).value)
         return Lanes(self.builder, chosen)

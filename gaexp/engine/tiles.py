@@ -13,9 +13,9 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from gaexp.engine.jit import NUMBA_CONFIG
+from gaexp.engine.cache import NUMBA_CONFIG
 from gaexp.engine.lanes import Lanes
 
 _FEATURES = NUMBA_CONFIG.CPU_FEATURES
@@ -25,6 +25,7 @@ VECTOR_BYTES, VECTORS = (64, 4) if _AVX512 else (32, 2)
 
 
 def vector_length(dtype: Any) -> int:
+    """How many numbers of this type fill one SIMD register."""
     return VECTOR_BYTES // np.dtype(dtype).itemsize
 
 
@@ -37,17 +38,19 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 class Tile(types.Type):
-    def __init__(self, dtype: Any, vectors: int = VECTORS) -> None:
-        self.dtype, self.vectors = dtype, vectors
+    """Numba's type for a tile."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
         self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Tile({dtype}, {vectors})")
+        super().__init__(f"Tile({dtype})")
 
 
 @register_model(Tile)
 class _TileModel(models.PrimitiveModel):
     def __init__(self, manager: Any, tile: Tile) -> None:
         number = manager.lookup(tile.dtype).get_value_type()
-        super().__init__(manager, tile, ir.VectorType(number, tile.lanes * tile.vectors))
+        super().__init__(manager, tile, ir.VectorType(number, tile.lanes * VECTORS))
 
 
 def lanewise(function: Callable) -> Any:
@@ -85,7 +88,7 @@ def _fill(builder: Any, number: Any, tile: Tile) -> Any:
     return _shuffle(builder, one, [0] * tile.lanes * VECTORS)
 
 
-def _access(vectors: int, reads: bool, tiles: int = 1) -> Callable:
+def _access(vectors: int, reads: bool) -> Callable:
     """Let kernels call `name(array, row[, column][, tile])` on a C-ordered matrix, unchecked.
 
     Without a column, a row must be exactly this many vectors long. That makes its address a
@@ -98,7 +101,7 @@ def _access(vectors: int, reads: bool, tiles: int = 1) -> Callable:
             raise TypeError(f"{emit.__name__} exists only in compiled code")
 
         def typer(array: Any, row: Any, column: Any = None, tile: Any = None) -> Any:
-            return Tile(array.dtype, tiles * VECTORS) if reads else types.none
+            return Tile(array.dtype) if reads else types.none
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             kind, indices = signature.args[0], range(1, len(values) - (not reads))
@@ -130,31 +133,26 @@ def _access(vectors: int, reads: bool, tiles: int = 1) -> Callable:
 
 @_access(VECTORS, reads=True)
 def load(builder: Any, pointer: Callable, lanes: int) -> Any:
-    """A whole tile."""
+    """Load a whole tile."""
     return builder.load(pointer(lanes * VECTORS), align=4)
-
-
-@_access(VECTORS, reads=True, tiles=2)
-def load_two(builder: Any, pointer: Callable, lanes: int) -> Any:
-    """Two rows' tiles, as one of twice the length."""
-    return builder.load(pointer(2 * lanes * VECTORS), align=4)
 
 
 @_access(1, reads=True)
 def repeat(builder: Any, pointer: Callable, lanes: int) -> Any:
-    """One vector, in each of the tile's registers."""
+    """Load one vector into each of the tile's registers."""
     return _shuffle(builder, builder.load(pointer(lanes), align=4), list(range(lanes)) * VECTORS)
 
 
 @_access(1, reads=True)
 def spread(builder: Any, pointer: Callable, lanes: int) -> Any:
-    """A few numbers, each filling one of the tile's registers."""
+    """Load a few numbers, each filling one of the tile's registers."""
     numbers = builder.load(pointer(VECTORS), align=4)
     return _shuffle(builder, numbers, [i for i in range(VECTORS) for _ in range(lanes)])
 
 
 @_access(VECTORS, reads=False)
 def store(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
+    """Store a whole tile."""
     builder.store(tile, pointer(tile.type.count), align=4)
 
 
@@ -171,6 +169,21 @@ def add_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
     for first in range(0, VECTORS * lanes, lanes):
         total = builder.fadd(total, _shuffle(builder, tile, list(range(first, first + lanes))))
     builder.store(total, pointer(lanes), align=4)
+
+
+def _any_below(typing: Any, tile: Any, bound: Any) -> Any:
+    """Whether any lane of the tile is below the bound."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        limit = _fill(builder, context.cast(builder, values[1], bound, tile.dtype), tile)
+        bits = ir.IntType(tile.lanes * VECTORS)
+        below = builder.bitcast(builder.fcmp_ordered("<", values[0], limit), bits)
+        return builder.icmp_unsigned("!=", below, bits(0))
+
+    return types.boolean(tile, bound), emit
+
+
+any_below: Any = intrinsic(_any_below)
 
 
 def vector_lanes(array: np.ndarray) -> int:

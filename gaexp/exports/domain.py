@@ -3,8 +3,8 @@
 import numpy as np
 
 from gaexp.exports.folding import labels_seen, never_negative
-from gaexp.networks.building import BOUNDS
 from gaexp.networks.model import Model
+from gaexp.units import finite_bounds
 
 
 def why_unpredictable(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[int, str]:
@@ -29,5 +29,5 @@ def levels_off(model: Model) -> bool:
     """Whether the model stays bounded outside its training range."""
     features, outputs = model.scaling.features, model.scaling.outputs
     held = any(each.clip for each in features) or any(each.clip for each in outputs)
-    bounded = any(str(layer.activation) in BOUNDS for layer in model.network.layers)
+    bounded = any(finite_bounds(layer.activation) for layer in model.network.layers)
     return held or bounded

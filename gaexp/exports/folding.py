@@ -28,7 +28,6 @@ from gaexp.networks.scaling import Feature, Output
 from gaexp.settings import Plugin
 
 ZERO, ONE = exactly(0), exactly(1)
-TINY = exactly(2.0**-1023)  # what a product unit takes a hidden unit's zero for
 LARGEST_FOLD = log(1e100)  # beyond this, a coefficient and its term might overflow apart
 FAR_OFF = 10_000  # a column this many spreads from zero would lose digits to cancellation
 NEGLIGIBLE = 1e-10
@@ -73,7 +72,7 @@ def fold(model: Model) -> Expressions:
     for layer in model.network.fixing(model.weights).layers:
         for bias, *weights in layer.weights.tolist():
             links = [(w, term) for w, term in zip(weights, layer.terms, strict=True) if w]
-            net = folder.multiply(bias, links) if layer.product else folder.weigh(bias, links)
+            net = {"sum": folder.weigh, "product": folder.multiply}[layer.kind](bias, links)
             folder.blends.append(folder.activate(layer.activation, net))
     last = zip(folder.blends[-model.network.outputs :], model.scaling.outputs, strict=True)
     unclipped = [_in_units(blend, output) for blend, output in last]
@@ -121,7 +120,7 @@ def labels_seen(model: Model, column: int) -> tuple[int, ...]:
 
 def never_negative(model: Model) -> list[int]:
     """The columns whose logarithm the model takes."""
-    products = (layer for layer in model.network.layers if layer.product)
+    products = (layer for layer in model.network.layers if layer.kind == "product")
     powered, used = {node for layer in products for (node,) in layer.terms}, model.used_columns
     return [
         feature.column
@@ -150,7 +149,6 @@ class _Folder:
         self.blends = list(map(_standardised, features, self.plain))
         self.interactions: dict[tuple[int, ...], Blend] = {}
         self.unsigned: set[Node] = set()  # never negative
-        self.vanishing: set[Node] = set()  # exactly zero in many rows
 
     def weigh(self, bias: float, links: Links) -> Blend:
         return Blend.of(bias, [(weight, self._term(term)) for weight, term in links])
@@ -161,8 +159,6 @@ class _Folder:
         if term not in self.interactions:
             scales, factors = zip(*map(self._factor, term), strict=True)
             node = Product(factors)
-            if any(self._vanishes(self.blends[source]) for source in term):
-                self.vanishing.add(node)
             self.interactions[term] = Blend(0.0, {node: prod(scales)})
         return self.interactions[term]
 
@@ -180,13 +176,7 @@ class _Folder:
         for weight, (source,) in links:
             blend = self.blends[source]
             if source >= len(self.features):
-                base, signed = blend.node, not self._is_unsigned(blend)
-                if not self._vanishes(blend):
-                    powers.append((base, 1.0, weight, signed))
-                    continue
-                magnitude = call("maximum", call("abs", base) if signed else base, TINY)
-                logarithms.append((weight, Blend(0.0, {call("log", magnitude): 1.0})))
-                turns += [_turn(number(weight), base)] * signed
+                powers.append((blend.node, 1.0, weight, not self._is_unsigned(blend)))
             elif (feature := self.features[source]).role == "exponential":
                 logarithms.append((weight, blend))
             else:
@@ -235,7 +225,6 @@ class _Folder:
         else:
             node = call({"relu": "maximum", "step": "heaviside"}[activation], net.node, ZERO)
             self.unsigned.add(node)
-            self.vanishing.add(node)
         if not net.terms:
             return Blend(float(evaluate(in_order([node]), np.empty((0, 0)))[node]))
         return Blend(0.0, {node: 1.0})
@@ -243,9 +232,6 @@ class _Folder:
     def _is_unsigned(self, blend: Blend) -> bool:
         terms = blend.terms.items()
         return blend.constant >= 0 and all(w > 0 and node in self.unsigned for node, w in terms)
-
-    def _vanishes(self, blend: Blend) -> bool:
-        return not blend.constant and all(node in self.vanishing for node in blend.terms)
 
 
 def _turn(exponent: Node, base: Node) -> Node:

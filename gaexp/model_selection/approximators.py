@@ -54,7 +54,7 @@ def regularised(
     trial: Trial, name: str, task: Task, decays: tuple[float, ...] = DECAYS
 ) -> Iterator[Candidate]:
     """Weaker and weaker decay, each fit starting from the last, while that helps."""
-    if any(layer.product for layer in task.network.layers):
+    if any(layer.kind == "product" for layer in task.network.layers):
         task = task.but(scaling=task.scaling.guarded(outputs=task.loss != "cross_entropy"))
     fits: list[Fit] = []
     best, setbacks = np.inf, 0

@@ -10,13 +10,14 @@ from gaexp import limits
 from gaexp.errors import UserError, suggest
 from gaexp.networks.network import Layer, Network
 from gaexp.settings import LayerSpec, NetworkSpec, Plugin
-
-# What each bounded activation can put out.
-BOUNDS = {"tanh": (-1.0, 1.0), "sigmoid": (0.0, 1.0), "step": (0.0, 1.0)}
+from gaexp.units import UNIT_KINDS, finite_bounds
 
 
 def build(spec: NetworkSpec, inputs: int, outputs: int, bounded_output: bool = False) -> Network:
-    """With `bounded_output`, an `auto` activation squashes as the layer before it does."""
+    """The network that a spec declares, for this many inputs and outputs.
+
+    With `bounded_output`, an `auto` activation squashes as the layer before it does.
+    """
     if spec.inputs not in (None, inputs):
         raise UserError(
             f"This network takes {spec.inputs} inputs, and the problem has {inputs}. "
@@ -32,7 +33,7 @@ def build(spec: NetworkSpec, inputs: int, outputs: int, bounded_output: bool = F
         activation: str | Plugin = declared.activation
         if activation == "auto":
             before = layers[-1].activation if layers else "tanh"
-            activation = before if bounded_output and str(before) in BOUNDS else "linear"
+            activation = before if bounded_output and finite_bounds(before) else "linear"
         sizes = [outputs] if isinstance(declared.units, str) else declared.units
         previous = []
         for depth, size in enumerate(sizes):  # several sizes make a stack
@@ -72,7 +73,7 @@ def _find(names: list[str], nodes: dict[str, list[int]]) -> list[int]:
 
 
 def _orders(declared: LayerSpec) -> range:
-    return range(1, 1 + (declared.order if declared.kind == "sigma_pi" else 1))
+    return range(1, 1 + (declared.order if UNIT_KINDS[declared.kind].has_interactions else 1))
 
 
 def _layer(
@@ -83,11 +84,13 @@ def _layer(
     owned: list[int],
     activation: str | Plugin,
 ) -> Layer:
-    product = declared.kind == "product"
+    kind = UNIT_KINDS[declared.kind].combines_by
     terms = tuple(term for n in _orders(declared) for term in combinations(sources, n))
     weights = np.full((units, 1 + len(terms)), np.nan)
-    if product or declared.bias is not True:
-        weights[:, 0] = 0 if product else declared.bias
+    if kind == "product":
+        weights[:, 0] = 0
+    elif declared.bias is not True:
+        weights[:, 0] = declared.bias
     if declared.weights is not None:
         try:
             weights[:, 1:] = np.array(declared.weights, float)
@@ -99,4 +102,4 @@ def _layer(
     for owner, group in enumerate(np.array_split(np.array(owned), units) if owned else []):
         theirs = 1 + np.flatnonzero([bool(set(term) & set(group)) for term in terms])
         weights[np.ix_(np.arange(units) != owner, theirs)] = 0
-    return Layer(name, product, terms, activation, weights)
+    return Layer(name, kind, terms, activation, weights)

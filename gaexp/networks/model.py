@@ -1,13 +1,12 @@
 """A trained network, with all that it needs to turn the user's columns into predictions."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from gaexp.engine import forward
+from gaexp.networks.lowering import lower, read_inputs
 from gaexp.networks.network import Network
-from gaexp.networks.program import Program, lower
 from gaexp.networks.scaling import Scaling
 from gaexp.problems.problem import Column
 from gaexp.tables.description import TableFormat
@@ -28,10 +27,6 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.targets[0].labels
-
-    @cached_property
-    def _program(self) -> Program:
-        return lower(self.network, self.scaling.features)
 
     @property
     def used_columns(self) -> list[int]:
@@ -63,9 +58,10 @@ class Model:
     def _outputs(self, x: np.ndarray) -> np.ndarray:
         used = self.used_columns
         x = np.where(np.isin(np.arange(x.shape[1]), used), x, 1.0)
-        inputs = forward.read_inputs(self._program, self.scaling.features, x, float)
-        machine = forward.machine(self.network, self._program, inputs, len(x))
-        outputs = forward.run(machine, self.weights)[:, : len(x)]
+        program = lower(self.network, self.scaling.features)
+        inputs = read_inputs(program, self.scaling.features, x, float)
+        blocks = forward.all_slots(program, inputs, len(x), self.weights)
+        outputs = np.hstack([each[program.output :][: program.outputs] for each in blocks])
         valid = np.isfinite(x).all(axis=1) & np.isfinite(inputs[:, : len(x)]).all(axis=0)
         for column in used:
             seen = [each.label for each in self.scaling.features if each.column == column]

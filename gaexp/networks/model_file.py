@@ -1,28 +1,29 @@
 """The model as versioned JSON. Loading one runs no code that came with it."""
 
 import json
-from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import to_jsonable_python
 
 from gaexp import files
 from gaexp.errors import UserError
 from gaexp.networks.model import Model
 from gaexp.networks.network import Layer, Network
-from gaexp.networks.program import ACTIVATIONS
 from gaexp.networks.scaling import Scaling
-from gaexp.problems.problem import Column
-from gaexp.settings import Plugin
+from gaexp.settings import ActivationName, Plugin
+from gaexp.tables.description import Column, TableFormat
+from gaexp.units import LayerKind
 
 
 def dumps(model: Model) -> str:
+    """The model as the text of a model.json."""
     network = model.network
     layers = [
         {
             "name": layer.name,
-            "product": layer.product,
+            "kind": layer.kind,
             "terms": layer.terms,
             "activation": {"_target_": layer.activation.import_path}
             if isinstance(layer.activation, Plugin)
@@ -32,35 +33,32 @@ def dumps(model: Model) -> str:
         for layer in network.layers
     ]
     document = files.stamp("model") | {
-        "inputs": [asdict(column) for column in model.inputs],
-        "targets": [asdict(column) for column in model.targets],
-        "scaling": asdict(model.scaling),
+        "inputs": model.inputs,
+        "targets": model.targets,
+        "table_format": model.table_format,
+        "scaling": model.scaling,
         "softmax": model.softmax,
         "weight_range": network.weight_range,
         "exponent_range": network.exponent_range,
         "layers": layers,
         "weights": model.weights.tolist(),
     }
-    return json.dumps(document, allow_nan=False)
+    return json.dumps(document, allow_nan=False, default=to_jsonable_python)
 
 
 def loads(content: str | bytes, source: str = "The model", allow_code: bool = False) -> Model:
-    """A user's own activation is imported by name, so it needs `allow_code`."""
+    """The model in a model.json of any version. `source` names the file in messages.
+
+    A user's activation is imported by name when the model is used, so it needs `allow_code`.
+    """
     with files.opening("model", source):
         document = json.loads(content)
         files.check_stamp(document, "model", source)
-        inputs, targets = (
-            TypeAdapter(tuple[Column, ...]).validate_python(document[key])
-            for key in ("inputs", "targets")
-        )
-        scaling = TypeAdapter(Scaling).validate_python(document["scaling"])
-        layers = tuple(map(_layer, document["layers"]))
-        ranges = float(document["weight_range"]), float(document["exponent_range"])
-        network = Network(len(scaling.features), layers, *ranges)
-        weights = np.array(document["weights"], float)
-        model = Model(inputs, targets, network, weights, scaling, bool(document["softmax"]))
-        _check_consistent(model)
-    for layer in layers:
+        if document["version"] == 1:
+            document = _from_version_1(document)
+        # Only in JSON does strict validation take lists for tuples, and objects for dataclasses.
+        model = _StoredModel.model_validate_json(json.dumps(document)).model()
+    for layer in model.network.layers:
         if isinstance(layer.activation, Plugin) and not allow_code:
             raise UserError(
                 f"{source} uses the activation '{layer.activation.import_path}', and importing it "
@@ -69,40 +67,125 @@ def loads(content: str | bytes, source: str = "The model", allow_code: bool = Fa
     return model
 
 
-def _layer(stored: dict[str, Any]) -> Layer:
-    activation = stored["activation"]
-    if isinstance(activation, dict):
-        activation = Plugin.model_validate(activation)
-    elif activation not in ("linear", *ACTIVATIONS):
-        raise ValueError(f"unknown activation {activation!r}")
-    terms = TypeAdapter(tuple[tuple[int, ...], ...]).validate_python(stored["terms"])
-    return Layer(
-        str(stored["name"]),
-        bool(stored["product"]),
-        terms,
-        activation,
-        np.array(stored["fixed"], float),
-    )
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    for layer in document["layers"]:
+        is_product = layer.pop("product")
+        _require(isinstance(is_product, bool), "a layer's `product` must be true or false")
+        layer["kind"] = "product" if is_product else "sum"
+    return document | {"table_format": None}
 
 
-def _check_consistent(model: Model) -> None:
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+class _Schema(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class _StoredPlugin(_Schema):
+    import_path: str = Field(alias="_target_", pattern=r"^[\w.:]+$")
+
+
+class _StoredLayer(_Schema):
+    name: str
+    kind: LayerKind
+    terms: tuple[Annotated[tuple[int, ...], Field(min_length=1)], ...]
+    activation: ActivationName | _StoredPlugin
+    fixed: list[list[float | None]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        fault = f"layer {self.name!r} is inconsistent"
+        _require(all(len(unit) == 1 + len(self.terms) for unit in self.fixed), fault)
+        if self.kind == "product":
+            _require(all(len(term) == 1 for term in self.terms), fault)
+            _require(all(unit[0] == 0 for unit in self.fixed), fault)
+        return self
+
+    def layer(self) -> Layer:
+        activation: str | Plugin = (
+            Plugin.model_validate({"_target_": self.activation.import_path})
+            if isinstance(self.activation, _StoredPlugin)
+            else self.activation
+        )
+        return Layer(self.name, self.kind, self.terms, activation, np.array(self.fixed, float))
+
+
+class _StoredModel(_Schema):
+    format: Literal["gaexp-model"]
+    version: int
+    inputs: tuple[Column, ...] = Field(min_length=1)
+    targets: tuple[Column, ...] = Field(min_length=1)
+    table_format: TableFormat | None
+    scaling: Scaling
+    softmax: bool
+    weight_range: float = Field(gt=0)
+    exponent_range: float = Field(gt=0)
+    layers: list[_StoredLayer] = Field(min_length=1)
+    weights: list[float]
+
+    def model(self) -> Model:
+        layers = tuple(stored.layer() for stored in self.layers)
+        network = Network(
+            len(self.scaling.features), layers, self.weight_range, self.exponent_range
+        )
+        model = Model(
+            self.inputs,
+            self.targets,
+            network,
+            np.array(self.weights, float),
+            self.scaling,
+            self.softmax,
+            self.table_format,
+        )
+        _check_columns(model)
+        _check_scaling(model)
+        _check_network(model)
+        return model
+
+
+def _check_columns(model: Model) -> None:
+    for columns in (model.inputs, model.targets):
+        names = {column.name for column in columns}
+        _require(len(names) == len(columns), "two columns have the same name")
+        for column in columns:
+            labels = column.labels
+            _require(len(set(labels)) == len(labels), f"{column.name!r} has a label twice")
+    if any(target.labels for target in model.targets):
+        _require(len(model.targets) == 1, "a target with labels must be the only target")
+        _require(len(model.classes) > 1, "a target with labels needs at least two")
+    _require(model.classes or not model.softmax, "softmax needs a target with labels")
+
+
+def _check_scaling(model: Model) -> None:
+    features, outputs = model.scaling.features, model.scaling.outputs
+    fault = "the scaling does not match the inputs"
+    for feature in features:
+        _require(0 <= feature.column < len(model.inputs), fault)
+        labels = model.inputs[feature.column].labels
+        _require(feature.label in (range(len(labels)) or [None]), fault)
+        _require(not labels or (feature.role == "exponential" and not feature.clip), fault)
+        is_positive = feature.role == "power" and feature.seen[0] > 0
+        _require(is_positive or not feature.logged, "only a positive input can be logged")
+        sizes = feature.spread, feature.size, feature.gain
+        _require(min(sizes) > 0, "an input's spread, size and gain must be positive")
+    _require(all(output.scale > 0 for output in outputs), "an output's scale must be positive")
+    ranges = [each.seen for each in features] + [each.seen for each in outputs]
+    ranges += filter(None, [each.clip for each in features] + [each.clip for each in outputs])
+    _require(all(low <= high for low, high in ranges), "a range ends before it starts")
+
+
+def _check_network(model: Model) -> None:
     """The kernels check no index, so nothing inconsistent may reach them."""
     network, classes = model.network, len(model.classes)
     for first, layer in network.numbered_layers():
-        sizes = {len(term) for term in layer.terms}
-        if (
-            layer.weights.shape != (max(layer.units, 1), 1 + len(layer.terms))
-            or not all(0 <= node < first for term in layer.terms for node in term)
-            or 0 in sizes
-            or (layer.product and sizes - {1})
-        ):
-            raise ValueError(f"layer {layer.name!r} is inconsistent")
+        reads_earlier = all(0 <= node < first for term in layer.terms for node in term)
+        _require(reads_earlier, f"layer {layer.name!r} is inconsistent")
     outputs = 1 if classes == 2 else classes or len(model.targets)
-    if not network.outputs == len(model.scaling.outputs) == outputs:
-        raise ValueError("the outputs do not match the targets")
-    if model.weights.shape != (network.free_count,) or not np.isfinite(model.weights).all():
-        raise ValueError("the weights do not match the layers")
-    for feature in model.scaling.features:
-        labels = model.inputs[feature.column].labels
-        if feature.column < 0 or feature.label not in (range(len(labels)) or [None]):
-            raise ValueError("the scaling does not match the inputs")
+    _require(
+        network.outputs == len(model.scaling.outputs) == outputs,
+        "the outputs do not match the targets",
+    )
+    _require(len(model.weights) == network.free_count, "the weights do not match the layers")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
 from gaexp.settings import Plugin
+from gaexp.units import ACTIVATIONS, LayerKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,30 +19,35 @@ class Layer:
     """
 
     name: str
-    product: bool
+    kind: LayerKind
     terms: tuple[tuple[int, ...], ...]
     activation: str | Plugin
     weights: np.ndarray  # units × (bias, then terms). NaN is free to train; 0 is no connection
 
-    @property
-    def kind(self) -> str:
-        """'sum' or 'product'."""
-        return "product" if self.product else "sum"
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(LayerKind):
+            raise ValueError(f"Layer '{self.name}' has the unknown kind {self.kind!r}.")
+        if isinstance(self.activation, str) and self.activation not in ACTIVATIONS:
+            raise ValueError(f"Layer '{self.name}' has the unknown activation {self.activation!r}.")
 
     @property
     def units(self) -> int:
+        """The number of units."""
         return len(self.weights)
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
+    """Layers of units, with some weights fixed and the others free to train."""
+
     inputs: int
     layers: tuple[Layer, ...]
-    weight_range: float
-    exponent_range: float
+    weight_range: float  # searches look for a sum's weights within ± this
+    exponent_range: float  # and for a product's exponents within ± this
 
     @property
     def outputs(self) -> int:
+        """The number of units in the last layer."""
         return self.layers[-1].units
 
     @cached_property
@@ -55,11 +62,12 @@ class Network:
 
     @property
     def free_count(self) -> int:
+        """The number of weights to train."""
         return len(self.places)
 
     @property
     def weight_count(self) -> int:
-        """Free and fixed connections. A unit with no terms is a constant node, not a weight."""
+        """The number of free and fixed weights. The bias of a unit with no terms is not counted."""
         return sum(int(np.count_nonzero(layer.weights)) for layer in self.layers if layer.terms)
 
     @cached_property
@@ -70,13 +78,16 @@ class Network:
 
     @cached_property
     def is_exponent(self) -> np.ndarray:
-        return np.array([layer.product for layer in self.layers])[self.positions[:, 0]]
+        """Whether each free weight belongs to a product unit."""
+        return np.array([layer.kind == "product" for layer in self.layers])[self.positions[:, 0]]
 
     @cached_property
     def ranges(self) -> np.ndarray:
+        """Each free weight's range: weight_range or exponent_range."""
         return np.where(self.is_exponent, self.exponent_range, self.weight_range).astype(float)
 
     def weight_names(self) -> list[str]:
+        """A name for each free weight, such as `hidden[0].bias` or `output[0].w2`."""
         return [
             f"{self.layers[layer].name}[{unit}].{f'w{column}' if column else 'bias'}"
             for layer, unit, column in self.positions

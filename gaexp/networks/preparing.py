@@ -14,5 +14,5 @@ def prepare(spec: NetworkSpec, problem: Problem, loss: str) -> tuple[Network, Sc
     features = learn_features(problem.inputs, rows, spec)
     network = build(spec, len(features), wanted.shape[1], classes and loss == "squared")
     scale = spec.scale_targets and loss != "cross_entropy"
-    outputs = learn_outputs(wanted, str(network.layers[-1].activation), classes, scale)
+    outputs = learn_outputs(wanted, network.layers[-1].activation, classes, scale)
     return network, Scaling(tuple(features), tuple(outputs))

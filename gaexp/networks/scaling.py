@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from gaexp.networks.building import BOUNDS
+from gaexp.engine.program import LOG_OF_ZERO
 from gaexp.problems.problem import Column, Rows
 from gaexp.settings import NetworkSpec
+from gaexp.units import finite_bounds
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Feature:
     seen: tuple[float, float]  # the training range
     clip: tuple[float, float] | None = None
     logged: bool = False
+
+    @property
+    def may_be_zero(self) -> bool:
+        """Whether a product unit may have to raise zero to a power in a training row."""
+        return self.role != "exponential" and self.seen[0] <= 0 <= self.seen[1]
 
     def guarded(self) -> "Feature":
         if self.label is not None:
@@ -58,7 +64,7 @@ class Feature:
             return ((np.log(values) if self.logged else values) - self.center) / self.spread
         with np.errstate(all="ignore"):
             logs = np.log((np.abs(values) if self.role == "signed" else values) / self.size)
-        return np.maximum(logs, -1e18) * self.gain  # finite at zero, so that 0^0 is 1
+        return np.maximum(logs, LOG_OF_ZERO) * self.gain
 
 
 @dataclass(frozen=True)
@@ -122,13 +128,15 @@ def _feature(index: int, cells: np.ndarray, spec: NetworkSpec) -> Feature:
     return feature.guarded() if logged else feature
 
 
-def learn_outputs(wanted: np.ndarray, activation: str, classes: bool, scale: bool) -> list[Output]:
+def learn_outputs(
+    wanted: np.ndarray, activation: object, classes: bool, scale: bool
+) -> list[Output]:
     outputs = []
     for cells in wanted.T:
         low, high = (0.0, 1.0) if classes else (float(cells.min()), float(cells.max()))
         offset, factor = 0.0, 1.0
-        if scale and (classes or activation in BOUNDS):
-            bottom, top = BOUNDS.get(activation, (-1.0, 1.0))
+        if scale and (classes or finite_bounds(activation)):
+            bottom, top = finite_bounds(activation) or (-1.0, 1.0)
             factor = (high - low) / (top - bottom) or 1.0
             offset = low - factor * bottom
         elif scale:

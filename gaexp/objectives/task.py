@@ -10,13 +10,14 @@ import numpy as np
 
 from gaexp import plugins
 from gaexp.engine import forward
+from gaexp.engine.program import Program
 from gaexp.engine.scoring import OBJECTIVE, Scorer, score
 from gaexp.engine.tiles import VECTORS, aligned_zeros, vector_length
 from gaexp.errors import UserError
+from gaexp.networks.lowering import lower, read_inputs
 from gaexp.networks.model import Model
 from gaexp.networks.network import Network
 from gaexp.networks.preparing import prepare
-from gaexp.networks.program import Program, lower
 from gaexp.networks.scaling import Scaling, wanted_outputs
 from gaexp.problems.problem import Column, Problem, Rows
 from gaexp.settings import Adjacent, Plugin, Settings, WeightDecay
@@ -109,7 +110,7 @@ class Task:
             with np.errstate(divide="ignore"):  # equal targets allow anything, as does row one
                 allowance = 1 / np.abs(np.diff(wanted.T, prepend=wanted.T[:, :1]))
         return (
-            forward.read_inputs(self.program, self.scaling.features, self.rows.x, dtype),
+            read_inputs(self.program, self.scaling.features, self.rows.x, dtype),
             forward.padded(((wanted - self.offsets) / self.scales).T, n, dtype),
             forward.padded(emphasis.T, n, dtype, fill=0),
             forward.padded(allowance, n, dtype, fill=np.inf),
@@ -121,7 +122,7 @@ class Task:
         n, dtype, penalty = len(self.rows), self.precision, self.penalty
         lanes = vector_length(dtype)
         adjacent = (penalty.strength, penalty.epsilon) if isinstance(penalty, Adjacent) else (0, 0)
-        machine = forward.machine(self.network, self.program, inputs, n)
+        machine = forward.machine(self.program, inputs, n)
         return Scorer(
             machine=machine,
             fewest_across=_fewest_across(n, lanes),

@@ -99,7 +99,7 @@ def _index_of(name: str, known: list[str]) -> int:
 def _check_alike(a: Solution, b: Solution) -> None:
     def wiring(task: Task) -> list[tuple]:
         return [
-            (layer.product, layer.terms, layer.activation, layer.weights.tobytes())
+            (layer.kind, layer.terms, layer.activation, layer.weights.tobytes())
             for layer in task.network.layers
         ]
 

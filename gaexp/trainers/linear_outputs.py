@@ -3,9 +3,9 @@
 import numpy as np
 
 from gaexp.engine import forward
+from gaexp.engine.program import SOURCE
 from gaexp.engine.scoring import Scorer
 from gaexp.errors import UserError
-from gaexp.networks.program import SOURCE
 from gaexp.objectives.task import Task
 
 CELLS_PER_BATCH = 100_000  # stays in cache
@@ -16,7 +16,7 @@ def evolving_count(task: Task, solve_output: bool | str) -> int:
     """How many weights the search must find. The output layer's come last in a chromosome."""
     network, last = task.network, task.network.layers[-1]
     inner = network.free_count - int(np.isnan(last.weights).sum())
-    linear = not last.product and last.activation == "linear" and task.loss != "cross_entropy"
+    linear = last.kind == "sum" and last.activation == "linear" and task.loss != "cross_entropy"
     if solve_output is True and not (linear and inner):
         raise UserError(
             "solve_output=true needs hidden units, a linear summing output and a squared "

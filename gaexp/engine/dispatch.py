@@ -1,0 +1,94 @@
+"""The kernels' choice among the functions of program.FUNCTIONS, generated from that table."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from gaexp.engine import elementary
+from gaexp.engine.lanes import Lanes
+from gaexp.engine.program import FUNCTIONS
+from gaexp.engine.tiles import VECTORS, Tile
+from gaexp.units import Activation
+
+# units.Elementary on Lanes, with two more functions that product units need.
+_ELEMENTARY = SimpleNamespace(
+    exp=elementary.exp,
+    tanh=elementary.tanh,
+    sigmoid=elementary.sigmoid,
+    positive_part=lambda x: x.where("<", 0, 0, x),
+    step=lambda x: x.where(">", 0, 1, x.where("<=", 0, 0, x)),
+    multiply_add=Lanes.times_plus,
+    log_abs=elementary.log_abs,
+    cos_pi=elementary.cos_pi,
+)
+
+
+def _cases(context: Any, builder: Any, opcode: Any) -> Iterator[Activation]:
+    """Emit a switch. While each function is yielded, the builder is inside its case."""
+    unknown, end = builder.append_basic_block("unknown"), builder.append_basic_block("end")
+    switch = builder.switch(opcode, unknown)
+    for code, function in FUNCTIONS.items():
+        case = builder.append_basic_block("case")
+        switch.add_case(opcode.type(code), case)
+        builder.position_at_end(case)
+        yield function
+        builder.branch(end)
+    builder.position_at_end(unknown)
+    context.call_conv.return_user_exc(builder, ValueError, ("The program has an unknown opcode.",))
+    builder.position_at_end(end)
+
+
+def _apply_function(
+    typing: Any, opcode: Any, values: Any, target: Any, units: Any, source: Any
+) -> Any:
+    """Fill `units` slots from `target` on with the function of those from `source` on."""
+    tile = Tile(values.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        opcode, array, target, units, source = arguments
+        data = context.make_array(values)(context, builder, array).data
+        number, length = context.get_value_type(tile.dtype), tile.lanes * VECTORS
+        whole = units.type
+
+        def apply(function: Activation, unit: Any, count: int) -> None:
+            def pointer(slot: Any) -> Any:
+                first = builder.gep(data, [builder.mul(builder.add(slot, unit), whole(length))])
+                return builder.bitcast(first, ir.VectorType(number, count * length).as_pointer())
+
+            x = Lanes(builder, builder.load(pointer(source), align=4))
+            builder.store(x.like(function.value(_ELEMENTARY, x)).value, pointer(target), align=4)
+
+        last = builder.sub(units, whole(1))
+        for function in _cases(context, builder, opcode):
+            # Two units at once hide the latency of a function's long chain of instructions.
+            with cgutils.for_range_slice(builder, whole(0), last, whole(2)) as (unit, _):
+                apply(function, unit, 2)
+            with builder.if_then(builder.trunc(units, ir.IntType(1))):
+                apply(function, last, 1)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, values, types.intp, types.intp, types.intp), emit
+
+
+def _add_derivative(typing: Any, opcode: Any, x: Any, y: Any, delta: Any, total: Any) -> Any:
+    """total + delta · the function's derivative, at tiles of inputs x and of outputs y."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        x, y, delta, total = (Lanes(builder, each) for each in arguments[1:])
+        result = cgutils.alloca_once_value(builder, total.value)
+        for function in _cases(context, builder, arguments[0]):
+            if function.derivative:
+                at = {"input": x, "output": y}[function.derivative_takes]
+                derivative = function.derivative(_ELEMENTARY, at)
+                builder.store(delta.times_plus(derivative, total).value, result)
+        return builder.load(result)
+
+    return total(types.intp, x, y, delta, total), emit
+
+
+apply_function: Any = intrinsic(_apply_function)
+add_derivative: Any = intrinsic(_add_derivative)
