@@ -15,7 +15,7 @@ from helpers import COMMAND, cli, client, stored_runs
 
 import gaexp
 from gaexp.cli import report
-from gaexp.reports.contests import gather
+from gaexp.reports.comparisons import gather
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.ranking import rank
 from gaexp.tracking.location import Location
@@ -133,8 +133,8 @@ def test_a_lone_run_is_reported_and_its_column_name_stays_text(store, browser):
 
 
 def test_an_experiment_keeps_problems_and_configs_apart_and_counts_a_seed_once(reader):
-    contests, left_out = gather(reader, reader.named("mixed"))
-    sizes = {c.title: {each.label: len(each.runs) for each in c.samples} for c in contests}
+    comparisons, left_out = gather(reader, reader.named("mixed"))
+    sizes = {c.title: {each.label: len(each.runs) for each in c.samples} for c in comparisons}
     assert sizes == {
         "parity": {"population=4": 2, "population=6": 2},
         "xor": {
@@ -167,17 +167,17 @@ def test_unfinished_and_damaged_runs_are_named_and_not_counted(store, tmp_path):
 
 
 def test_a_hybrids_handover_is_marked_where_its_ga_ends(reader):
-    ((contest,), _) = gather(reader, reader.named("trainers"))
-    (hybrid,) = (each for each in contest.samples if each.label == "trainer=hybrid")
+    ((comparison,), _) = gather(reader, reader.named("trainers"))
+    (hybrid,) = (each for each in comparison.samples if each.label == "trainer=hybrid")
     with style.styled():
         figure = curves.medians({"hybrid": hybrid}, ["kept_error"])
     assert [axes.lines[-1].get_xdata()[0] for axes in figure.axes] == [11, 12 * 50]
 
 
 def test_the_heat_map_has_each_median_in_its_cell(reader):
-    ((contest,), _) = gather(reader, reader.named("grid"))
-    axes = finals.heat_map(rank(contest)).axes[0]
-    medians = {each.label: each.median("test_rmse") for each in contest.samples}
+    ((comparison,), _) = gather(reader, reader.named("grid"))
+    axes = finals.heat_map(rank(comparison.samples)).axes[0]
+    medians = {each.label: each.median("test_rmse") for each in comparison.samples}
     assert (axes.get_ylabel(), axes.get_xlabel()) == ("population", "mutation.rate")
     assert axes.images[0].get_array().tolist() == [
         [medians[f"population={size} mutation.rate={rate}"] for rate in (0, 0.01)]
@@ -186,7 +186,7 @@ def test_the_heat_map_has_each_median_in_its_cell(reader):
 
 
 def test_reports_do_not_import_numba():
-    code = "import sys, gaexp.reports.comparison; sys.exit('numba' in sys.modules)"
+    code = "import sys, gaexp.reports.sweep_page; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

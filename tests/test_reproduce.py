@@ -1,3 +1,5 @@
+import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,14 @@ def test_every_preset_runs_and_every_claim_is_judged(folder):
     assert "not the papers' settings" in markdown
     rows = [line.strip("| ").split(" | ") for line in markdown.splitlines() if line[:1] == "|"]
     verdicts = {row[0]: row[-1] for row in rows if row[0] not in ("Claim", "---")}
-    assert set(verdicts.values()) <= {"holds", "partly", "does not hold"}
+    # docs/papers.md has a copy of this table, so every claim in it must have been judged.
+    documented = (Path(__file__).parents[1] / "docs/papers.md").read_text(encoding="utf-8")
+    assert len(verdicts) == 24
+    assert [claim for claim in verdicts if f"| {claim} |" not in documented] == []
+    counts = Counter(verdicts.values())
+    tallies = re.findall(r"(\d+) of \d+ claims hold, (\d+) in part, and (\d+) not", markdown)
+    totals = np.array(tallies, int).sum(axis=0).tolist()
+    assert totals == [counts["holds"], counts["partly"], counts["does not hold"]]
     # The verdicts come from the runs: six generations of one seed can show neither of these.
     assert verdicts["The penalty leads it to a correct answer"] == "does not hold"
     assert verdicts["A typical run solves XOR in 42 generations"] == "does not hold"
@@ -37,6 +46,13 @@ def test_every_preset_runs_and_every_claim_is_judged(folder):
     (ours,) = (row[2] for row in rows if row[0].startswith("Backpropagation's best"))
     ratio = float(ours.partition("×")[0].replace(",", ""))
     assert ratio == pytest.approx(best["range"] / ga.data.metrics["train_sse"], rel=0.01)
+
+    # What the page says of the settings is what the runs had.
+    html = page.read_text(encoding="utf-8")
+    for name, preset in janson.SETTINGS.items():
+        params = next(run.data.params for run in runs if run.data.params["experiment"] == preset)
+        said = re.search(rf"The {name} setting [^.]* exponents within ±(\d+)[^.]*±(\d+)", html)
+        assert said.groups() == (params["network.exponent_range"], params["network.weight_range"])
 
 
 def test_the_papers_table_3_sets_the_bar():

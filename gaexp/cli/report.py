@@ -11,9 +11,10 @@ MOST_ROWS = 30
 
 
 def run(arguments: list[str]) -> int:
+    """Print each problem's ranking and verdict, and write the page."""
     parser = parser_for("report", __doc__)
     parser.add_argument("name", nargs="?", help="a sweep, experiment or run id; the last sweep")
-    parser.add_argument("--metric", help="what to rank on; test_rmse, or else train_rmse")
+    parser.add_argument("--metric", help="what to rank on; test_rmse, or test_accuracy for classes")
     parser.add_argument(
         "--target", type=float, help="the normalised training error that counts as a success"
     )
@@ -22,40 +23,54 @@ def run(arguments: list[str]) -> int:
     if flags.target is not None and not 0 <= flags.target < math.inf:
         raise UserError("--target is a share of the target's range, such as 0.01. Give 0 or more.")
 
-    from gaexp.reports import tables
-    from gaexp.reports.comparison import comparison
-    from gaexp.reports.contests import gather
-    from gaexp.reports.publishing import default_path, print_table, publish
-    from gaexp.reports.ranking import rank
+    from gaexp.reports.comparisons import gather
+    from gaexp.reports.findings import Findings
+    from gaexp.reports.publishing import check_output, default_path, publish
+    from gaexp.reports.ranking import known_metrics
+    from gaexp.reports.sweep_page import sweep_page
+    from gaexp.reports.terminal import print_ranking, print_table
     from gaexp.reports.wording import counted
     from gaexp.tracking.location import Location
     from gaexp.tracking.reader import Reader
     from gaexp.tracking.store import Store
 
+    check_output(flags.output, flags.force)
     reader = Reader(Store(Location.of(flags.uri)))
     stored = reader.named(flags.name)
     name = stored[0].sweep if flags.name in (None, "latest") else flags.name
-    contests, left_out = gather(reader, stored)
-    known = sorted({metric for contest in contests for metric in contest.metrics})
+    comparisons, left_out = gather(reader, stored)
+    known = sorted(known_metrics([sample for each in comparisons for sample in each.samples]))
     if flags.metric not in (None, *known):
         raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
-    rankings = [rank(contest, flags.metric, flags.target) for contest in contests]
-    for ranking in rankings:
-        print(ranking.contest.title)
-        print_table(tables.standings(ranking), MOST_ROWS)
-        print(f"\n{ranking.verdict}\n", flush=True)
+    problems = [Findings.of(each, flags.metric, flags.target) for each in comparisons]
+    for each in problems:
+        print(each.comparison.title)
+        print_ranking(each.ranking, MOST_ROWS)
+        print()
+        print_table(each.success_table(), MOST_ROWS)
+        print(flush=True)
     if left_out:
         print(f"{counted(len(left_out), 'run')} left out; the page says which, and why.")
-    best = rankings[0].standings[0].sample.best_first(rankings[0].metric)[0]
-    page = comparison(reader, name, rankings, left_out)
-    publish(page, flags.output or default_path(name, ".html"), reader, best.stored)
+
+    # Options change the verdict, so they are part of the report's title and of its file's name.
+    options = {"metric": flags.metric, "target": flags.target}
+    given = [f"{key} {value}" for key, value in options.items() if value is not None]
+    page = sweep_page(reader, ", ".join([f"Report on {name}", *given]), problems, left_out)
+    stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
+    # MLflow has no place for a sweep's files, so its best run holds the report.
+    ranking = problems[0].ranking
+    best = ranking.variants[0].best_first(ranking.metric)[0]
+    publish(page, flags.output or default_path(stem, ".html"), reader, best.stored, stem)
     return 0
 
 
 def add_output(parser: Parser, suffix: str) -> None:
+    """Add -o, for a file with this suffix, and --force. `check_output` takes their values."""
+
     def path(text: str) -> Path:
         if Path(text).suffix != suffix:
             raise ArgumentTypeError(f"'{text}' must end in {suffix}")
         return Path(text).expanduser()
 
     parser.add_argument("-o", "--output", type=path, help=f"a {suffix} file; under runs/reports/")
+    parser.add_argument("--force", action="store_true", help="replace the files that -o names")

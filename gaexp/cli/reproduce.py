@@ -11,16 +11,19 @@ EXPERIMENT = "papers"
 
 
 def run(arguments: list[str]) -> int:
+    """Train every preset and write the page. The exit code is 1 if any run failed."""
     flags = _flags(arguments)
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.config.grid import variants_for
     from gaexp.papers.evidence import Evidence
     from gaexp.papers.reproduction import PAPERS, reproduction
-    from gaexp.reports.publishing import default_path, print_table, publish
+    from gaexp.reports.publishing import check_output, default_path, publish
+    from gaexp.reports.terminal import print_table
     from gaexp.sweeps.jobs import list_jobs, new_sweep_name
     from gaexp.sweeps.runner import Runner
 
+    check_output(flags.output, flags.force)
     names = [flags.paper] if flags.paper else list(PAPERS)
     sizes = {"repeats": flags.repeats, "generations": flags.generations}
     resized = [f"{key}={value}" for key, value in sizes.items() if value is not None]
@@ -47,12 +50,13 @@ def run(arguments: list[str]) -> int:
     evidence = Evidence(runner.reader, sweeps)
     page, verdicts = reproduction(evidence, names, caveat.strip())
     for table in verdicts:
-        rows = [[says, finding] for says, *_, finding in table.rows]
+        rows = [[says, grade] for says, *_, grade in table.rows]
         print_table(replace(table, header=["claim", "verdict"], rows=rows))
         print()
     print(page.summary)
-    carrier = evidence.contests[preset][0].runs[0].stored
-    publish(page, flags.output or default_path(EXPERIMENT, ".html"), runner.reader, carrier)
+    carrier = evidence.comparisons[preset][0].runs[0].stored
+    name = "-".join([EXPERIMENT, *filter(None, [flags.paper]), *resized]).replace("=", "-")
+    publish(page, flags.output or default_path(EXPERIMENT, ".html"), runner.reader, carrier, name)
     return int(bool(failures))
 
 

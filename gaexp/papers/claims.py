@@ -13,7 +13,9 @@ from gaexp.reports.wording import number
 SMALL_EFFECT = 0.56  # Vargha & Delaney's bound for A12
 
 
-class Finding(Enum):
+class Grade(Enum):
+    """How far the runs bear a claim out."""
+
     HOLDS = "holds"
     PARTLY = "partly"
     FAILS = "does not hold"
@@ -21,24 +23,28 @@ class Finding(Enum):
 
 @dataclass(frozen=True)
 class Claim:
+    """What a paper says, its figures and ours, and the rule that gives the grade."""
+
     says: str
     theirs: str
     ours: str
     rule: str
-    finding: Finding
+    grade: Grade
 
 
-def of_all(cases: Iterable[object]) -> Finding:
+def of_all(cases: Iterable[object]) -> Grade:
+    """A claim holds if every case meets its condition, and partly if some do."""
     met = list(map(bool, cases))
-    return Finding.HOLDS if all(met) else Finding.PARTLY if any(met) else Finding.FAILS
+    return Grade.HOLDS if all(met) else Grade.PARTLY if any(met) else Grade.FAILS
 
 
-def graded(holds: object, partly: object) -> Finding:
-    return Finding.HOLDS if holds else Finding.PARTLY if partly else Finding.FAILS
+def graded(holds: object, partly: object) -> Grade:
+    """The grade for a claim with one condition for holding, and one for holding partly."""
+    return Grade.HOLDS if holds else Grade.PARTLY if partly else Grade.FAILS
 
 
-def near(ratio: float, low: float, high: float) -> Finding:
-    """For a paper's range of ratios above 1: within twice that, or at least in its direction."""
+def near(ratio: float, low: float, high: float) -> Grade:
+    """A ratio holds within a factor of 2 of the paper's range, and partly if it is above 1."""
     return graded(low / 2 <= ratio <= 2 * high, ratio > 1)
 
 
@@ -61,5 +67,6 @@ RULES = (
 
 
 def table(claims: Sequence[Claim], caption: str) -> Table:
-    rows = [[c.says, c.theirs, c.ours, c.rule, c.finding.value] for c in claims]
+    """A row for each claim."""
+    rows = [[c.says, c.theirs, c.ours, c.rule, c.grade.value] for c in claims]
     return Table(caption, ["Claim", "Theirs", "Ours", "Rule", "Verdict"], rows, text_columns=5)

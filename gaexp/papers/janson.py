@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gaexp.papers.claims import Claim, graded, lower, near, of_all
-from gaexp.papers.evidence import Evidence
+from gaexp.papers.evidence import Evidence, remedies
 from gaexp.reports import landscape
-from gaexp.reports.contests import Run, Sample, predictions_of
+from gaexp.reports.comparisons import Run, Sample, predictions_of
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.figures.surfaces import surfaces
 from gaexp.reports.page import Block, Picture, Table
@@ -29,6 +29,8 @@ SEEDED = {"raw": "janson_trap_seeded", "scaled": "janson_seeded"}
 
 
 class Janson:
+    """The paper's figures and claims, from the runs of its presets."""
+
     title = "Janson & Frenzel"
     presets = (
         *SETTINGS.values(),
@@ -75,6 +77,7 @@ class Janson:
         return {name: rebuild(self.evidence.reader, run.stored) for name, run in runs.items()}
 
     def claims(self) -> Iterator[Claim]:
+        """Each claim of the paper, graded."""
         yield from self._trap_claims()
         yield from self._parameter_claims()
         yield from self._gradient_claims()
@@ -201,10 +204,10 @@ class Janson:
         )
 
     def exhibits(self) -> Iterator[Block]:
+        """The paper's tables and figures, redrawn."""
         yield (
-            "The data, the network, the weights' ranges and the penalty are reconstructed. The raw "
-            "setting has unscaled inputs and all weights within ±128. The scaled one, the default, "
-            "divides inputs by their geometric means, with exponents within ±2 and the rest ±16."
+            "The data, the network, the weights' ranges and the penalty are reconstructed. "
+            + " ".join(f"The {name} setting {_setting(s)}." for name, s in self.plain.items())
         )
         yield self._tables()
         yield from self._trap_figures()
@@ -272,7 +275,7 @@ class Janson:
             "backpropagation from small weights": self.descents["small"],
             "the GA with the penalty": self.grid[100, 0.001],
         }
-        caption = "Figure 11. Each backpropagation run is one descent from one random start."
+        caption = f"Figure 11. Backpropagation has {remedies(self.descents['small'])}."
         return style.picture(finals.histograms(samples, "train_sse"), "janson-11", caption)
 
     def _overview(self) -> Picture:
@@ -290,9 +293,10 @@ class Janson:
         finals.draw_spread(right, samples, "test_rmse")
         right.set_xlabel("test RMSE of each seed, µm")
         style.legend_above(figure, left, 3)
+        curves.explain_rise(figure, samples, ["kept_error"])
         caption = (
             "The closing proposal, on scaled inputs. A ring marks where the GA hands over. The "
-            "gradient methods on their own jog and restart when stuck."
+            f"gradient methods on their own have {remedies(self.methods['bp', 'gd'])}."
         )
         return style.picture(figure, "overview", caption)
 
@@ -305,8 +309,16 @@ class Janson:
         return bool(calculated.std() < expected.std() / 4)
 
 
+def _setting(sample: Sample) -> str:
+    params = sample.params
+    scaled = params["network.scale_inputs"] == "True"
+    inputs = "divides inputs by their geometric means" if scaled else "has unscaled inputs"
+    exponents, others = (float(params[f"network.{kind}_range"]) for kind in ("exponent", "weight"))
+    return f"{inputs}, with exponents within ±{exponents:g} and other weights within ±{others:g}"
+
+
 def _rmse_at(run: Run, evaluations: float) -> float:
-    """Of the model that a stop at this much work would have given."""
+    """The RMSE of the model that a stop after so many evaluations would have given."""
     points = max(1, int(np.searchsorted(run.series("evaluations"), evaluations, side="right")))
     error = run.series("kept_error")[points - 1]
     return float(run.metrics[RMSE] * np.sqrt(error / run.metrics["train_sse"]))

@@ -7,10 +7,9 @@ from gaexp.papers import claims
 from gaexp.papers.evidence import Evidence
 from gaexp.papers.janson import Janson
 from gaexp.papers.seiffert import Seiffert
-from gaexp.reports import tables
 from gaexp.reports.figures import style
+from gaexp.reports.findings import Findings, numbers_csv
 from gaexp.reports.page import Page, Section, Table, Verdict
-from gaexp.reports.ranking import rank
 
 PAPERS: dict[str, type[Janson | Seiffert]] = {"janson": Janson, "seiffert": Seiffert}
 
@@ -28,24 +27,24 @@ def reproduction(evidence: Evidence, names: list[str], caveat: str) -> tuple[Pag
         for block in (Verdict(table.caption), replace(table, caption=""))
     ]
     sections.append(Section("Claims", [claims.RULES, *blocks]))
-    contests = [
-        replace(contest, title=f"{preset}: {contest.title}")
-        for preset, each in evidence.contests.items()
-        for contest in each
+    comparisons = [
+        replace(comparison, title=f"{preset}: {comparison.title}")
+        for preset, each in evidence.comparisons.items()
+        for comparison in each
     ]
-    runs = sum(len(contest.runs) for contest in contests)
+    runs = sum(len(comparison.runs) for comparison in comparisons)
     markdown = "\n".join(f"{table.caption}\n\n{table.markdown()}" for table in verdicts)
     extras = {
         "claims.md": f"{caveat}\n\n{markdown}".lstrip().encode(),
-        "numbers.csv": tables.numbers_csv(list(map(rank, contests))),
+        "numbers.csv": numbers_csv(list(map(Findings.of, comparisons))),
     }
-    summary = f"{runs:,} runs of {len(evidence.contests)} presets. {caveat}"
+    summary = f"{runs:,} runs of {len(evidence.comparisons)} presets. {caveat}"
     return Page("The papers, reproduced", summary, sections, extras), verdicts
 
 
 def _tally(title: str, judged: list[claims.Claim]) -> str:
-    count = Counter(claim.finding for claim in judged)
-    holds, partly, fails = (count[finding] for finding in claims.Finding)
+    count = Counter(claim.grade for claim in judged)
+    holds, partly, fails = (count[grade] for grade in claims.Grade)
     return (
         f"{title}: {holds} of {len(judged)} claims hold, {partly} in part, and {fails} not at all."
     )

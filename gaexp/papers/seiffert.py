@@ -8,8 +8,8 @@ from matplotlib.ticker import EngFormatter
 from scipy.stats import spearmanr
 
 from gaexp.papers.claims import Claim, graded, near, of_all
-from gaexp.papers.evidence import Evidence
-from gaexp.reports.contests import Run, Sample
+from gaexp.papers.evidence import Evidence, remedies
+from gaexp.reports.comparisons import Run, Sample
 from gaexp.reports.figures import curves, style
 from gaexp.reports.page import Block, Picture, Table
 from gaexp.reports.statistics import ALPHA, expected_cost
@@ -20,10 +20,11 @@ SIMPLE = ("xor", "continuous_xor", "iris")
 HARD = ("breast_cancer", "diabetes", "wine", "parity", "spirals")
 TRAINERS = ("ga", "bp")
 GROWING = {"iris, more hidden units": "seiffert_width", "parity, more bits": "seiffert_parity"}
-TARGET = 0.01  # his Table 1
 
 
 class Seiffert:
+    """The paper's figures and claims, from the runs of its presets."""
+
     title = "Seiffert"
     presets = (
         "seiffert_xor",
@@ -62,6 +63,7 @@ class Seiffert:
         }
 
     def claims(self) -> Iterator[Claim]:
+        """Each claim of the paper, graded."""
         yield from self._xor_claims()
         yield from self._speed_claims()
         yield from self._harder_claims()
@@ -168,11 +170,15 @@ class Seiffert:
         )
 
     def exhibits(self) -> Iterator[Block]:
+        """The paper's figure, and ours for the claims that it makes in words."""
+        targets = sorted({_target(sample) for sample in self.samples.values()})
+        bp = self.samples["xor", "bp"]
         yield (
-            f"A run has solved its problem at a normalised training error of {TARGET}: the mean "
-            "absolute error over the target's range. BP is gradient descent with momentum, jogs "
-            "and restarts, and may use as many evaluations as the GA. His microscope data is not "
-            "public, so the harder problems are stand-ins."
+            "A run has solved its problem at a normalised training error of "
+            f"{' or '.join(map(number, targets))}: the mean absolute error over the target's "
+            f"range. BP is gradient descent with a momentum of {bp.params['trainer.momentum']}, "
+            f"and has {remedies(bp)}. His microscope data is not public, so the harder problems "
+            "are stand-ins."
         )
         yield self._figure_2()
         yield self._table()
@@ -193,7 +199,7 @@ class Seiffert:
             for index, (label, kind) in enumerate({"fittest": "best", "average": "mean"}.items()):
                 values = run.series(f"{kind}_normalised_error")
                 axes.plot(values, label=label, **style.line_of(index))
-            axes.axhline(TARGET, color="black", ls=":", lw=1, label="target")
+            axes.axhline(_target(sample), color="black", ls=":", lw=1, label="target")
             axes.set_title(f"{name}, seed {run.stored.seed}")
             style.count_along(axes, "generation")
         row[0].set_ylabel("normalised error")
@@ -229,7 +235,7 @@ class Seiffert:
         for axes, problem in zip(grid.flat, problems, strict=False):
             samples = {trainer.upper(): self.samples[problem, trainer] for trainer in TRAINERS}
             curves.draw_medians(axes, samples, "kept_normalised_error", "evaluations")
-            axes.axhline(TARGET, color="black", ls=":", lw=1, label="target")
+            axes.axhline(_target(samples["GA"]), color="black", ls=":", lw=1, label="target")
             axes.set(title=problem, xscale="log")
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.minorticks_off()
@@ -261,6 +267,10 @@ class Seiffert:
     def _successes(self, problems: tuple[str, ...]) -> str:
         shares = {p: [_success(self.samples[p, trainer]) for trainer in TRAINERS] for p in problems}
         return "; ".join(f"{p} GA {ga:.0%}, BP {bp:.0%}" for p, (ga, bp) in shares.items())
+
+
+def _target(sample: Sample) -> float:
+    return float(sample.params["stop.error"])
 
 
 def _solved(run: Run) -> bool:

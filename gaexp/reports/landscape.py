@@ -8,9 +8,9 @@ import numpy as np
 from gaexp.engine.scoring import ERROR, OBJECTIVE
 from gaexp.errors import UserError, suggest
 from gaexp.objectives.task import Task
-from gaexp.reports.page import csv_of
 from gaexp.reports.rebuilding import Solution
 from gaexp.settings import Plain
+from gaexp.tables.writing import csv_of
 
 BEYOND = 0.25  # how far the line goes on past each solution, as a share of their distance
 WEIGHTS_AT_ONCE = 2_000_000

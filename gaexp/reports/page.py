@@ -1,27 +1,22 @@
-"""A report as data, and as one HTML file with its figures and numbers in a folder beside it."""
+"""A report as data: sections of text, tables and pictures."""
 
-import csv
-import io
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-from jinja2 import Environment, StrictUndefined
-
-from gaexp import __version__
-from gaexp.files import write_atomically
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A conclusion, which the page highlights."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of text. One that is `folded` shows only its caption until it is clicked."""
+
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -29,12 +24,15 @@ class Table:
     folded: bool = False
 
     def markdown(self) -> str:
+        """The header and rows as a Markdown table."""
         rows = [self.header, ["---"] * len(self.header), *self.rows]
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure in both formats. `name` is its files' name without the suffix."""
+
     name: str
     caption: str
     png: bytes
@@ -42,6 +40,7 @@ class Picture:
 
     @property
     def source(self) -> str:
+        """The PNG as a data URI, so that the page needs no other file."""
         return f"data:image/png;base64,{b64encode(self.png).decode()}"
 
 
@@ -50,47 +49,31 @@ Block = str | Verdict | Table | Picture
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of a page. A block that is a string is a paragraph."""
+
     title: str
     blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Page:
+    """A whole report."""
+
     title: str
     summary: str
     sections: Sequence[Section]
     extras: dict[str, bytes] = field(default_factory=dict)  # further files for the folder
 
-    def write(self, path: Path) -> None:
-        folder = folder_beside(path)
+    def companions(self) -> dict[str, bytes]:
+        """The files for the folder beside the page, by name: its figures and its extras."""
         contents = dict(self.extras)
         for section in self.sections:
             for block in section.blocks:
                 if isinstance(block, Picture):
                     contents |= {f"{block.name}.png": block.png, f"{block.name}.pdf": block.pdf}
-        for name, content in contents.items():
-            write_atomically(folder / name, content)
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        environment.filters["kind"] = lambda block: type(block).__name__
-        template = files("gaexp.reports").joinpath("page.html").read_text(encoding="utf-8")
-        html = environment.from_string(template).render(
-            page=self, folder=folder.name, version=__version__
-        )
-        write_atomically(path, html.encode(errors="replace"))
+        return contents
 
 
 def folder_beside(path: Path) -> Path:
-    """For an output's companions. Beside hull.png, a hull.csv could be the user's own table."""
+    """The folder for the files that go with an output, which keeps them from the user's own."""
     return path.with_name(f"{path.stem}-files")
-
-
-def csv_of(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in (header, *rows))
-    return text.getvalue().encode(errors="replace")
-
-
-def _inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell

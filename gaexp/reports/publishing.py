@@ -1,51 +1,73 @@
-"""Where a report goes: the terminal, the disk and MLflow."""
+"""Where a report goes: one HTML file with a folder beside it, on the disk and in MLflow."""
 
+import hashlib
+import os
 import re
 import sys
 import tempfile
+from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import rich.box
-import rich.console
-import rich.table
+from jinja2 import Environment, StrictUndefined
 
+from gaexp import __version__
 from gaexp.errors import UserError
-from gaexp.reports.page import Page, Table
+from gaexp.files import write_atomically
+from gaexp.reports.page import Page, folder_beside
 from gaexp.tracking.location import RUNS
 
 if TYPE_CHECKING:
     from gaexp.tracking.reader import Reader, StoredRun
 
-
-def print_table(table: Table, most_rows: int | None = None) -> None:
-    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
-    for index, name in enumerate(table.header):
-        side: Any = "left" if index < table.text_columns else "right"
-        shown.add_column(name, justify=side, overflow="fold")
-    for row in table.rows[:most_rows]:
-        shown.add_row(*row)
-    console = rich.console.Console(highlight=False, markup=False, emoji=False)
-    console.width = console.width if console.is_terminal else 300
-    console.print(shown)
-    hidden = len(table.rows) - shown.row_count
-    print(f"The page has {hidden} more rows. " * bool(hidden) + table.caption)
+LONGEST_NAME = 100
 
 
 def default_path(name: str, suffix: str) -> Path:
-    """An experiment's name may hold anything, slashes too."""
-    stem = re.sub(r"[^\w.-]+", "_", name)[:60].lstrip(".") or "report"
+    """A path under runs/reports. `name` may be any text, and no two names share a path."""
+    stem = re.sub(r"[^\w.-]+", "_", name).encode()[:LONGEST_NAME].decode(errors="ignore")
+    stem = stem.lstrip(".")
+    if stem != name:
+        stem += f"-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"
     return RUNS / "reports" / f"{stem}{suffix}"
 
 
-def publish(page: Page, path: Path, reader: "Reader", run: "StoredRun") -> None:
-    """A sweep is not a run, so one of its runs carries the report. Prints the path last."""
-    page.write(path)
+def check_output(path: Path | None, force: bool) -> None:
+    """Refuse a path from -o that cannot be written, or that would replace files without --force."""
+    if path is None:
+        return
+    folder = folder_beside(path)
+    if path.is_dir() or any(each.is_file() for each in (folder, *path.parents)):
+        raise UserError(f"Cannot write {path}: something else is in its way. Use another -o.")
+    for each in (path, folder):
+        if os.path.lexists(each) and not force:
+            raise UserError(f"{each} exists. Choose another path with -o, or add --force.")
+
+
+def publish(page: Page, path: Path, reader: "Reader", run: "StoredRun", name: str) -> None:
+    """Write the page, attach a copy to `run`, and print the path last.
+
+    The copy is named by `name`, which must tell this report from others on the same runs.
+    """
+    _write(page, path)
     try:
-        with tempfile.TemporaryDirectory() as folder:  # the user's folder may hold other files
-            page.write(Path(folder, path.name))
+        with tempfile.TemporaryDirectory() as folder:
+            _write(page, Path(folder, default_path(name, ".html").name))
             reader.attach(run, Path(folder), "reports")
         print(f"Attached to run {run.id}, under reports/.")
     except UserError as error:  # a store that can only be read still gets its report
         print(f"The report is not attached in MLflow. {error}", file=sys.stderr)
     print(path.resolve())
+
+
+def _write(page: Page, path: Path) -> None:
+    folder = folder_beside(path)
+    for name, content in page.companions().items():
+        write_atomically(folder / name, content)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["kind"] = lambda block: type(block).__name__
+    template = files("gaexp.reports").joinpath("page.html").read_text(encoding="utf-8")
+    html = environment.from_string(template).render(
+        page=page, folder=folder.name, version=__version__
+    )
+    write_atomically(path, html.encode(errors="replace"))

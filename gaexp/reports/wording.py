@@ -3,25 +3,31 @@
 import math
 from collections.abc import Sequence
 
+WORDS = {"rmse": "RMSE", "sse": "SSE", "percent": "%", "unpredictable": "rows not predicted"}
 
-def number(value: float) -> str:
-    """Three significant digits, or a whole number that is not too long to read."""
-    if math.isnan(value):
+
+def number(value: float, digits: int = 3) -> str:
+    """So many significant digits, or a whole number if it is large but not too long to read."""
+    if math.isnan(value) or value == -math.inf:  # the latter is an accuracy that is unknown
         return "–"
-    if math.isinf(value):
-        return "∞" if value > 0 else "-∞"
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
+    if value == math.inf:
+        return "∞"
+    is_large = 10**digits - 0.5 <= abs(value) < 1e9
+    return f"{value:,.0f}" if is_large else f"{value:.{digits}g}"
 
 
 def metric_name(metric: str) -> str:
-    return metric.replace("_", " ").replace("rmse", "RMSE").replace("sse", "SSE")
+    """A metric's key in words: `test_rmse` is `test RMSE`."""
+    return " ".join(WORDS.get(word, word) for word in metric.split("_"))
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun, as in `1 run` and `2 runs`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str], joiner: str = "and", most: int = 3) -> str:
+    """Names in a sentence, as in `a, b and c`. Past `most`, the last ones are only counted."""
     if len(names) > most:
         names = [*names[: most - 1], counted(len(names) - most + 1, "other")]
     return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]

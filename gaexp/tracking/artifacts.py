@@ -1,6 +1,6 @@
-"""The formats of a run's history and of its sample of predictions."""
+"""The names of a run's artifacts, and the formats of its history and its predictions."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from pydantic_core import from_json, to_json
@@ -8,43 +8,75 @@ from pydantic_core import from_json, to_json
 from gaexp import files
 from gaexp.trainers.result import SERIES
 
-CONFIG, MODEL, HISTORY, PREDICTIONS, FORMULA = (
-    "config.yaml",
-    "model.json",
-    "history.json",
-    "predictions.json",
-    "formula.txt",
-)
+CONFIG = "config.yaml"
+MODEL = "model.json"
+HISTORY = "history.json"
+PREDICTIONS = "predictions.json"
+FORMULA = "formula.txt"
+
+SAMPLE_ROWS = 300  # the most rows of a split whose predictions are stored
 
 
-def _dumps(kind: str, content: dict[str, Any]) -> bytes:
-    return to_json(files.stamp(kind) | content, inf_nan_mode="null")
+class Predictions(TypedDict):
+    """A model's predictions for a sample of each split, and for classes their counts."""
+
+    targets: list[str]
+    classes: list[str]
+    splits: dict[str, tuple[np.ndarray, ...]]  # expected and calculated, as rows × targets
+    confusion: np.ndarray  # see `confusion_of`; for the test rows, or else the training rows
+    counts_all_rows: bool  # in format 1 the confusion may be that of a sample
 
 
 def dump_history(history: np.ndarray) -> bytes:
+    """The content of history.json, for an array of points × SERIES."""
     return _dumps("history", {"series": dict(zip(SERIES, history.T.tolist(), strict=True))})
 
 
-def load_history(content: bytes, source: str) -> dict[str, np.ndarray]:
-    """Each of SERIES. What was not finite is NaN."""
+def load_history(
+    content: bytes, source: str, first_gradient_point: int | None = None
+) -> dict[str, np.ndarray]:
+    """Each of SERIES by name. A value that was not finite is NaN.
+
+    Format 1 does not say which points are gradient steps, so it needs `first_gradient_point`.
+    """
     with files.opening("history", source):
         document = from_json(content)
         files.check_stamp(document, "history", source)
-        columns = np.array([document["series"][name] for name in SERIES], float)
-        return dict(zip(SERIES, columns, strict=True))
+        stored = document["series"]
+        series = dict(zip(stored, np.array(list(stored.values()), float), strict=True))
+        if "best_objective" not in series:
+            series["best_objective"] = _objective_of(series["best_fitness"], series["best_error"])
+            if first_gradient_point is not None:
+                series["diversity"][first_gradient_point:] = np.nan
+        return {name: series[name] for name in (*SERIES, "best_objective")}
+
+
+def confusion_of(expected: np.ndarray, calculated: np.ndarray) -> np.ndarray:
+    """A row (expected class, calculated class, count) for each pair that occurs.
+
+    The calculated class is -1 for rows without a prediction.
+    """
+    pairs = np.column_stack([expected, np.nan_to_num(calculated, nan=-1)]).astype(int)
+    return np.column_stack(np.unique(pairs, axis=0, return_counts=True))
 
 
 def dump_predictions(
-    splits: dict[str, tuple[np.ndarray, np.ndarray]], targets: list[str], classes: tuple[str, ...]
+    splits: dict[str, tuple[np.ndarray, np.ndarray]],
+    targets: list[str],
+    classes: tuple[str, ...],
+    confusion: np.ndarray | None,
 ) -> bytes:
+    """The content of predictions.json. The arguments are those of `Predictions`."""
     rows = {
         name: {"expected": a.tolist(), "calculated": b.tolist()} for name, (a, b) in splits.items()
     }
-    return _dumps("predictions", {"targets": targets, "classes": classes, "splits": rows})
+    counts = [] if confusion is None else confusion.tolist()
+    content = {"targets": targets, "classes": classes, "splits": rows, "confusion": counts}
+    return _dumps("predictions", content)
 
 
-def load_predictions(content: bytes, source: str) -> dict[str, Any]:
-    """`targets`, `classes`, and `splits`: by name, expected and calculated as rows × targets."""
+def load_predictions(content: bytes, source: str) -> Predictions:
+    """Read predictions.json. `source` names it in the message if it is damaged."""
     with files.opening("predictions", source):
         document = from_json(content)
         files.check_stamp(document, "predictions", source)
@@ -52,4 +84,31 @@ def load_predictions(content: bytes, source: str) -> dict[str, Any]:
             name: tuple(np.array(rows[key], float) for key in ("expected", "calculated"))
             for name, rows in document["splits"].items()
         }
-        return {"targets": document["targets"], "classes": document["classes"], "splits": splits}
+        if document["version"] == 1:
+            sample = splits.get("test", splits["train"])
+            confusion = confusion_of(*sample) if document["classes"] else np.empty(0)
+            # A sample takes every second row or fewer, and keeps over half of SAMPLE_ROWS.
+            counts_all_rows = len(sample[0]) <= SAMPLE_ROWS // 2
+        else:
+            confusion, counts_all_rows = document["confusion"], True
+        return Predictions(
+            targets=document["targets"],
+            classes=document["classes"],
+            splits=splits,
+            confusion=np.array(confusion, int).reshape(-1, 3),
+            counts_all_rows=counts_all_rows,
+        )
+
+
+def _dumps(kind: str, content: dict[str, Any]) -> bytes:
+    return to_json(files.stamp(kind) | content, inf_nan_mode="null")
+
+
+def _objective_of(fitness: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """Error plus penalty, from a fitness of 1 / (1 + error + penalty).
+
+    The fitness has lost the digits of a small error, so it is used only where it shows a penalty.
+    """
+    with np.errstate(divide="ignore", over="ignore"):
+        unpenalised = np.isclose(fitness, 1 / (1 + error), rtol=1e-15, atol=0)
+        return np.where(unpenalised, error, 1 / fitness - 1)

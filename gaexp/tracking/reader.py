@@ -10,6 +10,7 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from gaexp.errors import UserError, suggest
 from gaexp.tracking.store import Store
+from gaexp.tracking.upgrading import final_metrics
 
 GAEXP_RUNS = "tags.gaexp_version LIKE '%'"
 
@@ -33,7 +34,7 @@ class StoredRun:
             info.status,
             info.start_time,
             data.params,
-            data.metrics,
+            final_metrics(data.metrics),
             data.tags,
         )
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from gaexp.reports.bands import Band, band
-from gaexp.reports.contests import Sample
+from gaexp.reports.bands import AXES, Band, band
+from gaexp.reports.comparisons import Sample
 from gaexp.reports.figures import style
 
 SERIES_NAMES = {
@@ -20,7 +20,6 @@ SERIES_NAMES = {
     "kept_normalised_error": "normalised error",
     "diversity": "diversity",
 }
-AXES = ("generation", "evaluations")
 
 
 def medians(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
@@ -32,16 +31,32 @@ def medians(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
             draw_medians(axes, samples, name, axis)
             axes.label_outer()
     style.legend_above(figure, grid[0, 0])
+    explain_rise(figure, samples, series)
     return figure
 
 
+def rise_note(samples: dict[str, Sample], series: Sequence[str]) -> str:
+    """Why the error of the best so far rises, if it is among the series and it does."""
+    errors = (run.series("kept_error") for sample in samples.values() for run in sample.runs)
+    if "kept_error" in series and any((np.diff(each) > 0).any() for each in errors):
+        return "The best so far has the least error plus penalty, so its error alone can rise."
+    return ""
+
+
+def explain_rise(figure: Figure, samples: dict[str, Sample], series: Sequence[str]) -> None:
+    """Write `rise_note` under the figure, which may be shown without its caption."""
+    if note := rise_note(samples, series):
+        figure.supxlabel(note, fontsize=7)
+
+
 def draw_medians(axes: Axes, samples: dict[str, Sample], series: str, axis: str) -> None:
+    """Draw each variant's median of `series` along `axis`, in the band between its quartiles."""
     bands = [band(sample, series, axis) for sample in samples.values()]
     style.scale_to(axes, (edge for each in bands for edge in (each.low, each.high)))
     for index, ((name, sample), each) in enumerate(zip(samples.items(), bands, strict=True)):
         line = style.line_of(index)
         axes.fill_between(each.x, each.low, each.high, color=line["color"], alpha=0.15, lw=0)
-        axes.plot(each.x, each.median, label=style.fitted(name, 44), marker=_lone(each), **line)
+        axes.plot(each.x, each.median, label=style.fitted(name, 44), marker=_marker(each), **line)
         _mark_handover(axes, sample, each, axis, line["color"])
     style.count_along(axes, axis)
     axes.set_ylabel(SERIES_NAMES[series])
@@ -57,6 +72,7 @@ def seeds(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
         axes.set_ylabel(style.fitted(name, 22, 4), fontsize=7)
     for axes in grid[:-1].flat:
         axes.set_xlabel("")
+    explain_rise(figure, samples, series)
     return figure
 
 
@@ -75,7 +91,7 @@ def in_pairs(samples: dict[str, Sample], series: str, one_scale: bool = True) ->
 
 
 def draw_seeds(panels: np.ndarray, samples: list[Sample], series: str) -> None:
-    """The panels share their y axis."""
+    """Draw each variant's seeds and median in its own panel. The panels share their y axis."""
     bands = [band(sample, series, "generation") for sample in samples]
     # One wild first generation must not flatten all that follows.
     ends = [each.seeds[:, each.seeds.shape[1] // 10 :] for each in bands]
@@ -87,15 +103,15 @@ def draw_seeds(panels: np.ndarray, samples: list[Sample], series: str) -> None:
         axes.add_collection(
             LineCollection(lines, color=colour, lw=0.5, alpha=alpha, rasterized=len(lines) > 50)
         )
-        axes.plot(each.x, each.median, color="black", lw=1.1, marker=_lone(each))
+        axes.plot(each.x, each.median, color="black", lw=1.1, marker=_marker(each))
         _mark_handover(axes, sample, each, "generation", "black")
         style.count_along(axes, "generation", 4)
         if np.isnan(each.median).all():
             axes.text(0.5, 0.5, "none", ha="center", transform=axes.transAxes)
 
 
-def _lone(each: Band) -> str:
-    """A single point makes no line."""
+def _marker(each: Band) -> str:
+    """A band of one point makes no line, so it needs a marker."""
     return "o" if len(each.x) == 1 else ""
 
 

@@ -6,16 +6,19 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from gaexp.reports.contests import Sample, sign_of
+from gaexp.reports.comparisons import Sample
 from gaexp.reports.figures import style
 from gaexp.reports.ranking import Ranking
+from gaexp.reports.scores import sign_of
 from gaexp.reports.statistics import median_interval
 from gaexp.reports.wording import metric_name, number
 
 MOST_TICKS = 12  # along a heat map's side; beyond this its cells carry no numbers
+UNUSED = "not set"  # the level of a key for the variants that it does not apply to
 
 
 def spread(samples: dict[str, Sample], metric: str) -> Figure:
+    """A row for each variant, with a dot for each seed's final metric."""
     figure, grid = style.panels(height=0.9 + 0.32 * len(samples))
     draw_spread(grid[0, 0], samples, metric)
     return figure
@@ -33,6 +36,9 @@ def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str) -> None:
         axes.plot(values.clip(left, right), heights, alpha=0.6, mew=0, clip_on=False, **dots)
         axes.plot(np.clip(median_interval(values), left, right), [row, row], color="black")
         axes.plot(np.clip(np.median(values), left, right), row, "k|", ms=13, mew=1.8)
+        if count := np.isinf(values).sum():  # they are drawn at the edge
+            note = f"{count} off the scale"
+            axes.annotate(note, (1.02, row), xycoords=("axes fraction", "data"), va="center")
     axes.set_yticks(range(len(samples)), [style.fitted(name, 44) for name in samples])
     axes.set(ylim=(len(samples) - 0.5, -0.5), xlabel=metric_name(metric))
     axes.grid(False, axis="y")
@@ -54,15 +60,17 @@ def histograms(samples: dict[str, Sample], metric: str) -> Figure:
     return figure
 
 
-def heat_map(ranking: Ranking) -> Figure | None:
-    """None unless two keys vary, and between them name every variant."""
-    samples = ranking.contest.samples
-    swept = (key for each in samples for key in each.runs[0].stored.tags["varied"].split())
+def heat_map(ranking: Ranking[Sample]) -> Figure | None:
+    """The medians over two keys. None unless two vary, and between them name every variant."""
+    samples = ranking.variants
+    varied = {each: {key: each.params.get(key, "") for key in each.varied} for each in samples}
     levels = {
-        key: sorted({each.params.get(key, "") for each in samples}, key=_naturally) for key in swept
+        key: sorted({values.get(key, UNUSED) for values in varied.values()}, key=_naturally)
+        for each in sorted(samples, key=lambda each: -len(each.varied))
+        for key in each.varied
     }
     levels = {key: values for key, values in levels.items() if len(values) > 1}
-    cells = {tuple(each.params.get(key, "") for key in levels): each for each in samples}
+    cells = {tuple(varied[each].get(key, UNUSED) for key in levels): each for each in samples}
     if len(levels) != 2 or len(cells) < len(samples):
         return None
     (down, rows), (across, columns) = levels.items()
@@ -86,6 +94,7 @@ def heat_map(ranking: Ranking) -> Figure | None:
 
 
 def label_cells(axes: Axes, rows: list[str], columns: list[str]) -> None:
+    """Name the rows and columns of the axes' image, skipping some if there are many."""
     for ticks, names in ((axes.yaxis, rows), (axes.xaxis, columns)):
         step = -(-len(names) // MOST_TICKS)
         ticks.set_ticks(range(0, len(names), step), [style.fitted(n, 18) for n in names[::step]])
@@ -105,7 +114,8 @@ def write_cells(axes: Axes, values: np.ndarray) -> None:
         *rgb, opacity = colours[row, column]
         ink = "white" if opacity and np.dot(rgb, [0.3, 0.6, 0.1]) < 0.5 else "black"
         size = 8 if values.shape[1] < 7 else 6
-        axes.text(column, row, number(value), color=ink, size=size, ha="center", va="center")
+        text = "" if np.isnan(value) else number(value)
+        axes.text(column, row, text, color=ink, size=size, ha="center", va="center")
 
 
 def _naturally(text: str) -> tuple[float, str]:

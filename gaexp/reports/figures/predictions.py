@@ -1,29 +1,29 @@
 """Calculated against expected values; for classes, the confusion between them."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gaexp.reports.figures import style
 from gaexp.reports.figures.finals import label_cells, write_cells
+from gaexp.tracking.artifacts import Predictions
 
 MOST_TARGETS = 4
 
 
-def predictions(by_name: dict[str, dict[str, Any]]) -> Figure:
+def predictions(by_name: dict[str, Predictions]) -> Figure:
     """A column for each of these runs' predictions, and a row for each target."""
     first = next(iter(by_name.values()))
     targets = first["targets"][:MOST_TARGETS]
     width = min(style.WIDTH, 1 + 2.6 * len(by_name))
     side = min(2.6, width / len(by_name))
     figure, grid = style.panels(len(targets), len(by_name), 0.9 + side * len(targets), width)
+    with_gaps = any((each["confusion"][:, 1] < 0).any() for each in by_name.values())
     for column, (name, found) in zip(grid.T, by_name.items(), strict=True):
         column[0].set_title(style.fitted(name, int(side * 12), 4))
         for index, axes in enumerate(column):
             if found["classes"]:
-                _draw_confusion(axes, found)
+                _draw_confusion(axes, found, with_gaps)
             else:
                 _draw_scatter(axes, found["splits"], index)
             axes.set_xlabel(style.fitted(f"expected {targets[index]}", int(side * 12)))
@@ -32,6 +32,8 @@ def predictions(by_name: dict[str, dict[str, Any]]) -> Figure:
     if first["classes"]:
         for axes in grid[0, 1:]:
             axes.tick_params(labelleft=False)
+        if not all(each["counts_all_rows"] for each in by_name.values()):
+            figure.supxlabel("These counts may be of a sample of the rows.", fontsize=7)
     else:
         style.legend_above(figure, grid[0, 0], 4)
     return figure
@@ -45,12 +47,12 @@ def _draw_scatter(axes: Axes, splits: dict[str, tuple[np.ndarray, ...]], target:
     axes.axline((start, start), slope=1, color="black", lw=0.6, label="exact")
 
 
-def _draw_confusion(axes: Axes, found: dict[str, Any]) -> None:
-    splits, classes = found["splits"], found["classes"]
-    expected, calculated = (each[:, 0] for each in splits.get("test", splits["train"]))
-    known = ~np.isnan(calculated)
-    counts = np.zeros((len(classes), len(classes)))
-    np.add.at(counts, (calculated[known].astype(int), expected[known].astype(int)), 1)
+def _draw_confusion(axes: Axes, found: Predictions, with_gaps: bool) -> None:
+    classes = found["classes"]
+    rows = [*classes, "no prediction"] if with_gaps else classes
+    counts = np.zeros((len(rows), len(classes)))
+    expected, calculated, count = found["confusion"].T
+    counts[calculated, expected] = count  # no prediction is -1, and so the last row
     axes.imshow(counts, "Blues", vmin=0, aspect="auto")
-    label_cells(axes, classes, classes)
+    label_cells(axes, rows, classes)
     write_cells(axes, counts)

@@ -45,7 +45,7 @@ STYLE = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Make and save a figure inside this, as ticks are made only while saving."""
+    """Apply gaexp's style. Save a figure inside this too, as its ticks are made while saving."""
     fonts = ["DejaVu Sans", *sorted(set(OTHER_SCRIPTS) & set(get_font_names()))]
     style: Any = ["default", STYLE, {"font.family": fonts}]
     with matplotlib.style.context(style), warnings.catch_warnings():
@@ -56,20 +56,23 @@ def styled() -> Iterator[None]:
 def panels(
     rows: int = 1, columns: int = 1, height: float = 2.6, width: float = WIDTH, **sharing: Any
 ) -> tuple[Figure, np.ndarray]:
+    """A figure and its rows × columns array of axes. Sizes are in inches."""
     figure = Figure(figsize=(width, height), layout="constrained", dpi=DPI)
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
 def line_of(index: int) -> dict[str, Any]:
+    """The colour and dashes of the line with this index."""
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
 def dots_of(index: int) -> dict[str, Any]:
+    """The colour and marker of the dots with this index."""
     return line_of(index) | {"linestyle": "none", "marker": MARKERS[index % len(MARKERS)]}
 
 
 def fitted(text: str, width: int, lines: int = 2) -> str:
-    """Wrapped. If it is too long its middle goes, since long labels tend to differ at the end."""
+    """Wrap the text. One that is too long loses its middle, as labels tend to differ at the end."""
     wrapped, room = textwrap.wrap(text, width), min(len(text), width * lines)
     while len(wrapped) > lines:
         room -= 1
@@ -100,21 +103,24 @@ def scale_to(axes: Axes, values: Iterable[np.ndarray], axis: str = "y") -> None:
 
 
 def log_ticks(low: float, high: float) -> LogLocator:
-    """Whole decades alone can leave an axis with one number."""
+    """Ticks for a log axis. A short one also gets them at 3, or it could have only one."""
     return LogLocator(subs=(1, 3), numticks=9) if high < 500 * low else LogLocator(numticks=7)
 
 
 def count_along(axes: Axes, label: str, ticks: int = 6) -> None:
+    """Label the x axis, and tick it at whole numbers such as 20k."""
     axes.set_xlabel(label)
     axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5], integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def legend_above(figure: Figure, axes: Axes, columns: int = 2) -> None:
+    """Put the legend of these axes above the whole figure."""
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
 
 
 def picture(figure: Figure, name: str, caption: str) -> Picture:
+    """Save the figure as a PNG and a PDF, for a page."""
     png, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png")
     figure.set_layout_engine(None)  # laying out is the slow part, and once is enough

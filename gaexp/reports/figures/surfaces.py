@@ -17,6 +17,7 @@ HEADROOM = 1e8
 
 
 def surfaces(surface: "Surface") -> Figure:
+    """Profiles over one weight or along a line, or maps over two weights."""
     count = len(surface.heights)
     figure, (row,) = style.panels(
         1, count, 3.3, min(style.WIDTH, 4.8 * count), sharex=True, sharey=True

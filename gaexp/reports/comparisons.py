@@ -1,30 +1,36 @@
-"""Stored runs, sorted into what may be compared: a contest for each problem, of its variants."""
+"""Stored runs, sorted into what may be compared: for each problem, its variants and their seeds."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from gaexp.errors import UserError
+from gaexp.reports.scores import Scores
+from gaexp.reports.statistics import ranks
 from gaexp.tracking import artifacts
+from gaexp.tracking.upgrading import first_gradient_point
 
 if TYPE_CHECKING:
     from gaexp.tracking.reader import Reader, StoredRun
 
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result
-MOST_KEYS = 3  # that are added to a name to tell it from its namesakes
+MOST_KEYS = 3  # that are added to a name which several variants or problems share
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A finished run, with its history."""
+
     stored: "StoredRun"
     history: dict[str, np.ndarray]
 
     @property
     def metrics(self) -> dict[str, float]:
+        """The final metrics."""
         return self.stored.metrics
 
     @property
@@ -33,53 +39,52 @@ class Run:
         return int(self.metrics["handover"]) if "handover" in self.metrics else None
 
     def series(self, name: str) -> np.ndarray:
-        """One of the history's, or `generation`. `kept_` for `best_` is the best so far."""
-        points = np.arange(len(self.history["evaluations"]))
-        if name.startswith("kept_"):  # without elitism, a generation may be worse than the last
-            fitness = self.history["best_fitness"]
-            records = np.where(fitness >= np.fmax.accumulate(fitness), points, 0)
-            return self.history[name.replace("kept_", "best_")][np.maximum.accumulate(records)]
-        if name == "diversity":  # a gradient walk has no population
-            walks_from = 0 if self.stored.params.get("trainer.kind") == "bp" else self.handover
-            if walks_from is not None:
-                return np.where(points < walks_from, self.history[name], np.nan)
-        return points if name == "generation" else self.history[name]
+        """A series of the history, or `generation`, which numbers its points.
 
-    def evaluations_to(self, target: float) -> float | None:
-        """Until the model's normalised training error met the target; None if it never did."""
-        met = np.flatnonzero(self.series("kept_normalised_error") <= target)
-        return float(self.history["evaluations"][met[0]]) if len(met) else None
+        A name such as `kept_error` gives the `best_error` of the model that the run has kept,
+        which has the least error plus penalty so far. Without elitism the two differ.
+        """
+        points = np.arange(len(self.history["evaluations"]))
+        if name.startswith("kept_"):
+            objective = self.history["best_objective"]
+            records = np.where(objective <= np.fmin.accumulate(objective), points, 0)
+            return self.history[name.replace("kept_", "best_")][np.maximum.accumulate(records)]
+        return points if name == "generation" else self.history[name]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """One variant's runs, one for each seed."""
+class Sample(Scores):
+    """One variant's stored runs, one for each seed."""
 
-    label: str
     runs: list[Run]
+
+    @classmethod
+    def of(cls, label: str, runs: list[Run]) -> "Sample":
+        """The sample of these runs."""
+        return cls(label, [run.metrics for run in runs], runs)
 
     @property
     def params(self) -> dict[str, str]:
+        """The variant's settings, as MLflow holds them."""
         return self.runs[0].stored.params
 
-    def values(self, metric: str) -> np.ndarray:
-        """A metric that is missing was not finite, so it counts as the worst."""
-        worst = sign_of(metric) * np.inf
-        return np.array([run.metrics.get(metric, worst) for run in self.runs])
-
-    def median(self, metric: str) -> float:
-        return float(np.median(self.values(metric)))
+    @property
+    def varied(self) -> list[str]:
+        """The keys that its sweep varied, and that apply to this variant."""
+        return self.runs[0].stored.tags.get("varied", "").split()
 
     def best_first(self, metric: str) -> list[Run]:
-        order = np.argsort(sign_of(metric) * self.values(metric), kind="stable")
+        """The runs, from the best to the worst."""
+        order = np.argsort(ranks(self.sort_keys(metric)), kind="stable")
         return [self.runs[place] for place in order]
 
     def median_run(self, metric: str) -> Run:
+        """The middle run, or the worse of the middle two."""
         return self.best_first(metric)[len(self.runs) // 2]
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Comparison:
     """The variants that saw the very same rows."""
 
     title: str
@@ -87,25 +92,20 @@ class Contest:
 
     @property
     def runs(self) -> list[Run]:
+        """The runs of all its variants."""
         return [run for sample in self.samples for run in sample.runs]
-
-    @property
-    def metrics(self) -> set[str]:
-        return {key for run in self.runs for key in run.metrics}
 
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A run that a report does not count, and why."""
+
     run: "StoredRun"
     reason: str
 
 
-def sign_of(metric: str) -> int:
-    """The factor that makes lower values the better ones."""
-    return -1 if metric.endswith(("accuracy", "fitness")) else 1
-
-
-def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Contest], list[LeftOut]]:
+def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
+    """Group the runs by problem and variant. Unfinished, repeated and damaged ones are left out."""
     runs: dict[tuple, Run] = {}
     left_out = []
     for each in sorted(stored, key=lambda run: -run.started):
@@ -117,8 +117,7 @@ def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Contest], 
             left_out.append(LeftOut(each, f"a repeat of run {runs[key].stored.id}"))
         else:
             try:
-                content = reader.artifact(each, artifacts.HISTORY)
-                runs[key] = Run(each, artifacts.load_history(content, f"The history of {each.id}"))
+                runs[key] = _with_history(reader, each)
             except UserError as error:
                 left_out.append(LeftOut(each, str(error)))
     if not runs:
@@ -127,17 +126,24 @@ def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Contest], 
             f"'{left_out[0].reason}'. Finish them with resume=true, or name another sweep."
         )
     ordered = sorted(runs.values(), key=lambda run: (run.stored.variant, run.stored.seed))
-    contests = list(map(_contest, _groups(ordered, lambda run: run.stored.tags["data_digest"])))
-    titles = _told_apart([(each.title, each.runs[0]) for each in contests], "problem.", "data")
-    return [replace(c, title=title) for c, title in zip(contests, titles, strict=True)], left_out
+    found = list(map(_comparison, _groups(ordered, lambda run: run.stored.tags["data_digest"])))
+    titles = _told_apart([(each.title, each.runs[0]) for each in found], "problem.", "data")
+    return [replace(c, title=title) for c, title in zip(found, titles, strict=True)], left_out
 
 
-def predictions_of(reader: "Reader", run: Run) -> dict[str, Any]:
+def predictions_of(reader: "Reader", run: Run) -> artifacts.Predictions:
+    """The predictions that are stored with a run."""
     content = reader.artifact(run.stored, artifacts.PREDICTIONS)
     return artifacts.load_predictions(content, f"The predictions of run {run.stored.id}")
 
 
-def _contest(runs: list[Run]) -> Contest:
+def _with_history(reader: "Reader", run: "StoredRun") -> Run:
+    content = reader.artifact(run, artifacts.HISTORY)
+    gradients = first_gradient_point(run.params, run.metrics)
+    return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))
+
+
+def _comparison(runs: list[Run]) -> Comparison:
     groups = _groups(runs, lambda run: (run.stored.variant, run.stored.tags["config_digest"]))
     labels = _told_apart([(each[0].stored.variant, each[0]) for each in groups], "", "config")
     params = runs[0].stored.params
@@ -145,7 +151,7 @@ def _contest(runs: list[Run]) -> Contest:
     if params.get("problem.kind") == "csv":
         title = f"{params['problem.path']}, target {params['problem.target']}"
         title = title.removesuffix(", target None")  # a KEEL file names its own
-    return Contest(title, list(map(Sample, labels, groups)))
+    return Comparison(title, list(map(Sample.of, labels, groups)))
 
 
 def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -156,7 +162,7 @@ def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def _told_apart(named: list[tuple[str, Run]], prefix: str, digest: str) -> list[str]:
-    """The names, with namesakes extended by the params that differ, or else by their digests."""
+    """Make equal names distinct, by adding the params that differ, or else the digests."""
     endings: dict[Run, str] = {}
     for namesakes in _groups(named, lambda pair: pair[0]):
         runs = [run for _, run in namesakes]

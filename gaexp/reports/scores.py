@@ -1,0 +1,85 @@
+"""A variant's final metrics over its seeds, and what the metrics' names mean."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaexp.tracking.upgrading import SPLITS
+
+ZERO_IF_MISSING = ("unpredictable", "choice_seconds", "choice_evaluations")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One variant's final metrics, with a dictionary for each seed."""
+
+    label: str
+    metrics: list[dict[str, float]]
+
+    def has(self, metric: str) -> bool:
+        """Whether any of the runs measured this metric."""
+        return any(_value(run, metric) is not None for run in self.metrics)
+
+    def values(self, metric: str) -> np.ndarray:
+        """Each seed's value. One that is missing or unknown counts as the worst."""
+        values = np.array([_value(run, metric) for run in self.metrics], float)
+        return np.where(np.isnan(values), sign_of(metric) * np.inf, values)
+
+    def median(self, metric: str) -> float:
+        """The median over seeds."""
+        return float(np.median(self.values(metric)))
+
+    @property
+    def seconds(self) -> float:
+        """The median time of a run, model selection included."""
+        return float(np.median(self.values("train_seconds") + self.values("choice_seconds")))
+
+    def sort_keys(self, metric: str) -> np.ndarray:
+        """A row of keys for each seed. Lower is better, and earlier columns count first.
+
+        Rows without a prediction make an error infinite. Such runs are ordered by how many rows
+        they miss, and then by their error on the other rows.
+        """
+        whole, sign = metric.replace("_partial", ""), sign_of(metric)
+        losses = sign * self.values(whole)
+        missed = self.values(f"{split_of(metric)}_unpredictable")
+        on_the_rest = sign * self.values(partial_of(metric))
+        return np.column_stack([losses, *np.where(losses == np.inf, [missed, on_the_rest], 0)])
+
+
+def sign_of(metric: str) -> int:
+    """The factor that makes lower values the better ones."""
+    return -1 if metric.endswith(("accuracy", "fitness")) else 1
+
+
+def split_of(metric: str) -> str:
+    """The split that a metric is measured on; `train` for one that names none."""
+    return next((split for split in SPLITS if metric.startswith(f"{split}_")), "train")
+
+
+def partial_of(metric: str) -> str:
+    """The metric that scores only the rows that have a prediction, in place of this one."""
+    return f"{split_of(metric)}_partial_{'accuracy' if metric.endswith('accuracy') else 'rmse'}"
+
+
+def error_kinds(known: Collection[str]) -> tuple[str, str]:
+    """The kind of error that runs with these metrics are judged by, and the one shown beside it."""
+    classes = any(metric.endswith("accuracy") for metric in known)
+    return ("accuracy", "log_loss") if classes else ("rmse", "percent_error")
+
+
+def default_metric(known: Collection[str]) -> str:
+    """Accuracy for classes and RMSE for numbers, on the test rows if there are any."""
+    kind = error_kinds(known)[0]
+    return f"test_{kind}" if f"test_{kind}" in known else f"train_{kind}"
+
+
+def _value(run: dict[str, float], metric: str) -> float | None:
+    if metric in run:
+        return run[metric]
+    if metric.endswith(ZERO_IF_MISSING):
+        return 0.0
+    whole = run.get(metric.replace("_partial", ""))  # if every row has a prediction, it is the same
+    return whole if whole is None or math.isfinite(whole) else math.nan

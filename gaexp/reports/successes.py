@@ -1,0 +1,45 @@
+"""How often each variant reaches a target error, and how much work one success takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaexp.reports.comparisons import Comparison, Run, Sample
+from gaexp.reports.statistics import expected_cost
+
+
+@dataclass(frozen=True)
+class Target:
+    """The normalised training error that counts as a success, and where that value came from."""
+
+    error: float
+    origin: str
+
+    @classmethod
+    def of(cls, comparison: Comparison, given: float | None = None) -> "Target":
+        """The given error, or else the runs' stop.error, or else the median run's best."""
+        if given is not None:
+            return cls(given, "set by --target")
+        stops = {each.params.get("stop.error", "None") for each in comparison.samples} - {"None"}
+        if stops:  # no run goes on past its own, so the loosest is the one that all could reach
+            return cls(max(map(float, stops)), "the runs' stop.error")
+        best = [np.fmin.reduce(_errors(run), initial=np.inf) for run in comparison.runs]
+        return cls(float(np.median(best)), "the median run's best")
+
+    def success_rate(self, sample: Sample) -> float:
+        """The share of the runs that reached it."""
+        return float(np.mean([self._reached_at(run) is not None for run in sample.runs]))
+
+    def expected_evaluations(self, sample: Sample) -> float:
+        """All evaluations up to a success, and all of failed runs, for each success."""
+        needed = {run: self._reached_at(run) for run in sample.runs}
+        spent = [count or run.metrics["evaluations"] for run, count in needed.items()]
+        return expected_cost(spent, [count is not None for count in needed.values()])
+
+    def _reached_at(self, run: Run) -> float | None:
+        met = np.flatnonzero(_errors(run) <= self.error)
+        return float(run.series("evaluations")[met[0]]) if len(met) else None
+
+
+def _errors(run: Run) -> np.ndarray:
+    return run.series("kept_normalised_error")

@@ -1,0 +1,104 @@
+"""A ranking in words: who wins, and what a reader must know before trusting that."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gaexp.reports import statistics
+from gaexp.reports.ranking import Ranking, known_metrics
+from gaexp.reports.scores import Scores, default_metric, sign_of, split_of
+from gaexp.reports.wording import counted, listed, metric_name, number
+
+EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
+CLEAR_GAIN = 0.01  # the share of the baseline's score by which a model must beat it
+
+
+def verdict(ranking: Ranking) -> str:
+    """Who wins, if anyone does, followed by whatever makes the comparison uneven."""
+    return " ".join([_outcome(ranking), *_missing_rows(ranking), *_unequal_work(ranking)])
+
+
+def remarks(ranking: Ranking) -> Iterator[str]:
+    """Sentences on variants that are not ranked, or that have learnt nothing."""
+    if ranking.unranked:
+        names = _names(ranking.unranked, "or")
+        yield f"Not ranked: no run of {names} has a {metric_name(ranking.metric)}."
+    if poor := [each for each in ranking.variants if has_learnt_nothing(each)]:
+        verb = "are" if poor[1:] else "is"
+        yield f"{_names(poor)} {verb} no better than {trivial_prediction(poor[0])}."
+
+
+def has_learnt_nothing(scores: Scores) -> bool:
+    """Whether its median does not clearly beat the baseline that ignores the inputs."""
+    metric = default_metric(known_metrics([scores]))
+    ours, baseline = scores.median(metric), scores.median(f"mean_{metric}")
+    gain = sign_of(metric) * (baseline - ours)
+    return math.isfinite(gain) and gain <= CLEAR_GAIN * baseline
+
+
+def trivial_prediction(scores: Scores) -> str:
+    """What the baseline that ignores the inputs does."""
+    return f"predicting the {'commonest class' if scores.has('train_accuracy') else 'mean'}"
+
+
+def _outcome(ranking: Ranking) -> str:
+    leader, *rest = ranking.standings
+    name = _names([leader.scores])
+    median = f"median {metric_name(ranking.metric)} {number(leader.median)}"
+    if not rest:
+        return f"There is one variant, so nothing to compare: {name} has {median}."
+    tests = {each.scores: ranking.differences[leader, each] for each in rest}
+    beaten = [each for each, test in tests.items() if test.favours_first]
+    if level := [each for each, test in tests.items() if not test.favours_first]:
+        sentence = f"These seeds cannot tell {name} ({median}) from {_names(level, 'or')}."
+        if beaten:
+            return f"{sentence} It beats {_names(beaten)}."
+        return " ".join([sentence, *_too_few_seeds(ranking.variants)])
+    second, p = rest[0], max(test.p for test in tests.values())
+    runner_up = "the runner-up, " if rest[1:] else ""
+    significance = f"p ≤ {p:.2g} against every other" if rest[1:] else f"p = {p:.2g}"
+    return (
+        f"{name} wins, with {median} against {number(second.median)} for {runner_up}"
+        f"{_names([second.scores])}. It is the better in {tests[second.scores].a12:.0%} of "
+        f"their pairs of runs ({significance})."
+    )
+
+
+def _too_few_seeds(variants: Sequence[Scores]) -> Iterator[str]:
+    *_, fewer, most = sorted(len(each.metrics) for each in variants)
+    if statistics.least_p(fewer, most) * math.comb(len(variants), 2) >= statistics.ALPHA:
+        yield (
+            f"With {counted(fewer, 'seed')} no difference can be significant. "
+            f"Use repeats={statistics.seeds_needed(len(variants))} or more."
+        )
+
+
+def _missing_rows(ranking: Ranking) -> Iterator[str]:
+    split = split_of(ranking.metric)
+    missed = {each: each.values(f"{split}_unpredictable").max() for each in ranking.variants}
+    if failing := [each for each, count in missed.items() if count]:
+        rows = counted(int(max(missed.values())), f"{split} row")
+        yield (
+            f"{_names(failing)} cannot predict up to {rows}. Such a row gets the worst "
+            "possible score, and a partial score covers only the other rows."
+        )
+
+
+def _unequal_work(ranking: Ranking) -> Iterator[str]:
+    if len(ranking.standings) < 2 or ranking.metric == "evaluations":
+        return
+    work = {each: each.median("evaluations") for each in ranking.variants}
+    least, most = min(work, key=work.__getitem__), max(work, key=work.__getitem__)
+    if work[most] > EQUAL_WORK * work[least]:
+        yield (
+            f"The work was unequal: from {number(work[least])} evaluations for "
+            f"{_names([least])} to {number(work[most])} for {_names([most])}. For equal "
+            "work, all runs must end at the same stop.evaluations."
+        )
+    if any(np.isinf(each.values("choice_evaluations")).any() for each in work):
+        yield "The work may be unequal, as release 0.1.0 did not count that of model selection."
+
+
+def _names(variants: Sequence[Scores], joiner: str = "and") -> str:
+    return listed([f"“{each.label}”" for each in variants], joiner)
