@@ -230,6 +230,7 @@ def test_notes_say_what_was_left_out_and_why(load):
         "Left out rows 3, 6: 'x' is missing.",
         "Left out row 4: 'x' is infinite.",
         "Left out row 5: 'force' is missing.",
+        "That leaves out 4 of 6 rows in all.",
     )
 
 

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from gaexp.errors import UserError
 from gaexp.problems import arrays
+from gaexp.problems.leaks import find_leaks
 from gaexp.problems.repeats import group_repeats
 from gaexp.problems.rows import Rows, count
-from gaexp.problems.splits import split
+from gaexp.problems.splits import Split, split
 from gaexp.tables.description import Column, TableFormat
 
 __all__ = ["Column", "Problem", "Rows"]
@@ -79,7 +80,7 @@ class Problem:
         problem = cls.from_rows(
             inputs, targets, rows, test_fraction, validation_fraction, split_seed
         )
-        return replace(problem, notes=(*notes, *problem.notes))
+        return problem.with_first_notes(notes)
 
     @classmethod
     def from_rows(
@@ -91,25 +92,33 @@ class Problem:
         validation_fraction: float,
         split_seed: int,
     ) -> "Problem":
-        """Split rows that are already checked, and keep repeated rows together.
+        """Split rows that are already checked, and keep repeated rows together."""
+        rows, notes = group_repeats(rows, inputs)
+        parts = split(rows, bool(targets[0].labels), test_fraction, validation_fraction, split_seed)
+        return cls.from_split(inputs, targets, rows, parts).with_first_notes(notes)
+
+    @classmethod
+    def from_split(
+        cls, inputs: tuple[Column, ...], targets: tuple[Column, ...], rows: Rows, parts: Split
+    ) -> "Problem":
+        """Divide rows by their positions, and note what would make the test error misleading.
 
         The weights get a mean of 1 in the test rows, and in the other rows taken together.
         """
-        labels = targets[0].labels
-        rows, notes = group_repeats(rows, inputs)
-        train, validation, test = split(
-            rows, bool(labels), test_fraction, validation_fraction, split_seed
-        )
+        train, validation, test = parts
         seen = rows[np.r_[train, validation]].normalised()
-        notes += _absent_classes(labels, seen)
-        return cls(
-            inputs,
-            targets,
-            seen[: len(train)],
-            seen[len(train) :],
-            rows[test].normalised(),
-            tuple(notes),
-        )
+        notes = [*_absent_classes(targets[0].labels, seen), *find_leaks(seen, inputs, targets)]
+        if unused := len(rows) - len(seen) - len(test):
+            notes.append(
+                f"Left out {unused:,} of {count(len(rows))}, as groups overlap in time: the late "
+                "rows of groups that train, and the early rows of groups that are held out."
+            )
+        splits = seen[: len(train)], seen[len(train) :], rows[test].normalised()
+        return cls(inputs, targets, *splits, tuple(notes))
+
+    def with_first_notes(self, notes: Sequence[str]) -> "Problem":
+        """Return the problem with these notes before those that it has."""
+        return replace(self, notes=(*notes, *self.notes))
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -46,13 +46,14 @@ def has_few_combinations(x: np.ndarray, inputs: Sequence[Column]) -> bool:
     That is so if there are only a handful of distinct rows, or if each input has a few levels and
     the rows cover at least half of their combinations.
     """
-    x = x[np.isfinite(x).all(axis=1)]
-    distinct = number_rows(x).max(initial=-1) + 1
-    levels = [len(np.unique(values)) for values in x.T]
+    numbers, known = number_rows(x), np.isfinite(x)
+    if numbers.max() < FEW_COMBINATIONS:
+        return True
+    levels = [len(np.unique(values[mask])) for values, mask in zip(x.T, known.T, strict=True)]
     discrete = all(
         column.labels or number <= FEW_LEVELS for column, number in zip(inputs, levels, strict=True)
     )
-    return distinct <= FEW_COMBINATIONS or (discrete and 2 * int(distinct) >= math.prod(levels))
+    return discrete and 2 * len(np.unique(numbers[known.all(axis=1)])) >= math.prod(levels)
 
 
 def _joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:

@@ -11,29 +11,43 @@ Columns = str | int | list[str | int] | None
 
 
 class Parity(Plain):
+    """The keys of problem=parity."""
+
     bits: Annotated[int, Field(ge=1, le=20)]
 
 
 class ContinuousXor(Plain):
+    """The keys of problem=continuous_xor."""
+
     rows: Annotated[int, Field(ge=2, le=limits.ROWS // 10)]
 
 
 class Splits(Plain):
+    """How many rows are held out, and the seed that chooses them."""
+
     test_fraction: Fraction
     validation_fraction: Fraction
     split_seed: Count
 
 
 class Public(Splits):
+    """One of the data sets that scikit-learn ships."""
+
     name: Literal["iris", "wine", "breast_cancer", "diabetes"]
 
 
 class Csv(Splits):
+    """A user's table. conf/problem/csv.yaml explains the keys."""
+
     path: str | None
     target: Columns
     inputs: Columns
     task: Literal["auto", "regression", "classes"]
     test_path: str | None
+    # Configs stored by earlier releases lack these three.
+    group: Columns = None
+    order: str | int | None = None
+    weight: str | int | None = None
     categories: Columns
     separator: str | None
     decimal: str | None

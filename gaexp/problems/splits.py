@@ -11,10 +11,12 @@ from gaexp.problems.rows import Rows, count
 
 TIMES_TRIED = 50  # as the moment that divides groups which overlap in time
 
+Split = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 def split(
     rows: Rows, stratify: bool, test_fraction: float, validation_fraction: float, seed: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Split:
     """Return the positions of the training, validation and test rows.
 
     The test takes a share of all rows, and validation a share of the rest. With both groups and
@@ -22,7 +24,9 @@ def split(
     """
     for name, share in ("test", test_fraction), ("validation", validation_fraction):
         if not 0 <= share < 1:
-            raise UserError(f"{name}_fraction is {share}. It must be 0 or more, and below 1.")
+            raise UserError(
+                f"problem.{name}_fraction is {share}. It must be 0 or more, and below 1."
+            )
     if rows.groups is None and rows.order is None:
         tested = round(test_fraction * len(rows))
         held_out = tested + round(validation_fraction * (len(rows) - tested))

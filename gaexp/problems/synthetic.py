@@ -21,6 +21,7 @@ def parity(bits: int) -> Problem:
 
 
 def xor() -> Problem:
+    """Exclusive or of two inputs that are 0 or 1. Its four rows are the test too."""
     two_bits = parity(2)
     rows = replace(two_bits.train, x=(1 - two_bits.train.x) / 2)
     return _problem(rows, rows, Column("xor", ("0", "1")))

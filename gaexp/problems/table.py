@@ -1,20 +1,26 @@
-"""Turns a user's table into a Problem, and new rows into a trained model's inputs."""
+"""Turns a user's table into a Problem."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from gaexp.errors import UserError, suggest
+from gaexp.problems.gaps import choose_inputs
 from gaexp.problems.problem import Problem, Rows
+from gaexp.problems.repeats import group_repeats
+from gaexp.problems.row_keys import RowKeys, describe_keys, not_inputs, read_keys, stacked
+from gaexp.problems.rows import count
+from gaexp.problems.second_table import with_names, with_test_rows
+from gaexp.problems.splits import Split, split
 from gaexp.tables import columns
-from gaexp.tables.columns import Reading
-from gaexp.tables.matching import encode, match
+from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.reading import Table, as_list, name_rows, read
 from gaexp.tables.roles import positions, read_inputs, read_targets, without_totals
 
 TASKS = ("auto", "regression", "classes")
+GAPS_CURE = "Fill the gaps, or avoid them with problem.inputs and problem.target."
 
 
 def load(
@@ -27,96 +33,109 @@ def load(
     validation_fraction: float = 0.2,
     split_seed: int = 0,
     categories: Sequence[str | int] | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: int | None = None,
-    sheet: str | int | None = None,
-    encoding: str = "utf-8-sig",
-    missing: Sequence[str | float] | str | float | None = None,
+    group: str | int | Sequence[str | int] | None = None,
+    order: str | int | None = None,
+    weight: str | int | None = None,
+    **reading_options: Any,
 ) -> Problem:
-    """The arguments are the config's `problem.*` keys. docs/reading-tables.md has the rules."""
+    """Read a table, leave out what cannot be used, and split the rest.
+
+    The arguments are the config's `problem.*` keys; `reading_options` are those of `read`.
+    docs/reading-tables.md and docs/honest-errors.md have the rules.
+    """
     if task not in TASKS:
         raise UserError(f"problem.task cannot be '{task}'. {suggest(task, TASKS)}")
-    for key, share in ("test", test_fraction), ("validation", validation_fraction):
-        if not 0 <= share < 1:
-            raise UserError(
-                f"problem.{key}_fraction is {share}. It must be 0 or more, and below 1."
-            )
-    read_file = partial(
-        read,
-        separator=separator,
-        decimal=decimal,
-        header=header,
-        sheet=sheet,
-        encoding=encoding,
-        missing=missing,
+    table, *tests = (
+        without_totals(read(each, **reading_options)) for each in [path, *filter(None, [test_path])]
     )
-    table = without_totals(read_file(path))
+    tests = [with_names(test, table) for test in tests]
     verbatim = positions(table, "categories", categories)
     targets = positions(table, "target", as_list(target) or table.declared.targets)
+    named = positions(table, "inputs", inputs)
     ys = read_targets(table, targets, task, verbatim)
-    xs, unused = read_inputs(table, positions(table, "inputs", inputs), targets, verbatim)
+    keys, *test_keys = read_keys([table, *tests], group, order, weight, verbatim)
+    xs, notes = read_inputs(table, named, [*targets, *not_inputs(table, keys, named)], verbatim)
 
-    complete, gaps = complete_rows(table, [*xs, *ys])
-    xs, ys = ([columns.only_rows(reading, complete) for reading in part] for part in (xs, ys))
+    classes = bool(ys[0].column.labels)
+    divide = partial(
+        split,
+        stratify=classes,
+        test_fraction=0.0 if test_path else test_fraction,
+        validation_fraction=validation_fraction,
+        seed=split_seed,
+    )
+    # Inputs that the user named are all kept, so their gaps cost rows from the start.
+    candidates, _ = _usable_rows(table, [*(xs if named else []), *ys], keys)
+    parts = None
+    if not np.isfinite(stacked(xs)[candidates]).all():
+        rows = Rows(stacked(xs), stacked(ys), *keys.arrays())[candidates]
+        kept, parts = choose_inputs(rows, [x.column for x in xs], classes, divide)
+        notes += _describe_unneeded([x for i, x in enumerate(xs) if i not in kept])
+        xs = [xs[i] for i in kept]
+
+    usable, losses = _usable_rows(table, [*xs, *ys], keys)
+    xs, ys = ([columns.only_rows(reading, usable) for reading in part] for part in (xs, ys))
+    keys = keys.only_rows(usable)
+    _refuse_constant(path, ys)
+    x_columns, y_columns = (tuple(reading.column for reading in part) for part in (xs, ys))
+    rows, repeats = group_repeats(Rows(stacked(xs), stacked(ys), *keys.arrays()), x_columns)
+    parts = divide(rows) if parts is None else _among_usable(parts, usable[candidates], losses)
+
+    notes = [*table.notes, *notes, *losses, *(note for one in xs + ys for note in one.notes)]
+    if table.decimal is None and table.decimal_mark == ",":
+        notes.append("Read commas in numbers as decimal marks.")
+    notes += [*describe_keys(keys, [column.name for column in x_columns]), *repeats]
+    problem = Problem.from_split(x_columns, y_columns, rows, parts).with_first_notes(notes)
+    return with_test_rows(problem, tests[0], test_keys[0], keys) if tests else problem
+
+
+def _usable_rows(
+    table: Table, readings: list[Reading], keys: RowKeys
+) -> tuple[np.ndarray, list[str]]:
+    """Mark the rows that have every value and a weight. Notes name each other row once."""
+    faults = [
+        (f"'{reading.column.name}' is {fault}", test(reading.values))
+        for reading in (*readings, *keys.readings)
+        for fault, test in (("missing", np.isnan), ("infinite", np.isinf))
+    ]
+    faults += [(f"the weight '{one.column.name}' is 0", one.values == 0) for one in keys.weight]
+    usable, notes = np.ones(len(table), bool), []
+    for fault, rows in faults:
+        if (lost := usable & rows).any():
+            notes.append(f"Left out {name_rows(table.row_numbers[lost])}: {fault}.")
+            usable &= ~lost
+    if not usable.any():
+        raise UserError(" ".join([f"{table.path} has no complete row.", *notes, GAPS_CURE]))
+    if notes:
+        notes.append(f"That leaves out {(~usable).sum():,} of {count(len(table))} in all.")
+    return usable, notes
+
+
+def _describe_unneeded(xs: list[Reading]) -> list[str]:
+    if not xs:
+        return []
+    return [
+        f"Left out {count(len(xs), 'column')} ({quoted([x.column.name for x in xs])}) whose gaps "
+        "would cost rows, and on which the target does not seem to depend. To keep a column, list "
+        "it in problem.inputs."
+    ]
+
+
+def _refuse_constant(path: str, ys: list[Reading]) -> None:
     for y in ys:
         if columns.is_constant(y.values):
             raise UserError(
                 f"{path}: '{y.column.name}' is the same in all {len(y.values)} complete row(s), so "
                 "there is nothing to learn. Add rows, or choose another problem.target."
             )
-    notes = [*table.notes, *unused, *gaps, *(note for one in xs + ys for note in one.notes)]
-    if table.decimal is None and table.decimal_mark == ",":
-        notes.append("Read commas in numbers as decimal marks.")
-
-    problem = Problem.from_rows(
-        tuple(x.column for x in xs),
-        tuple(y.column for y in ys),
-        Rows(np.column_stack([x.values for x in xs]), np.column_stack([y.values for y in ys])),
-        0.0 if test_path else test_fraction,
-        validation_fraction,
-        split_seed,
-    )
-    problem = replace(problem, notes=(*notes, *problem.notes))
-    return tested_on(without_totals(read_file(test_path)), problem, table) if test_path else problem
 
 
-def complete_rows(table: Table, readings: list[Reading]) -> tuple[np.ndarray, list[str]]:
-    """Which rows have a value in every column; and notes on the others, each named once."""
-    complete = np.ones(len(table), bool)
-    notes = []
-    for reading in readings:
-        for fault, test in ("missing", np.isnan), ("infinite", np.isinf):
-            if (lost := complete & test(reading.values)).any():
-                rows = name_rows(table.row_numbers[lost])
-                notes.append(f"Left out {rows}: '{reading.column.name}' is {fault}.")
-                complete &= ~lost
-    if not complete.any():
-        cure = "Fill the gaps, or avoid them with problem.inputs and problem.target."
-        raise UserError(" ".join([f"{table.path} has no complete row.", *notes, cure]))
-    return complete, notes
-
-
-def tested_on(test: Table, problem: Problem, training: Table) -> Problem:
-    """The problem with its test rows taken from a second table."""
-    if test.header is None:
-        if len(test.names) != len(training.names):
-            raise UserError(
-                f"{test.path} has no header, and {len(test.names)} columns where {training.path} "
-                f"has {len(training.names)}. Give both files a header, or the same columns."
-            )
-        test = replace(test, header=training.names, notes=())
-    used = (*problem.inputs, *problem.targets)
-    for column, position in zip(used, match(test, used), strict=True):
-        if not column.labels:
-            columns.as_numbers(test, position)  # refuses stray words, as in the training file
-    values, reasons = encode(test, used)
-    by_reason: dict[str, list[int]] = {}
-    for row, reason in reasons.items():
-        by_reason.setdefault(reason, []).append(test.row_numbers[row])
-    gaps = [f"Left out {name_rows(rows)}: {reason}." for reason, rows in by_reason.items()]
-    if len(reasons) == len(test):
-        raise UserError(f"{test.path} has no usable row. {gaps[0]} Check problem.test_path.")
-    x, y = np.hsplit(np.delete(values, list(reasons), axis=0), [len(problem.inputs)])
-    notes = tuple(f"Test file: {note}" for note in (*test.notes, *gaps))
-    return replace(problem, test=Rows(x.copy(), y.copy()), notes=problem.notes + notes)
+def _among_usable(parts: Split, usable: np.ndarray, losses: list[str]) -> Split:
+    """Return a split that was made before some rows were left out, as positions in the rest."""
+    places = np.cumsum(usable) - 1
+    train, validation, test = (places[part[usable[part]]] for part in parts)
+    if len(train) < 2:
+        raise UserError(
+            " ".join(["Too few complete rows are left to train on.", *losses, GAPS_CURE])
+        )
+    return train, validation, test

@@ -1,0 +1,98 @@
+"""Decides which inputs with gaps are worth the rows that they cost."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gaexp.problems.dependence import Dependence, Fit
+from gaexp.problems.repeats import group_repeats
+from gaexp.problems.rows import Rows, number_rows
+from gaexp.problems.splits import Split
+from gaexp.tables.description import Column
+
+FEW_LOST = 0.1  # a share of the rows that we give up sooner than an input that may matter
+FEW_ROWS = 15  # too few to show that an input is of no use
+SIGNIFICANCE = 0.02  # the chance of keeping any useless input
+
+
+def choose_inputs(
+    rows: Rows, inputs: Sequence[Column], classes: bool, split: Callable[[Rows], Split]
+) -> tuple[list[int], Split]:
+    """Return the positions of the inputs to keep, and a split of all the rows, gaps or not.
+
+    The split comes first, so that its test rows have no say in the choice.
+    """
+    known = np.isfinite(rows.x)
+    gappy = np.flatnonzero(~known.all(axis=0)).tolist()
+    every = list(range(len(inputs)))
+
+    def choose(compared: list[int]) -> tuple[list[int], Split]:
+        narrowed = replace(rows, x=rows.x[:, compared])
+        parts = split(group_repeats(narrowed, [inputs[i] for i in compared])[0])
+        seen = rows[np.delete(np.arange(len(rows)), parts[2])]
+        unneeded = unneeded_inputs(seen, inputs, classes, gappy)
+        return [i for i in every if i not in unneeded], parts
+
+    kept, parts = choose(every)
+    x = rows.x[known[:, kept].all(axis=1)]
+    # Rows that differed only in the unneeded inputs are now repeats, which needs another split.
+    if len(x) and number_rows(x[:, kept]).max() < number_rows(x).max():
+        return choose(kept)
+    return kept, parts
+
+
+def unneeded_inputs(
+    rows: Rows, inputs: Sequence[Column], classes: bool, gappy: Sequence[int]
+) -> list[int]:
+    """Return those of the `gappy` inputs on which the targets do not depend.
+
+    `rows` must hold no test row. Its gaps are NaN or infinite. At least one input is kept.
+    """
+    known, dependence = np.isfinite(rows.x), Dependence(rows, inputs, classes)
+    whole = [i for i in range(len(inputs)) if i not in gappy]
+
+    def share_left(columns: Sequence[int]) -> float:
+        return known[:, columns].all(axis=1).mean()
+
+    def surprise(column: int, fit: Fit) -> float:
+        """Below 1 if the input is needed. One that costs few rows needs less evidence."""
+        rivals = 1 if share_left([column]) > 1 - FEW_LOST / len(gappy) else len(gappy)
+        return dependence.p_value(column, fit) * rivals / SIGNIFICANCE
+
+    needed: list[int] = []
+    while True:
+        fit = dependence.fit(whole + needed)
+        scores = {i: surprise(i, fit) for i in gappy if i not in needed}
+        found = sorted((i for i in scores if scores[i] < 1), key=scores.__getitem__)
+        if not found:
+            break
+        # The weaker ones wait for the next fit if they would leave it too few rows.
+        least = 0.7 * share_left(needed)
+        needed += [
+            i for n, i in enumerate(found) if not n or share_left(needed + found[: n + 1]) > least
+        ]
+
+    # An input may have only stood in for another, which joined it later.
+    for column in sorted(needed, key=lambda i: share_left([i])):
+        if surprise(column, fit.without(column)) >= 1:
+            refit = dependence.fit(i for i in whole + needed if i != column)
+            if surprise(column, refit) >= 1:
+                needed.remove(column)
+                fit = refit
+
+    doubtful = len(rows) < FEW_ROWS or _may_hide_an_input(fit)
+    least = share_left(needed) * (0.5 if len(rows) < FEW_ROWS else 1 - FEW_LOST)
+    for column in sorted(set(gappy) - set(needed), key=lambda i: (-share_left([i]), i)):
+        if not whole + needed or (doubtful and share_left([*needed, column]) >= least):
+            needed.append(column)
+    return [i for i in gappy if i not in needed]
+
+
+def _may_hide_an_input(fit: Fit) -> bool:
+    """Whether the polynomial may have missed the law, and so could not see what an input adds.
+
+    It has if it explains little, or if it needed many terms to come close without being exact.
+    """
+    many_terms = len(fit.uses) > 2 * len(frozenset().union(*fit.uses)) + 1
+    return fit.unexplained > 0.7 or (many_terms and 1e-14 < fit.unexplained < 1e-3)
