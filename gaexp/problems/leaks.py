@@ -68,7 +68,7 @@ def _restating(rows: Rows, inputs: Sequence[Column], target: Column) -> dict[int
         }
         misfits = np.array([_misfit(*pair) for pair in forms.values()])
     least, leaks = misfits.min(axis=0), {}
-    for i in sorted(np.flatnonzero(least < ROUNDING), key=lambda i: least[i])[:MOST_SUSPECTS]:
+    for i in np.argsort(least, kind="stable")[: min(MOST_SUSPECTS, sum(least < ROUNDING))].tolist():
         relation, (form, wanted) = list(forms.items())[misfits[:, i].argmin()]
         if inputs[i].labels or _is_part_of_a_law(rows, inputs, form[:, [i]], wanted):
             continue

@@ -78,7 +78,9 @@ def read_keys(
     return keys
 
 
-def not_inputs(table: Table, keys: RowKeys, named: Collection[int]) -> list[int]:
+def not_inputs(
+    table: Table, keys: RowKeys, named: Collection[int], targets: Collection[int]
+) -> list[int]:
     """Return the positions of the keys that are no inputs: weights, dates, and ids of groups.
 
     A column that measures a group, such as a hull's length, stays. So does any `named` input.
@@ -98,6 +100,8 @@ def not_inputs(table: Table, keys: RowKeys, named: Collection[int]) -> list[int]
         for position, reading in zip(group, keys.group, strict=True)
         if position not in order and _is_id(table, position, reading, keys.group)
     ]
+    if len({*ids, *dates, *weight, *targets}) == len(table.names):
+        ids = []  # there is nothing else to learn from, so they must be measurements
     return [position for position in (*ids, *dates, *weight) if position not in named]
 
 

@@ -20,7 +20,6 @@ from gaexp.tables.reading import Table, as_list, name_rows, read
 from gaexp.tables.roles import positions, read_inputs, read_targets, without_totals
 
 TASKS = ("auto", "regression", "classes")
-GAPS_CURE = "Fill the gaps, or avoid them with problem.inputs and problem.target."
 
 
 def load(
@@ -54,7 +53,8 @@ def load(
     named = positions(table, "inputs", inputs)
     ys = read_targets(table, targets, task, verbatim)
     keys, *test_keys = read_keys([table, *tests], group, order, weight, verbatim)
-    xs, notes = read_inputs(table, named, [*targets, *not_inputs(table, keys, named)], verbatim)
+    taken = [*targets, *not_inputs(table, keys, named, targets)]
+    xs, notes = read_inputs(table, named, taken, verbatim)
 
     classes = bool(ys[0].column.labels)
     divide = partial(
@@ -79,7 +79,8 @@ def load(
     _refuse_constant(path, ys)
     x_columns, y_columns = (tuple(reading.column for reading in part) for part in (xs, ys))
     rows, repeats = group_repeats(Rows(stacked(xs), stacked(ys), *keys.arrays()), x_columns)
-    parts = divide(rows) if parts is None else _among_usable(parts, usable[candidates], losses)
+    parts = _among_usable(parts, usable[candidates]) if parts else None
+    parts = parts or divide(rows)
 
     notes = [*table.notes, *notes, *losses, *(note for one in xs + ys for note in one.notes)]
     if table.decimal is None and table.decimal_mark == ",":
@@ -105,7 +106,8 @@ def _usable_rows(
             notes.append(f"Left out {name_rows(table.row_numbers[lost])}: {fault}.")
             usable &= ~lost
     if not usable.any():
-        raise UserError(" ".join([f"{table.path} has no complete row.", *notes, GAPS_CURE]))
+        cure = "Fill the gaps, or avoid them with problem.inputs and problem.target."
+        raise UserError(" ".join([f"{table.path} has no complete row.", *notes, cure]))
     if notes:
         notes.append(f"That leaves out {(~usable).sum():,} of {count(len(table))} in all.")
     return usable, notes
@@ -116,8 +118,8 @@ def _describe_unneeded(xs: list[Reading]) -> list[str]:
         return []
     return [
         f"Left out {count(len(xs), 'column')} ({quoted([x.column.name for x in xs])}) whose gaps "
-        "would cost rows, and on which the target does not seem to depend. To keep a column, list "
-        "it in problem.inputs."
+        "would cost rows, and on which the target does not seem to depend. Set problem.inputs to "
+        "choose the inputs yourself."
     ]
 
 
@@ -130,12 +132,11 @@ def _refuse_constant(path: str, ys: list[Reading]) -> None:
             )
 
 
-def _among_usable(parts: Split, usable: np.ndarray, losses: list[str]) -> Split:
-    """Return a split that was made before some rows were left out, as positions in the rest."""
+def _among_usable(parts: Split, usable: np.ndarray) -> Split | None:
+    """Return a split that was made before some rows were left out, as positions in the rest.
+
+    Return None if so few rows are left that they need a new split.
+    """
     places = np.cumsum(usable) - 1
     train, validation, test = (places[part[usable[part]]] for part in parts)
-    if len(train) < 2:
-        raise UserError(
-            " ".join(["Too few complete rows are left to train on.", *losses, GAPS_CURE])
-        )
-    return train, validation, test
+    return None if len(train) < 2 or len(parts[2]) > len(test) == 0 else (train, validation, test)
