@@ -1,7 +1,7 @@
 """Two cores against one, through the workers that a sweep uses, without the logging."""
 
-import threading
 from functools import partial
+from pathlib import Path
 
 import ours
 from timing import best_of, heading, row
@@ -19,7 +19,7 @@ CASES = {
 
 
 def train_all(jobs: list[Job], cores: int) -> None:
-    workers, left = Workers(jobs, cores, threading.Event()), len(jobs)
+    workers, left = Workers(jobs, cores), len(jobs)
     while left:
         left -= bool((snapshot := workers.next(1)) and snapshot.final)
 
@@ -28,7 +28,7 @@ def main() -> None:
     heading("Job", "One core, s", "Two cores, s", "Speed-up")
     for name, lines in CASES.items():
         (variant,) = variants_for(*lines, config_dir=ours.CONF)
-        jobs = [Job(variant, seed, "") for seed in variant.seeds]
+        jobs = [Job(variant, seed, "", Path()) for seed in variant.seeds]
         one, two = (best_of(4, partial(train_all, jobs, cores)) for cores in (1, 2))
         row(name, one, two, one / two)
 

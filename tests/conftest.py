@@ -19,11 +19,10 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    from gaexp.tracking.location import Location
     from gaexp.tracking.store import Store
 
     path = tmp_path_factory.mktemp("empty") / "mlflow.db"
-    Store(Location.sqlite(path), create=True)
+    Store(f"sqlite:///{path}", create=True)
     return path.read_bytes()
 
 

@@ -11,8 +11,6 @@ from gaexp.reports import landscape
 from gaexp.reports.figures import style
 from gaexp.reports.figures.surfaces import surfaces
 from gaexp.reports.rebuilding import _unescaped, rebuild
-from gaexp.tracking.location import Location
-from gaexp.tracking.reader import Reader
 from gaexp.tracking.store import Store
 
 
@@ -32,7 +30,7 @@ def train(*overrides):
 
 
 def solution(outcome, **options):
-    reader = Reader(Store(Location.of(None)))
+    reader = Store()
     return rebuild(reader, reader.run(outcome.run_id), **options)
 
 

@@ -18,8 +18,6 @@ from gaexp.cli import report
 from gaexp.reports.comparisons import gather
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.ranking import rank
-from gaexp.tracking.location import Location
-from gaexp.tracking.reader import Reader
 from gaexp.tracking.server import ASSISTANT
 from gaexp.tracking.store import Store
 
@@ -53,7 +51,7 @@ def store(tmp_path_factory):
 
 @pytest.fixture
 def reader(store):
-    return Reader(Store(Location.sqlite(store / "runs/mlflow.db")))
+    return Store(folder=store)
 
 
 @pytest.fixture(scope="module")
@@ -200,7 +198,7 @@ def test_reports_do_not_import_numba():
 )
 def test_bad_input_gets_its_cure(reader, arguments, message):
     with pytest.raises(gaexp.UserError, match=message):
-        report.run([*arguments, "--uri", reader.store.location.uri])
+        report.run([*arguments, "--uri", reader.location.uri])
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from gaexp.reports.ranking import rank
 from gaexp.reports.scores import Scores
 from gaexp.reports.successes import Target
 from gaexp.reports.verdicts import remarks, verdict
-from gaexp.tracking.reader import StoredRun
+from gaexp.tracking.runs import StoredRun
 from gaexp.tracking.upgrading import final_metrics
 
 

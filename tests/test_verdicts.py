@@ -19,8 +19,6 @@ from gaexp.reports.publishing import default_path
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.tuning import objective
 from gaexp.tracking import artifacts
-from gaexp.tracking.location import Location
-from gaexp.tracking.reader import Reader
 from gaexp.tracking.store import Store
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -33,7 +31,7 @@ def write_table(name, x, y):
 
 
 def last_sweep():
-    reader = Reader(Store(Location.of(None)))
+    reader = Store()
     ((comparison,), _) = gather(reader, reader.named(None))
     return reader, comparison
 
@@ -70,7 +68,7 @@ def test_a_tuner_gains_nothing_from_validation_rows_without_a_prediction(store, 
     (outcome,) = gaexp.run("problem=xor", "generations=2")
     for key, value in {rmse: 0.01, "validation_unpredictable": 3}.items():
         store.log_metric(outcome.run_id, key, value)
-    run = Reader(Store(Location.of(None))).run(outcome.run_id)
+    run = Store().run(outcome.run_id)
     assert objective([Outcome.stored(run)]) == np.inf
 
 

@@ -24,11 +24,9 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.publishing import default_path
     from gaexp.reports.rebuilding import rebuild
     from gaexp.reports.wording import number
-    from gaexp.tracking.location import Location
-    from gaexp.tracking.reader import Reader
     from gaexp.tracking.store import Store
 
-    reader = Reader(Store(Location.of(flags.uri)))
+    reader = Store(flags.uri)
     find_own_code_in(flags.config_dir)
     runs = [reader.run(name) for name in (flags.run, flags.other) if name]
     solutions = [rebuild(reader, each, flags.allow_code) for each in runs]

@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns failures into one message and an exit code."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -21,11 +22,8 @@ COMMANDS = {
 
 
 def main() -> NoReturn:
-    # Every write is atomic, so outside training there is nothing to finish first.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: leave(128 + number, "Interrupted."))
-    # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
-    gc.set_threshold(100_000, 20, 100)
+    """Run the command that `sys.argv` names, and exit."""
+    _set_up_process()
     try:
         code = _dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -41,6 +39,22 @@ def main() -> NoReturn:
         leave(2, "Error: out of memory. Use fewer rows, or a smaller population or network.")
     gc.freeze()  # or the exit would spend a tenth of a second on collecting
     sys.exit(code)
+
+
+def _set_up_process() -> None:
+    """These settings last as long as the process, so calls from Python do not make them."""
+    # Every write is atomic, so outside training there is nothing to finish first.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: leave(128 + number, "Interrupted."))
+    # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
+    gc.set_threshold(100_000, 20, 100)
+    # Logging is pure Python, and would make a worker wait 5 ms each time it leaves a kernel.
+    sys.setswitchinterval(2e-4)
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # gaexp explains failures itself
+    notices = logging.getLogger("gaexp")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False  # Hydra's launchers add a handler of their own to the root
 
 
 def _dispatch(arguments: list[str]) -> int:

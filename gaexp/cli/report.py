@@ -30,12 +30,10 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.sweep_page import sweep_page
     from gaexp.reports.terminal import print_ranking, print_table
     from gaexp.reports.wording import counted
-    from gaexp.tracking.location import Location
-    from gaexp.tracking.reader import Reader
     from gaexp.tracking.store import Store
 
     check_output(flags.output, flags.force)
-    reader = Reader(Store(Location.of(flags.uri)))
+    reader = Store(flags.uri)
     stored = reader.named(flags.name)
     name = stored[0].sweep if flags.name in (None, "latest") else flags.name
     comparisons, left_out = gather(reader, stored)

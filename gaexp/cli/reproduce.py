@@ -20,8 +20,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.papers.reproduction import PAPERS, reproduction
     from gaexp.reports.publishing import check_output, default_path, publish
     from gaexp.reports.terminal import print_table
-    from gaexp.sweeps.jobs import list_jobs, new_sweep_name
-    from gaexp.sweeps.runner import Runner
+    from gaexp.sweeps.sweep import Sweep, new_sweep_name
 
     check_output(flags.output, flags.force)
     names = [flags.paper] if flags.paper else list(PAPERS)
@@ -38,16 +37,15 @@ def run(arguments: list[str]) -> int:
     sweeps = {preset: f"{stamp}-{preset}" for preset in presets}
     failures = []
     for place, (preset, variants) in enumerate(presets.items(), 1):
-        runner = Runner(variants)
-        jobs = list_jobs(variants, runner.reader, sweeps[preset])
-        print(f"{place}/{len(presets)} experiment={preset}: {len(jobs)} runs", file=sys.stderr)
-        for failed in filter(lambda each: each.error, run_with_progress(runner, jobs)):
+        sweep = Sweep(variants, sweeps[preset])
+        print(f"{place}/{len(presets)} experiment={preset}: {sweep.size} runs", file=sys.stderr)
+        for failed in filter(lambda each: each.error, run_with_progress(sweep)):
             failures.append(failed)
             print(f"Failed: {failed.variant}, seed {failed.seed}: {failed.error}", file=sys.stderr)
 
     caveat = f"With {' '.join(resized)}, these are not the papers' settings. " * bool(resized)
     caveat += f"{len(failures)} runs failed, and are left out." * bool(failures)
-    evidence = Evidence(runner.reader, sweeps)
+    evidence = Evidence(sweep.store, sweeps)
     page, verdicts = reproduction(evidence, names, caveat.strip())
     for table in verdicts:
         rows = [[says, grade] for says, *_, grade in table.rows]
@@ -56,7 +54,7 @@ def run(arguments: list[str]) -> int:
     print(page.summary)
     carrier = evidence.comparisons[preset][0].runs[0].stored
     name = "-".join([EXPERIMENT, *filter(None, [flags.paper]), *resized]).replace("=", "-")
-    publish(page, flags.output or default_path(EXPERIMENT, ".html"), runner.reader, carrier, name)
+    publish(page, flags.output or default_path(EXPERIMENT, ".html"), sweep.store, carrier, name)
     return int(bool(failures))
 
 

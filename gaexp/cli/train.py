@@ -47,22 +47,20 @@ def _train(hydra: Any, flags: Any) -> int:
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.cli.summary import summarise
-    from gaexp.sweeps.jobs import list_jobs
-    from gaexp.sweeps.runner import Runner
+    from gaexp.sweeps.sweep import Sweep
 
-    runner = Runner(variants)
-    jobs = list_jobs(variants, runner.reader)
+    sweep = Sweep(variants)
     if command.sweeper:
         from gaexp.sweeps.tuning import tune
 
-        outcomes = tune(hydra, command, jobs[0], runner.reader, flags.config_dir)
+        outcomes = sweep.as_latest(lambda: tune(hydra, command, sweep, flags.config_dir))
     elif command.launcher:
         from gaexp.sweeps.launching import launch
 
-        outcomes = launch(hydra, command, jobs, flags.config_dir)
+        outcomes = sweep.as_latest(lambda: launch(hydra, command, sweep, flags.config_dir))
     else:
-        outcomes = run_with_progress(runner, jobs)
-    summarise(variants, outcomes, runner.reader.store.location)
+        outcomes = run_with_progress(sweep)
+    summarise(variants, outcomes, sweep.store.location)
     return int(any(outcome.error for outcome in outcomes))
 
 

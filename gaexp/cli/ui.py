@@ -6,20 +6,19 @@ from gaexp.cli.arguments import parse, parser_for
 
 
 def run(arguments: list[str]) -> int:
+    """Run `gaexp ui` with these arguments, and give its exit code."""
     parser = parser_for("ui", __doc__)
     parser.add_argument("run", nargs="?", help="a run's id, or `latest`; by default the runs table")
     parser.add_argument("--port", type=int, help="by default 5000, or a free one if that is taken")
     flags = parse(parser, arguments)
 
     from gaexp.tracking import server
-    from gaexp.tracking.location import Location
-    from gaexp.tracking.reader import Reader
     from gaexp.tracking.store import Store
 
-    location = Location.of(flags.uri)
-    route = server.route(Reader(Store(location)), flags.run)
+    store = Store(flags.uri)
+    location, route = store.location, server.route(store, flags.run)
     if location.is_server:
-        print(server.address_of(location) + route)
+        print(location.public_uri.rstrip("/") + route)
         return 0
 
     def announce(address: str) -> None:

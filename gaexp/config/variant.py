@@ -116,7 +116,7 @@ def _with_start(variant: Variant, problem: Problem) -> Settings:
     if config.init.run is None:
         return config
     # Only its weights are used, so none of its code is imported.
-    model = open_model(config.init.run, config.tracking.uri, allow_code=True)
+    model = open_model(config.init.run, config.tracking.uri, allow_code=True, as_start=True)
     task = Setup(problem, config).task
     same_wiring = np.array_equal(model.network.table, task.network.table, equal_nan=True)
     if not same_wiring or model.scaling != task.scaling:

@@ -7,13 +7,13 @@ from gaexp.reports.comparisons import Comparison, Sample, gather
 from gaexp.reports.wording import counted
 
 if TYPE_CHECKING:
-    from gaexp.tracking.reader import Reader
+    from gaexp.tracking.store import Store
 
 
 class Evidence:
     """The finished runs of each preset, grouped by problem and variant."""
 
-    def __init__(self, reader: "Reader", sweeps: dict[str, str]) -> None:
+    def __init__(self, reader: "Store", sweeps: dict[str, str]) -> None:
         """`sweeps` names the sweep of each preset."""
         self.reader = reader
         self.comparisons: dict[str, list[Comparison]] = {

@@ -14,7 +14,8 @@ from gaexp.tracking import artifacts
 from gaexp.tracking.upgrading import first_gradient_point
 
 if TYPE_CHECKING:
-    from gaexp.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.runs import StoredRun
+    from gaexp.tracking.store import Store
 
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result
@@ -104,7 +105,7 @@ class LeftOut:
     reason: str
 
 
-def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
+def gather(reader: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
     """Group the runs by problem and variant. Unfinished, repeated and damaged ones are left out."""
     runs: dict[tuple, Run] = {}
     left_out = []
@@ -131,13 +132,13 @@ def gather(reader: "Reader", stored: list["StoredRun"]) -> tuple[list[Comparison
     return [replace(c, title=title) for c, title in zip(found, titles, strict=True)], left_out
 
 
-def predictions_of(reader: "Reader", run: Run) -> artifacts.Predictions:
+def predictions_of(reader: "Store", run: Run) -> artifacts.Predictions:
     """The predictions that are stored with a run."""
     content = reader.artifact(run.stored, artifacts.PREDICTIONS)
     return artifacts.load_predictions(content, f"The predictions of run {run.stored.id}")
 
 
-def _with_history(reader: "Reader", run: "StoredRun") -> Run:
+def _with_history(reader: "Store", run: "StoredRun") -> Run:
     content = reader.artifact(run, artifacts.HISTORY)
     gradients = first_gradient_point(run.params, run.metrics)
     return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))

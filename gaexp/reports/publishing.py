@@ -18,7 +18,8 @@ from gaexp.reports.page import Page, folder_beside
 from gaexp.tracking.location import RUNS
 
 if TYPE_CHECKING:
-    from gaexp.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.runs import StoredRun
+    from gaexp.tracking.store import Store
 
 LONGEST_NAME = 100
 
@@ -44,7 +45,7 @@ def check_output(path: Path | None, force: bool) -> None:
             raise UserError(f"{each} exists. Choose another path with -o, or add --force.")
 
 
-def publish(page: Page, path: Path, reader: "Reader", run: "StoredRun", name: str) -> None:
+def publish(page: Page, path: Path, reader: "Store", run: "StoredRun", name: str) -> None:
     """Write the page, attach a copy to `run`, and print the path last.
 
     The copy is named by `name`, which must tell this report from others on the same runs.

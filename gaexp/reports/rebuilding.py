@@ -18,7 +18,8 @@ from gaexp.tracking import artifacts
 from gaexp.training import Setup
 
 if TYPE_CHECKING:
-    from gaexp.tracking.reader import Reader, StoredRun
+    from gaexp.tracking.runs import StoredRun
+    from gaexp.tracking.store import Store
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Solution:
     weights: np.ndarray
 
 
-def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Solution:
+def rebuild(reader: "Store", run: "StoredRun", allow_code: bool = False) -> Solution:
     config: Any = _config(reader, run, allow_code)
     content = reader.artifact(run, artifacts.MODEL)
     model = model_file.loads(content, f"The model of run {run.id}", allow_code)
@@ -48,7 +49,7 @@ def rebuild(reader: "Reader", run: "StoredRun", allow_code: bool = False) -> Sol
     return Solution(run, task, model.weights)
 
 
-def _config(reader: "Reader", run: "StoredRun", allow_code: bool) -> schema.Config:
+def _config(reader: "Store", run: "StoredRun", allow_code: bool) -> schema.Config:
     source = f"The config of run {run.id}"
     with files.opening("config", source):
         try:

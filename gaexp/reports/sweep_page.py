@@ -18,7 +18,7 @@ from gaexp.reports.wording import counted, metric_name
 from gaexp.tracking.artifacts import SAMPLE_ROWS
 
 if TYPE_CHECKING:
-    from gaexp.tracking.reader import Reader
+    from gaexp.tracking.store import Store
 
 # How many of the best variants a figure shows. The tables and numbers.csv have them all.
 IN_CURVES, IN_SPREAD, IN_PREDICTIONS = len(style.COLOURS), 30, 4
@@ -47,7 +47,7 @@ METHOD = (
 
 @style.styled()
 def sweep_page(
-    reader: "Reader", title: str, problems: list[Findings], left_out: list[LeftOut]
+    reader: "Store", title: str, problems: list[Findings], left_out: list[LeftOut]
 ) -> Page:
     """The report, with a section for each problem. `reader` fetches the runs' predictions."""
     sections = [
@@ -77,7 +77,7 @@ def _left_out_table(runs: list[LeftOut]) -> Table:
     return Table(caption, header, rows, text_columns=4, folded=len(rows) > 10)
 
 
-def _blocks(reader: "Reader", findings: Findings, prefix: str) -> Iterator[Block]:
+def _blocks(reader: "Store", findings: Findings, prefix: str) -> Iterator[Block]:
     ranking, metric = findings.ranking, metric_name(findings.ranking.metric)
     yield Verdict(verdict(ranking))
     yield from remarks(ranking)
@@ -110,7 +110,7 @@ def _curves(ranking: Ranking[Sample], prefix: str) -> Iterator[Block]:
     yield style.picture(curves.seeds(samples, series), f"{prefix}seeds", caption)
 
 
-def _predictions(reader: "Reader", ranking: Ranking[Sample], prefix: str) -> Block:
+def _predictions(reader: "Store", ranking: Ranking[Sample], prefix: str) -> Block:
     samples, which = _leading(ranking, IN_PREDICTIONS)
     try:
         found = {

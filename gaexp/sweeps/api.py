@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from gaexp.config.grid import variants_for
-from gaexp.sweeps.jobs import Outcome, list_jobs
-from gaexp.sweeps.runner import Runner
+from gaexp.sweeps.jobs import Outcome
+from gaexp.sweeps.sweep import Sweep
 
 
 def run(
@@ -15,8 +15,5 @@ def run(
     >>> (outcome,) = run("problem=xor", "trainer=hybrid")
     >>> outcome.metrics["train_accuracy"], outcome.result.series("best_fitness")
     """
-    variants = variants_for(*overrides, multirun=multirun, config_dir=config_dir)
-    runner = Runner(variants)
-    jobs = list_jobs(variants, runner.reader)
-    places = {(job.variant.label, job.seed): place for place, job in enumerate(jobs)}
-    return sorted(runner.run(jobs), key=lambda outcome: places[outcome.variant, outcome.seed])
+    sweep = Sweep(variants_for(*overrides, multirun=multirun, config_dir=config_dir))
+    return sweep.as_latest(lambda: sweep.train(keep_results=True))

@@ -9,32 +9,36 @@ import numpy as np
 import platformdirs
 
 from gaexp import files
-from gaexp.tracking.location import RUNS
 
 
-def _folders() -> list[Path]:
+def _places(path: Path) -> list[Path]:
     """The second is used only when the first is full or read-only."""
-    return [(RUNS / "checkpoints").resolve(), platformdirs.user_state_path("gaexp") / "checkpoints"]
+    return [path, platformdirs.user_state_path("gaexp") / "checkpoints" / path.name]
 
 
-def save(name: str, arrays: dict[str, np.ndarray], model: str) -> Path | None:
-    """Gives the folder that took it, if any. The model goes beside it, ready for `predict`."""
+def save(path: Path, arrays: dict[str, np.ndarray], model: str) -> Path | None:
+    """Write a checkpoint, and beside it the best model so far, ready for `predict`.
+
+    Returns the folder that took them, or None if no disk did.
+    """
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, stamp=json.dumps(files.stamp("checkpoint")), **arrays)
-    for folder in _folders():
+    for place in _places(path):
         with suppress(OSError):
-            files.write_atomically(folder / f"{name}.json", model.encode())
-            files.write_atomically(folder / f"{name}.npz", content.getvalue())
-            return folder
+            files.write_atomically(place.with_suffix(".json"), model.encode())
+            files.write_atomically(place, content.getvalue())
+            return place.parent
     return None
 
 
-def load(name: str) -> dict[str, np.ndarray] | None:
-    paths = [path for folder in _folders() if (path := folder / f"{name}.npz").is_file()]
-    return read(max(paths, key=lambda path: path.stat().st_mtime)) if paths else None
+def load(path: Path) -> dict[str, np.ndarray] | None:
+    """The newest checkpoint that was saved for this path, if there is one."""
+    places = [place for place in _places(path) if place.is_file()]
+    return read(max(places, key=lambda place: place.stat().st_mtime)) if places else None
 
 
 def read(path: Path) -> dict[str, np.ndarray]:
+    """The arrays in one checkpoint file."""
     with files.opening(
         "checkpoint", str(path), "Delete it, and resume=true starts that run again."
     ):
@@ -43,8 +47,9 @@ def read(path: Path) -> dict[str, np.ndarray]:
         return arrays
 
 
-def remove(name: str) -> None:
-    for folder in _folders():
-        for suffix in ("npz", "json"):
+def remove(path: Path) -> None:
+    """Delete a checkpoint and its model, wherever they were saved."""
+    for place in _places(path):
+        for file in (place, place.with_suffix(".json")):
             with suppress(OSError):
-                (folder / f"{name}.{suffix}").unlink()
+                file.unlink()

@@ -1,4 +1,4 @@
-"""Turning Ctrl-C and SIGTERM into a request to stop, so that no write is cut in half."""
+"""Turning Ctrl-C, SIGTERM and a hang-up into a request to stop, so no write is cut in half."""
 
 import signal
 import threading
@@ -9,10 +9,17 @@ from typing import Any, Self
 
 import psutil
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+def stop_signals() -> list[signal.Signals]:
+    """The signals that ask gaexp to stop. Under `nohup`, closing the terminal does not."""
+    hang_up = getattr(signal, "SIGHUP", None)  # Windows has none
+    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) is not signal.SIG_IGN else []
+    return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 
 class Interrupted(KeyboardInterrupt):
+    """A signal stopped a sweep, whose work has been saved."""
+
     def __init__(self, number: int, message: str) -> None:
         super().__init__(message)
         self.exit_code = 128 + number
@@ -27,12 +34,12 @@ class Interruption:
 
     @property
     def seconds(self) -> float:
-        """Since the signal; negative before it."""
+        """The time since the signal. It is negative until one arrives."""
         return time.monotonic() - self._at
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            self._usual = {number: signal.signal(number, self._note) for number in SIGNALS}
+            self._usual = {number: signal.signal(number, self._note) for number in stop_signals()}
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -47,6 +54,7 @@ class Interruption:
 
 
 def stop_children(number: int) -> None:
+    """Send this signal to our child processes, and kill those that do not end promptly."""
     children = psutil.Process().children()
     for child in children:
         with suppress(psutil.NoSuchProcess):
@@ -66,7 +74,7 @@ def passing_signals_on() -> Iterator[None]:
         if callable(handler := usual[number]):
             handler(number, frame)
 
-    usual: dict[int, Any] = {number: signal.signal(number, relay) for number in SIGNALS}
+    usual: dict[int, Any] = {number: signal.signal(number, relay) for number in stop_signals()}
     try:
         yield
     finally:

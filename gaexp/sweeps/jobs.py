@@ -1,95 +1,96 @@
-"""A sweep's jobs, one for each variant and seed, matched to earlier runs when resuming."""
+"""A sweep's jobs, their outcomes, and how they are matched to earlier runs when resuming."""
 
-import secrets
-import time
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
+from gaexp import __version__
 from gaexp.config.variant import Variant
-from gaexp.tracking.reader import Reader, StoredRun
+from gaexp.networks.model import Model
+from gaexp.tracking.runs import StoredRun
 from gaexp.trainers.result import Result
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """One variant with one seed, which becomes one MLflow run."""
+
     variant: Variant
     seed: int
     sweep: str
-    earlier: StoredRun | None = None  # the run that this one skips or continues
-
-    @property
-    def name(self) -> str:
-        return f"{self.variant.label} seed={self.seed}"
+    checkpoints: Path  # the folder for its checkpoint
+    resumes: bool = False  # whether it starts from a checkpoint, if there is one
+    earlier: StoredRun | None = None  # the run that it skips or continues
 
     @property
     def is_finished(self) -> bool:
-        return self.earlier is not None and self.earlier.status == "FINISHED"
+        """Whether an earlier run has already done its work."""
+        return self.earlier is not None and self.earlier.is_finished
 
     @property
-    def checkpoint(self) -> str:
-        """Named by content, so it is found even if its run never reached the store."""
-        return f"{self.variant.digest}-{self.seed}"
+    def checkpoint(self) -> Path:
+        """Its checkpoint is named by its config, to be found even if its run was never stored."""
+        return self.checkpoints / f"{self.variant.digest}-{self.seed}.npz"
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The tags that its run starts with."""
+        return {
+            "sweep": self.sweep,
+            "variant": self.variant.label,
+            "varied": " ".join(self.variant.varied),
+            "seed": str(self.seed),
+            "gaexp_version": __version__,
+            "config_digest": self.variant.digest,
+            "data_digest": self.variant.data_digest,
+        }
+
+    def outcome(self, **details: Any) -> "Outcome":
+        """This job's Outcome, with these further fields."""
+        variant = self.variant
+        return Outcome(variant.label, self.seed, self.sweep, variant.data_digest, **details)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    variant: str
+    """What became of one variant with one seed. `gaexp.run` returns a list of these."""
+
+    variant: str  # its label
     seed: int
     sweep: str
-    data_digest: str
+    data_digest: str  # equal for runs on the same rows
     run_id: str | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     stop_reason: str = ""
-    error: str | None = None
-    result: Result | None = None  # None if the run failed, or had finished earlier
-
-    @classmethod
-    def of(cls, job: Job, **details: object) -> "Outcome":
-        return cls(job.variant.label, job.seed, job.sweep, job.variant.data_digest, **details)  # type: ignore[arg-type]
+    error: str | None = None  # why it failed, if it did
+    result: Result | None = None  # the model and history, if this process trained it
+    model: Model | None = None  # also for a skipped run, whose model comes from the store
+    skipped: bool = False  # whether resume=true found it already finished
 
     @classmethod
     def stored(cls, run: StoredRun) -> "Outcome":
-        error = (
-            None if run.status == "FINISHED" else run.tags.get("error", f"the run is {run.status}")
+        """The outcome of a run in the store, without its model."""
+        error = None if run.is_finished else run.tags.get("error", f"the run is {run.status}")
+        reason, data = run.tags.get("stop_reason", ""), run.tags["data_digest"]
+        return cls(run.variant, run.seed, run.sweep, data, run.id, run.metrics, reason, error)
+
+
+def match_runs(
+    candidates: dict[Variant, list[StoredRun]], sweep: str
+) -> dict[tuple[Variant, int], StoredRun]:
+    """Choose the run that each variant and seed resumes. No run is chosen twice.
+
+    We prefer a run of this sweep, then a finished one, then one with the same label, then the
+    newest.
+    """
+    chosen: dict[tuple[Variant, int], StoredRun] = {}
+    taken: set[str] = set()
+    for variant, runs in candidates.items():
+        ranked = sorted(
+            (run for run in runs if run.id not in taken),
+            key=lambda r: (r.sweep == sweep, r.is_finished, r.variant == variant.label, r.started),
         )
-        reason = run.tags.get("stop_reason", "")
-        return cls(
-            run.variant,
-            run.seed,
-            run.sweep,
-            run.tags["data_digest"],
-            run.id,
-            run.metrics,
-            reason,
-            error,
-        )
-
-
-def new_sweep_name() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-
-
-def list_jobs(variants: list[Variant], reader: Reader, sweep: str | None = None) -> list[Job]:
-    """Resumed jobs stay in the sweep that they were last part of."""
-    earlier = {
-        variant: reader.search(
-            f"tags.config_digest = '{variant.digest}'", variant.config.tracking.experiment
-        )
-        for variant in variants
-        if variant.config.resume
-    }
-    wanted = [run for variant, runs in earlier.items() for run in runs if run.seed in variant.seeds]
-    newest = max(wanted, key=lambda run: run.started, default=None)
-    sweep = (
-        sweep or variants[0].config.tracking.sweep or (newest.sweep if newest else new_sweep_name())
-    )
-    jobs, taken = [], set()
-    for variant in variants:
-
-        def fitness(run: StoredRun, label: str = variant.label) -> tuple:
-            return run.sweep == sweep, run.status == "FINISHED", run.variant == label, run.started
-
-        runs = sorted((run for run in earlier.get(variant, ()) if run.id not in taken), key=fitness)
-        by_seed = {run.seed: run for run in runs}
-        jobs += [Job(variant, seed, sweep, by_seed.get(seed)) for seed in variant.seeds]
-        taken |= {by_seed[seed].id for seed in variant.seeds if seed in by_seed}
-    return jobs
+        best = {(variant, run.seed): run for run in ranked}
+        chosen |= best
+        taken |= {run.id for run in best.values()}
+    return chosen

@@ -5,9 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,27 +17,28 @@ from gaexp.config.grid import Command
 from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
 from gaexp.sweeps.interrupts import Interrupted, passing_signals_on, stop_children
-from gaexp.sweeps.jobs import Job, Outcome, list_jobs
-from gaexp.sweeps.runner import Runner
+from gaexp.sweeps.jobs import Outcome
+from gaexp.sweeps.sweep import Sweep
 
 
-def launch(hydra: Any, command: Command, jobs: list[Job], config_dir: Path | None) -> list[Outcome]:
+def launch(hydra: Any, command: Command, whole: Sweep, config_dir: Path | None) -> list[Outcome]:
     """The variants are already composed and checked, so Hydra only has to number them."""
-    groups = [list(members) for _, members in groupby(jobs, lambda job: job.variant)]
-    variants = [without_uri(members[0].variant) for members in groups]
-    sweep = jobs[0].sweep
+    variants = [without_uri(variant) for variant in whole.variants]
+    sweep = whole.name
     config = compose(hydra, [*command.steering, f"tracking.sweep='{sweep}'"], RunMode.MULTIRUN)
-    task = partial(_numbered_job, variants, sweep, config_dir and config_dir.resolve())
-    lines = [[f"tracking.sweep='{sweep}'", f"+variant={number}"] for number in range(len(groups))]
+    task = partial(
+        _numbered_job, variants, sweep, whole.folder, config_dir and config_dir.resolve()
+    )
+    lines = [[f"tracking.sweep='{sweep}'", f"+variant={number}"] for number in range(len(variants))]
     with launcher_errors(config):
         launcher = launcher_for(hydra, config, task)
         returns = launcher.launch(lines, initial_job_idx=0)
     outcomes = []
-    for members, returned in zip(groups, returns, strict=True):
+    for variant, returned in zip(whole.variants, returns, strict=True):
         try:
             outcomes += returned.return_value
         except Exception as error:
-            outcomes += [Outcome.of(job, error=str(error)) for job in members]
+            outcomes += whole.failed(variant, str(error))
     return outcomes
 
 
@@ -53,21 +52,19 @@ def without_uri(variant: Variant) -> Variant:
 
 
 def _numbered_job(
-    variants: list[Variant], sweep: str, config_dir: Path | None, config: DictConfig
+    variants: list[Variant], sweep: str, folder: Path, config_dir: Path | None, config: DictConfig
 ) -> list[Outcome]:
-    return run_variant(variants[config.variant], sweep, config_dir)
+    return run_variant(variants[config.variant], sweep, folder, config_dir)
 
 
-def run_variant(variant: Variant, sweep: str, config_dir: Path | None) -> list[Outcome]:
+def run_variant(
+    variant: Variant, sweep: str, folder: Path, config_dir: Path | None
+) -> list[Outcome]:
     """The body of a Hydra job, which may be on another machine."""
     find_own_code_in(config_dir)
-    variants = checked([variant])
-    runner = Runner(variants)
+    part = Sweep(checked([variant]), sweep, folder)
     try:
-        return [
-            replace(outcome, result=None)
-            for outcome in runner.run(list_jobs(variants, runner.reader, sweep))
-        ]
+        return part.train()
     except Interrupted as interrupt:  # or the launcher would start its next job here
         os._exit(interrupt.exit_code)
 

@@ -13,9 +13,9 @@ from gaexp.config import grid
 from gaexp.config.composing import compose, hydra_with, with_implied
 from gaexp.config.overrides import parse
 from gaexp.errors import UserError
-from gaexp.sweeps.jobs import Job, Outcome
+from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.launching import launcher_errors, run_variant, without_uri
-from gaexp.tracking.reader import Reader
+from gaexp.sweeps.sweep import Sweep
 
 
 def objective(outcomes: list[Outcome]) -> float:
@@ -27,29 +27,33 @@ def objective(outcomes: list[Outcome]) -> float:
 
 
 def tune(
-    hydra: Any, command: grid.Command, corner: Job, reader: Reader, config_dir: Path | None
+    hydra: Any, command: grid.Command, corners: Sweep, config_dir: Path | None
 ) -> list[Outcome]:
-    """`corner` is one of the search space's corners, all of which have been checked."""
-    without_uri(corner.variant)
-    sweep = corner.sweep
+    """`corners` holds the search space's corners, all of which have been checked."""
+    without_uri(corners.variants[0])
+    sweep = corners.name
     lines = [
         each.input_line or "" for each in command.overrides if each.key_or_group != "tracking.uri"
     ]
     lines += ["tracking.uri=null", f"tracking.sweep='{sweep}'"]
-    task = partial(_trial, command.varied, sweep, config_dir and config_dir.resolve())
+    task = partial(
+        _trial, command.varied, sweep, corners.folder, config_dir and config_dir.resolve()
+    )
     with launcher_errors(compose(hydra, lines, RunMode.MULTIRUN)):
         hydra.multirun("config", task, lines)
-    return [Outcome.stored(run) for run in reader.sweep(sweep)]
+    return [Outcome.stored(run) for run in corners.store.sweep(sweep)]
 
 
-def _trial(varied: list[str], sweep: str, config_dir: Path | None, _: DictConfig) -> float:
+def _trial(
+    varied: list[str], sweep: str, folder: Path, config_dir: Path | None, _: DictConfig
+) -> float:
     lines = list(HydraConfig.get().overrides.task)
     overrides = parse(lines, sweeping=False, protect=False)
     point = [each for each in overrides if each.key_or_group in varied]
     try:
         with hydra_with(config_dir) as hydra:
             variant = grid.variant_of(compose(hydra, with_implied(hydra, lines)), overrides, point)
-        return objective(run_variant(variant, sweep, config_dir))
+        return objective(run_variant(variant, sweep, folder, config_dir))
     except UserError as error:
         print(f"This trial was refused: {error}")
         return float("inf")

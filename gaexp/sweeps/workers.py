@@ -22,33 +22,40 @@ POINTS_PER_SNAPSHOT = 4000  # or training would run far ahead of MLflow
 
 @dataclass(frozen=True)
 class Snapshot:
+    """How far a job has come. A worker posts one about once a second, and one at the end."""
+
     job: Job
-    started: float
-    state: Saved | None = None
-    result: Result | None = None
+    started: float  # in seconds since the epoch
+    state: Saved | None = None  # what a checkpoint holds
+    result: Result | None = None  # None if the job failed
     final: bool = False
     error: str | None = None
 
 
 def cores() -> int:
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:
-    def __init__(self, jobs: list[Job], count: int, stopping: threading.Event) -> None:
+    """Threads that start at once, and train the jobs in order on `count` cores."""
+
+    def __init__(self, jobs: list[Job], count: int) -> None:
         memory = max((job.variant.memory for job in jobs), default=1)
         threads = max(1, min(count, len(jobs), limits.memory_available() // memory))
-        self.cores_each, self.stopping = max(1, count // threads), stopping
+        self.cores_each, self.stopping = max(1, count // threads), threading.Event()
+        self.cancelled: set[Job] = set()  # jobs to abandon at their next pause
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         self.room = threading.Semaphore(threads + 1)
         self.active: dict[Job, Training] = {}
-        self.pending, self.lock = _with_plans(jobs), threading.Lock()
+        self.pending, self.lock = _with_setups(jobs), threading.Lock()
         # Daemons, because an exit must not wait for one long generation or for the compiler.
         self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
         for thread in self.threads:
             thread.start()
 
     def next(self, seconds: float) -> Snapshot | None:
+        """The next snapshot, or None if none is posted within so many seconds."""
         try:
             snapshot = self.snapshots.get(timeout=seconds)
         except queue.Empty:
@@ -56,24 +63,30 @@ class Workers:
         self.room.release()
         return snapshot
 
-    @property
-    def busy(self) -> bool:
-        return any(thread.is_alive() for thread in self.threads) or not self.snapshots.empty()
+    def stop(self, seconds: float) -> Iterator[Snapshot]:
+        """Tell the threads to stop, and give the last snapshots that they post in this time."""
+        self.stopping.set()
+        deadline = time.monotonic() + seconds
+        while (
+            time.monotonic() < deadline and any(thread.is_alive() for thread in self.threads)
+        ) or not self.snapshots.empty():
+            if snapshot := self.next(0.01):
+                yield snapshot
 
     @property
     def progress(self) -> float:
-        """Of the jobs in hand, in jobs."""
+        """The sum, over the jobs being trained, of the share of each that is done."""
         return sum(training.progress for training in list(self.active.values()))
 
     def _work(self) -> None:
         while not self.stopping.is_set():
             with self.lock:
-                job, plan = next(self.pending, (None, None))
-            if job is None or plan is None:
+                job, setup = next(self.pending, (None, None))
+            if job is None or setup is None:
                 return
             started = time.time()
             try:
-                self._train(job, plan, started)
+                self._train(job, setup, started)
             except Exception as error:  # one job's failure must not stop the others
                 text = (
                     str(error)
@@ -84,9 +97,9 @@ class Workers:
             finally:
                 self.active.pop(job, None)
 
-    def _train(self, job: Job, plan: Setup, started: float) -> None:
-        saved = checkpoints.load(job.checkpoint) if job.variant.config.resume else None
-        training = self.active[job] = Training(plan, job.seed, self.cores_each, saved)
+    def _train(self, job: Job, setup: Setup, started: float) -> None:
+        saved = checkpoints.load(job.checkpoint) if job.resumes else None
+        training = self.active[job] = Training(setup, job.seed, self.cores_each, saved)
         posted_at, posted_points = time.monotonic(), 0
         for _ in training.steps():
             stopping, began = self.stopping.is_set(), time.monotonic()
@@ -98,19 +111,19 @@ class Workers:
                 state, result = training.save(), training.result(errors=False)
                 posted_at, posted_points = began + 20 * (time.monotonic() - began), training.points
                 self._post(Snapshot(job, started, state, result))
-            if stopping:
+            if stopping or job in self.cancelled:
                 return
         self._post(Snapshot(job, started, training.save(), training.result(), final=True))
 
     def _post(self, snapshot: Snapshot) -> None:
-        """Posted first, and then waited for: nothing finished is held back from an exit."""
+        """Wait for a slow store only after posting, so that an exit can still save the snapshot."""
         self.snapshots.put(snapshot)
         while not self.room.acquire(timeout=0.05) and not self.stopping.is_set():
             pass
 
 
-def _with_plans(jobs: list[Job]) -> Iterator[tuple[Job, Setup]]:
-    """A variant's seeds share one plan, whose arrays are freed when the last of them ends."""
+def _with_setups(jobs: list[Job]) -> Iterator[tuple[Job, Setup]]:
+    """A variant's seeds share one setup, whose arrays are freed when the last of them ends."""
     for variant, members in groupby(jobs, lambda job: job.variant):
-        plan = variant.setup()
-        yield from ((job, plan) for job in members)
+        setup = variant.setup()
+        yield from ((job, setup) for job in members)

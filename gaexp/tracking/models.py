@@ -1,5 +1,6 @@
 """Getting a trained model from wherever the user points."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -7,11 +8,19 @@ from gaexp.errors import UserError
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.tracking.artifacts import MODEL
-from gaexp.tracking.location import Location
+
+_log = logging.getLogger(__name__)
 
 
-def open_model(name: str, uri: str | None = None, allow_code: bool = False) -> Model:
-    """From a JSON file, an exported folder, a run's id, or `latest`."""
+def open_model(
+    name: str, uri: str | None = None, allow_code: bool = False, *, as_start: bool = False
+) -> Model:
+    """Load a model from a JSON file, an exported folder, a run's id, or `latest`.
+
+    `latest` is the run that this user's last command trained or showed. With `as_start` it is
+    that of the last command that came to its end, so `init.run=latest` names the same run in
+    every job of a sweep, and again when that sweep is resumed.
+    """
     path = Path(name).expanduser()
     for file in (path, path / MODEL, path / "artifacts" / MODEL):
         if file.is_file():
@@ -20,10 +29,11 @@ def open_model(name: str, uri: str | None = None, allow_code: bool = False) -> M
         raise UserError(
             f"There is no model at '{name}'. Give an exported model, a run's id, or `latest`."
         )
-    # Only now, because MLflow takes a second to import.
-    from gaexp.tracking.reader import Reader
-    from gaexp.tracking.store import Store
+    from gaexp.tracking.store import Store  # only now, because MLflow takes a second to import
 
-    reader = Reader(Store(Location.of(uri)))
-    run = reader.run(name)
-    return model_file.loads(reader.artifact(run, MODEL), f"The model of run {run.id}", allow_code)
+    store = Store(uri)
+    run = store.last_completed_run() if as_start and name == "latest" else store.run(name)
+    if name == "latest":
+        data = run.params.get("problem.path") or run.params.get("problem")
+        _log.info("Using run %s (%s, seed %s), trained on %s.", run.id, run.variant, run.seed, data)
+    return model_file.loads(store.artifact(run, MODEL), f"The model of run {run.id}", allow_code)

@@ -5,13 +5,13 @@ import socket
 import threading
 import warnings
 from collections.abc import Callable
-from urllib.parse import urlsplit
 
 from gaexp.errors import UserError
 from gaexp.tracking.location import RUNS, Location
-from gaexp.tracking.reader import Reader
+from gaexp.tracking.store import Store
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
+# These switch off the parts of MLflow's server that the UI does not need.
 LEAN = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
@@ -19,27 +19,23 @@ LEAN = {
 }
 ASSISTANT = "/ajax-api/3.0/mlflow/assistant"
 VIEW = "?workflowType=machine_learning"  # or the sidebar is the one for language models
-# The browser refuses the page any other host.
+# With this policy, the browser does not let the page contact any other host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
-def route(reader: Reader, run_name: str | None) -> str:
-    """The UI's address for a run's charts, or for the runs table that has the newest run."""
+def route(store: Store, run_name: str | None) -> str:
+    """The UI's path to a run's charts, or else to the table of runs of the last experiment."""
     if run_name:
-        run = reader.run(run_name)
+        run = store.run(run_name)
         return f"/#/experiments/{run.experiment_id}/runs/{run.id}/model-metrics{VIEW}"
-    newest = reader.search(most=1)
-    return f"/#/experiments{f'/{newest[0].experiment_id}/runs' if newest else ''}{VIEW}"
-
-
-def address_of(location: Location) -> str:
-    """A tracking server's address, without credentials."""
-    parts = urlsplit(location.uri)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    last = store.last_command()
+    members = store.sweep(last.sweep) if last else []
+    shown = members[0] if members else next(store.search(page_size=1), None)
+    return f"/#/experiments{f'/{shown.experiment_id}/runs' if shown else ''}{VIEW}"
 
 
 def listen(port: int | None) -> socket.socket:
-    """By default on the usual port, or else on any that is free."""
+    """A socket on this port; by default on the usual port, or else on any that is free."""
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
     except (OSError, OverflowError) as error:
@@ -53,7 +49,7 @@ def listen(port: int | None) -> socket.socket:
 
 
 def serve(location: Location, listener: socket.socket, ready: Callable[[str], None]) -> None:
-    """Until a signal ends the process. `ready` is told the address."""
+    """Serve the UI until a signal ends the process. `ready` is called with its address."""
     # `mlflow server` hands its workers the store in this way. It would add two processes.
     os.environ.update(
         LEAN,

@@ -1,137 +1,256 @@
-"""Opening an MLflow store safely, and finding its experiments."""
+"""An MLflow store: opening it safely, and finding its experiments, runs and artifacts."""
 
+import logging
+import re
+import shlex
 import tempfile
-import threading
-import time
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
-from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Experiment
+from mlflow.entities import Experiment, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from gaexp import files
-from gaexp.errors import UserError, redacted
+from gaexp.errors import UserError, command, suggest
+from gaexp.tracking import latest, remote, sqlite
+from gaexp.tracking.guard import StoreError, guard, mlflow_settings
 from gaexp.tracking.location import RUNS, Location
+from gaexp.tracking.locks import live_writers, store_lock
+from gaexp.tracking.runs import EXPERIMENT_NAME_TAG, USER_TAG, WRITER_TAG, StoredRun
 
-PATIENCE_SECONDS = 6
-FIRST_NAME = "gaexp.name"  # an experiment's tag, which outlasts renaming
+GAEXP_RUNS = "tags.gaexp_version LIKE '%'"
+FINISHED = "attributes.status = 'FINISHED'"
 
-
-class StoreError(UserError):
-    """The store cannot be reached or written."""
+_log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, location: Location, create: bool = False) -> None:
-        self.location, database = location, location.database
-        if database and not create and not database.exists():
-            raise UserError(
-                f"There are no runs at {location}. Train first, go to the folder that holds runs/, "
-                "or name the store with --uri."
-            )
+    """The runs that gaexp keeps in one MLflow store. Other tools' runs are never seen.
+
+    `uri` is by default MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db. A relative path
+    starts at `folder`, by default the current one. A missing store is made only with `create`.
+    """
+
+    def __init__(
+        self, uri: str | None = None, *, create: bool = False, folder: Path | None = None
+    ) -> None:
+        self.folder = (folder or Path.cwd()).resolve()
+        self.location = location = Location.of(uri, self.folder)
+        self._reported_damage: set[str] = set()
         with self.guard():
-            if database and not (database.exists() and database.stat().st_size):
-                self._create(database)
-            self.client = MlflowClient(location.uri) if database else self._connect()
+            if location.database:
+                sqlite.prepare(location, location.database, create)
+            else:
+                remote.prepare(location, create)
+            self.client = MlflowClient(location.uri)
+        if location.database:
+            with suppress(StoreError):  # a store that cannot be written can still be read
+                self._mark_abandoned_runs()
 
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Servers, drivers and disks each fail in their own way; users get one kind of message."""
-        try:
-            yield
-        except UserError:
-            raise
-        except Exception as error:
-            cause = redacted((str(error) or type(error).__name__).splitlines()[0])[:300]
-            cure = (
-                "that the server is up"
-                if self.location.is_server
-                else "its path, permissions and free space"
-            )
-            raise StoreError(
-                f"Cannot use the store at {self.location}: {cause.rstrip('.')}. Check {cure}."
-            ) from None
+    def guard(self) -> AbstractContextManager[None]:
+        """Use `client` only inside this, which turns its failures into one StoreError."""
+        return guard(self.location)
 
-    def _lock(self) -> AbstractContextManager:
-        database = self.location.database
-        return FileLock(f"{database}.lock") if database else nullcontext()
+    def _mark_abandoned_runs(self) -> None:
+        """A process that is killed outright leaves its runs RUNNING."""
+        running = "attributes.status = 'RUNNING'"
+        if not next(self.search(running), None):
+            return
+        with self.guard(), store_lock(self.location):
+            live = live_writers(self.location)
+            for run in list(self.search(running)):
+                if run.tags.get(WRITER_TAG) not in live:
+                    self.set_tags(run, {"stop_reason": "interrupted"})
+                    self.client.set_terminated(run.id, "KILLED")
 
-    def _create(self, database: Path) -> None:
-        """A half-made store never opens again, so it is made elsewhere and moved in whole."""
-        database.parent.mkdir(parents=True, exist_ok=True)
-        with self._lock(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            if not (database.exists() and database.stat().st_size):
-                draft = Path(folder, "mlflow.db")
-                MlflowClient(Location.sqlite(draft).uri)
-                files.write_atomically(database, draft.read_bytes())
+    # Experiments
 
-    def _connect(self) -> MlflowClient:
-        answer: Future[MlflowClient] = Future()
-
-        def knock() -> None:
-            try:
-                client = MlflowClient(self.location.uri)
-                client.search_experiments(max_results=1)
-                answer.set_result(client)
-            except Exception as error:
-                answer.set_exception(error)
-
-        threading.Thread(target=knock, daemon=True).start()
-        try:
-            return answer.result(PATIENCE_SECONDS)
-        except TimeoutError:
-            raise TimeoutError(f"no answer in {PATIENCE_SECONDS} seconds") from None
+    def experiments(self, name: str | None = None) -> list[Experiment]:
+        """All experiments, or those that have this name or were created with it."""
+        with self.guard():
+            found = self.client.search_experiments(max_results=10_000)
+        return [e for e in found if name in (None, e.name, e.tags.get(EXPERIMENT_NAME_TAG))]
 
     def experiment_for_new_runs(self, name: str) -> str:
-        with self.guard(), self._lock():
+        """The id of the experiment with this name, which is created if there is none."""
+        with self.guard(), store_lock(self.location):
             experiment = self.client.get_experiment_by_name(name)
-            if experiment and experiment.lifecycle_stage == "deleted":
-                raise UserError(
-                    f"The experiment '{name}' was deleted, and MLflow keeps its name. Choose "
-                    "another with tracking.experiment=NAME, or restore it: MLFLOW_TRACKING_URI="
-                    f"'{redacted(self.location.uri)}' mlflow experiments restore "
-                    f"-x {experiment.experiment_id}"
-                )
-            if experiment and self._has_moved(experiment):
-                # MLflow cannot change where an experiment's artifacts go, so it needs a successor.
-                self.client.rename_experiment(
-                    experiment.experiment_id, f"{name} (before move {time.time_ns()})"
-                )
-            elif experiment:
-                return experiment.experiment_id
-            return self._create_experiment(name)
-
-    def _has_moved(self, experiment: Experiment) -> bool:
-        folder = self.location.artifacts
-        ours = FIRST_NAME in experiment.tags and experiment.artifact_location.startswith(
-            ("file:", "/")
-        )
-        return bool(
-            folder and ours and Path(local_file_uri_to_path(experiment.artifact_location)) != folder
-        )
+            if experiment is None:
+                return self._create_experiment(name)
+        if experiment.lifecycle_stage == "deleted":
+            restore = "experiments", "restore", "-x", experiment.experiment_id
+            uri = shlex.quote(self.location.public_uri)
+            raise UserError(
+                f"The experiment '{name}' was deleted, and MLflow keeps its name. Choose another "
+                "with tracking.experiment=NAME, or restore it: "
+                f"MLFLOW_TRACKING_URI={uri} {command(*restore, module='mlflow')}"
+            )
+        return experiment.experiment_id
 
     def _create_experiment(self, name: str) -> str:
-        folder = (
-            None
-            if self.location.is_server
-            else self.location.artifacts or (RUNS / "artifacts").resolve()
-        )
+        folder = self.location.artifacts or self.folder / RUNS / "artifacts"
+        artifacts = None if self.location.is_server else folder.as_uri()
         # Without this kind, the UI opens on its view for language models.
-        tags = {"mlflow.experimentKind": "custom_model_development", FIRST_NAME: name}
+        tags = {"mlflow.experimentKind": "custom_model_development", EXPERIMENT_NAME_TAG: name}
         try:
-            return self.client.create_experiment(name, folder.as_uri() if folder else None, tags)
+            return self.client.create_experiment(name, artifacts, tags)
         except MlflowException:  # another machine may have been quicker
             if experiment := self.client.get_experiment_by_name(name):
                 return experiment.experiment_id
             raise
 
-    def experiments(self, name: str | None = None) -> list[Experiment]:
-        """All of them, or those that have or had this name."""
+    # Runs
+
+    def search(
+        self, *conditions: str, experiment: str | None = None, page_size: int = 2000
+    ) -> Iterator[StoredRun]:
+        """The runs that meet all these MLflow filters, newest first. Damaged runs are left out."""
+        ids = [each.experiment_id for each in self.experiments(experiment)]
+        condition, token = " AND ".join([GAEXP_RUNS, *conditions]), None
+        while ids:
+            with self.guard():
+                page = self.client.search_runs(
+                    ids, condition, max_results=page_size, page_token=token
+                )
+            for run in map(StoredRun.of, page):
+                if not run.damage:
+                    yield run
+                elif run.id not in self._reported_damage:
+                    self._reported_damage.add(run.id)
+                    _log.warning("Run %s is left out, because %s.", run.id, run.damage)
+            if not (token := page.token):
+                return
+
+    def run(self, name: str) -> StoredRun:
+        """The run with this id or start of an id, or else the one that `latest` means."""
+        if name == "latest":
+            return self._latest_run()
+        found = self._by_id(name)
+        if len(found) != 1:
+            raise UserError(
+                f"'{name}' matches {len(found)} runs in {self.location}. Give a run's id, "
+                "or `latest`."
+            )
+        return found[0]
+
+    def _by_id(self, start: str) -> list[StoredRun]:
+        is_id = re.fullmatch(r"[0-9a-f]{6,32}", start)
+        return list(self.search(f"attributes.run_id LIKE '{start}%'")) if is_id else []
+
+    def sweep(self, name: str) -> list[StoredRun]:
+        """A sweep's runs, including those of other sweeps that it took over on resuming."""
+        if not re.fullmatch(r"[\w.-]+", name):
+            return []
+        members = chain(
+            self.search(f"tags.sweep = '{name}'"), self.search(f"tags.`variant.{name}` LIKE '%'")
+        )
+        return list({run.id: run.as_member_of(name) for run in members}.values())
+
+    def named(self, name: str | None) -> list[StoredRun]:
+        """The runs of a sweep, an experiment or a run id; by default, of the user's last sweep."""
+        if name is None or name == "latest":
+            return self._latest_sweep()
+        if runs := self.sweep(name) or list(self.search(experiment=name)) or self._by_id(name):
+            return runs
+        names = [
+            *(each.name for each in self.experiments()),
+            *(run.sweep for run in islice(self.search(), 2000)),
+        ]
+        raise UserError(
+            f"No sweep, experiment or run named '{name}' has runs. {suggest(name, names)}"
+        )
+
+    def set_tags(self, run: StoredRun, tags: dict[str, str]) -> None:
+        """Add these tags to a run, or change them."""
         with self.guard():
-            found = self.client.search_experiments(max_results=10_000)
-        return [each for each in found if name in (None, each.name, each.tags.get(FIRST_NAME))]
+            new = [RunTag(key, value) for key, value in tags.items()]
+            self.client.log_batch(run.id, tags=new, synchronous=True)
+
+    # What `latest` means
+
+    def last_command(self) -> latest.LastCommand | None:
+        """This user's last training command. Release 0.1.0 recorded none."""
+        return latest.last_command(self.experiments(), self.location)
+
+    def record_command(self, experiment_id: str, last: latest.LastCommand) -> None:
+        """Make this the user's last training command."""
+        with self.guard():
+            key = latest.tag_key(self.location)
+            self.client.set_experiment_tag(experiment_id, key, last.model_dump_json())
+
+    def last_completed_run(self) -> StoredRun:
+        """The run of the last of this user's commands that came to its end."""
+        last = self.last_command()
+        found = self._by_id(last.run_id) if last and last.run_id else []
+        if last and last.complete and not found:  # that run has been deleted or damaged
+            found = [run for run in self.sweep(last.sweep) if run.is_finished]
+        return found[0] if found else self._newest_of_user(FINISHED)
+
+    def _latest_run(self) -> StoredRun:
+        last = self.last_command()
+        if last is None or last.complete:
+            return self.last_completed_run()
+        finished = (run for run in self.sweep(last.sweep) if run.is_finished)
+        if recent := [run for run in finished if (run.ended or 0) >= last.started]:
+            return recent[0]
+        earlier = f", such as that of the one before it, {last.run_id}" if last.run_id else ""
+        raise UserError(
+            f"Your last command (sweep {last.sweep}) has not finished any run. Let it end, "
+            f"complete it with resume=true, or give a run's id{earlier}."
+        )
+
+    def _latest_sweep(self) -> list[StoredRun]:
+        last = self.last_command()
+        if last and (runs := self.sweep(last.sweep)):
+            return runs
+        if last and not last.complete:
+            raise UserError(
+                f"Your last command (sweep {last.sweep}) has stored no run. Let it end, complete "
+                "it with resume=true, or name another sweep."
+            )
+        return self.sweep(self._newest_of_user().sweep)
+
+    def _newest_of_user(self, *conditions: str) -> StoredRun:
+        """A run of release 0.1.0 names no user, and counts as everyone's."""
+        user, newest = latest.user_id(self.location), None
+        for run in self.search(*conditions, page_size=100):
+            if run.tags.get(USER_TAG, user).startswith(user):
+                return run
+            newest = newest or run
+        if newest:
+            raise UserError(
+                f"The runs in {self.location} are other users'. Train one, or name one of theirs: "
+                f"the newest is run {newest.id}, of sweep {newest.sweep}."
+            )
+        raise UserError(f"No run has finished in {self.location}. Train first.")
+
+    # Artifacts
+
+    def artifact(self, run: StoredRun, name: str) -> bytes:
+        """The content of one of a run's files."""
+        try:
+            if folder := self._local_folder(run):
+                return (folder / name).read_bytes()
+            with tempfile.TemporaryDirectory() as scratch, mlflow_settings(self.location):
+                return Path(self.client.download_artifacts(run.id, name, scratch)).read_bytes()
+        except Exception as error:
+            cure = "Restore it from a copy" if run.is_finished else "Finish it with resume=true"
+            raise UserError(
+                f"Cannot get {name} of run {run.id}, which is {run.status}. {cure}."
+            ) from error
+
+    def attach(self, run: StoredRun, folder: Path, under: str | None = None) -> None:
+        """Copy a folder's files among a run's artifacts, optionally into a subfolder."""
+        with self.guard():
+            if local := self._local_folder(run):
+                LocalArtifactRepository(local.as_uri()).log_artifacts(str(folder), under)
+            else:
+                self.client.log_artifacts(run.id, str(folder), under)
+
+    def _local_folder(self, run: StoredRun) -> Path | None:
+        """The path that MLflow has is stale if the store moved and cannot be written."""
+        root = self.location.artifacts
+        return root / run.id / "artifacts" if root and (root / run.id).is_dir() else None

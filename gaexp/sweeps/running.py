@@ -1,0 +1,191 @@
+"""The loop of the main thread: it logs what the workers post, and saves it when things go wrong."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from gaexp.config.variant import Variant
+from gaexp.engine.blas import one_blas_thread
+from gaexp.networks import model_file
+from gaexp.sweeps import checkpoints
+from gaexp.sweeps.interrupts import Interrupted, Interruption
+from gaexp.sweeps.jobs import Job, Outcome
+from gaexp.sweeps.run_files import artifacts_of, baselines_of
+from gaexp.sweeps.workers import Snapshot, Workers, cores
+from gaexp.tracking.artifacts import CONFIG
+from gaexp.tracking.guard import StoreError
+from gaexp.tracking.run_logger import RunLogger, RunLost
+
+# After a signal, the workers have so long to pause, and the series so long to be logged.
+PAUSE_SECONDS, LOG_SECONDS = 0.5, 1.0
+CHECKPOINT_SHARE = 1 / 20  # of the time, at most, goes to writing a job's checkpoints
+
+
+def run_jobs(
+    jobs: list[Job],
+    logger_for: Callable[[Job, float], RunLogger],
+    on_end: Callable[[Job, Outcome], None],
+    progress: Callable[[float], None],
+) -> None:
+    """Train the jobs on threads, and log them. Whatever ends this early, their work is saved.
+
+    `logger_for` opens the run of a job that started at a given time. `on_end` gets each job's
+    outcome, and `progress` is told how many jobs' worth of work is done.
+    """
+    with Interruption() as interruption, one_blas_thread():
+        _Loop(jobs, logger_for, interruption).run(on_end, progress)
+
+
+class _Loop:
+    def __init__(
+        self,
+        jobs: list[Job],
+        logger_for: Callable[[Job, float], RunLogger],
+        interruption: Interruption,
+    ) -> None:
+        self.jobs, self.logger_for, self.interruption = jobs, logger_for, interruption
+        self.ended: set[Job] = set()
+        # These hold only the jobs that have begun and not ended.
+        self.loggers: dict[Job, RunLogger] = {}
+        self.snapshots: dict[Job, Snapshot] = {}
+        self.next_checkpoint: dict[Job, float] = {}
+        self.baselines: dict[Variant, dict[str, float]] = {}
+
+    def run(
+        self, on_end: Callable[[Job, Outcome], None], progress: Callable[[float], None]
+    ) -> None:
+        self._try_the_store()
+        count = max(job.variant.config.workers or cores() for job in self.jobs)
+        workers = Workers(self.jobs, count)
+        try:
+            while len(self.ended) < len(self.jobs) and not self.interruption.signal:
+                snapshot = workers.next(0.05)
+                if snapshot and (outcome := self._log(snapshot)):
+                    workers.cancelled.add(snapshot.job)  # still training, if its run was lost
+                    on_end(snapshot.job, outcome)
+                progress(len(self.ended) + workers.progress)
+        except StoreError as error:
+            raise StoreError(f"{error} {self._save_all(workers)}") from None
+        except BaseException:  # such as a closed terminal, or a launcher's timeout
+            self._save_all(workers)
+            with suppress(StoreError):
+                self._close_all()
+            raise
+        if len(self.ended) < len(self.jobs):
+            saved = self._save_all(workers)
+            try:
+                self._close_all()
+            except StoreError as error:
+                saved = f"{error} {saved}"
+            raise Interrupted(self.interruption.signal, f"Interrupted. {saved}")
+
+    def _try_the_store(self) -> None:
+        """Open the first run now, so a store that refuses runs or files says so before training."""
+        job = self.jobs[0]
+        try:
+            self._logger(job, time.time()).log_files(_config_file(job))
+        except RunLost:
+            pass  # it is reported with the job's first snapshot
+        except StoreError:
+            with suppress(StoreError):
+                self._close_all()
+            raise
+
+    def _logger(self, job: Job, started: float) -> RunLogger:
+        if job not in self.loggers:
+            self.loggers[job] = self.logger_for(job, started)
+            self.loggers[job].log_params(job.variant.params | {"seed": str(job.seed)})
+        return self.loggers[job]
+
+    def _out_of_time(self) -> bool:
+        return self.interruption.seconds > LOG_SECONDS
+
+    def _log(self, snapshot: Snapshot) -> Outcome | None:
+        """Log a snapshot. Returns its job's outcome if that has now ended."""
+        job = snapshot.job
+        if job in self.ended:
+            return None
+        self.snapshots[job], outcome = snapshot, None
+        try:
+            if snapshot.final:
+                outcome = self._close(snapshot)
+            else:
+                self._update(snapshot)
+        except RunLost as error:
+            outcome = job.outcome(stop_reason="failed", error=str(error))
+        if outcome:
+            self.ended.add(job)
+            for each in (self.loggers, self.snapshots, self.next_checkpoint):
+                each.pop(job, None)
+        return outcome
+
+    def _update(self, snapshot: Snapshot) -> None:
+        job, began = snapshot.job, time.monotonic()
+        assert snapshot.result is not None
+        if began >= self.next_checkpoint.get(job, 0):
+            _save(snapshot)
+            self.next_checkpoint[job] = began + (time.monotonic() - began) / CHECKPOINT_SHARE
+        self._logger(job, snapshot.started).log_series(snapshot.result.history, self._out_of_time)
+
+    def _close(self, snapshot: Snapshot) -> Outcome | None:
+        """End the job's run. Returns None if it was cut short, and so is marked KILLED."""
+        job, result = snapshot.job, snapshot.result
+        logger = self._logger(job, snapshot.started)
+        if result is None:
+            logger.log_files(_config_file(job))
+            logger.end("FAILED", {}, {"stop_reason": "failed", "error": str(snapshot.error)[:4000]})
+            return job.outcome(run_id=logger.run.id, stop_reason="failed", error=snapshot.error)
+        complete = logger.log_series(result.history, self._out_of_time) and snapshot.final
+        logger.log_files(_config_file(job) | artifacts_of(result))
+        if not complete:
+            _mark_killed(logger)
+            return None
+        if job.variant not in self.baselines:
+            self.baselines[job.variant] = baselines_of(result.problem)
+        metrics = result.metrics | self.baselines[job.variant]
+        tags = {"stop_reason": result.stop_reason}
+        tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}
+        logger.end("FINISHED", metrics, tags)
+        checkpoints.remove(job.checkpoint)
+        return job.outcome(
+            run_id=logger.run.id,
+            metrics=metrics,
+            stop_reason=result.stop_reason,
+            result=result,
+            model=result.model,
+        )
+
+    def _save_all(self, workers: Workers) -> str:
+        """Stop the workers and checkpoint every open job. Returns what to tell the user."""
+        for snapshot in workers.stop(PAUSE_SECONDS):
+            if snapshot.job not in self.ended:
+                self.snapshots[snapshot.job] = snapshot
+        folders = {str(folder) for each in self.snapshots.values() if (folder := _save(each))}
+        where = f"The work so far is kept in {' and '.join(folders)}. " if folders else ""
+        return f"{where}The same command with resume=true completes it."
+
+    def _close_all(self) -> None:
+        """End every open run, with as much as is known of it."""
+        for job in self.snapshots | self.loggers:
+            with suppress(RunLost):
+                if job in self.snapshots:
+                    self._close(self.snapshots[job])
+                else:
+                    _mark_killed(self.loggers[job])
+
+
+def _config_file(job: Job) -> dict[str, bytes]:
+    return {CONFIG: job.variant.yaml(job.seed).encode()}
+
+
+def _mark_killed(logger: RunLogger) -> None:
+    logger.end("KILLED", {}, {"stop_reason": "interrupted"})
+
+
+def _save(snapshot: Snapshot) -> Path | None:
+    """Write the job's checkpoint. Returns its folder, or None if nothing was written."""
+    if snapshot.state is None or snapshot.result is None:
+        return None
+    model = model_file.dumps(snapshot.result.model)
+    return checkpoints.save(snapshot.job.checkpoint, snapshot.state, model)

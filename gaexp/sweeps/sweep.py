@@ -1,0 +1,223 @@
+"""A sweep: some variants, each run with each of its seeds, under one name in one store."""
+
+import hashlib
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from gaexp.config.variant import Variant
+from gaexp.errors import UserError
+from gaexp.networks import model_file
+from gaexp.networks.model import Model
+from gaexp.sweeps import checkpoints
+from gaexp.sweeps.jobs import Job, Outcome, match_runs
+from gaexp.sweeps.running import run_jobs
+from gaexp.tracking.artifacts import MODEL
+from gaexp.tracking.guard import mlflow_settings
+from gaexp.tracking.latest import LastCommand
+from gaexp.tracking.location import RUNS
+from gaexp.tracking.locks import live_writers, new_writer, store_lock
+from gaexp.tracking.run_logger import RunLogger
+from gaexp.tracking.runs import WRITER_TAG, StoredRun
+from gaexp.tracking.store import Store
+
+_log = logging.getLogger(__name__)
+
+
+def new_sweep_name() -> str:
+    """A name made from the time."""
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+
+
+class Sweep:
+    """Variants that are ready to be trained. Making one opens their store, or creates it.
+
+    The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
+    `folder` holds runs/, and is by default the current one; changing folder later moves nothing.
+
+    A launcher's job trains its part with `Sweep(variants, whole.name, whole.folder).train()`.
+    """
+
+    def __init__(
+        self, variants: list[Variant], name: str | None = None, folder: Path | None = None
+    ) -> None:
+        tracking = variants[0].config.tracking
+        self.variants = variants
+        self.store = Store(tracking.uri, create=True, folder=folder)
+        self.folder = self.store.folder
+        names = dict.fromkeys(variant.config.tracking.experiment for variant in variants)
+        self._experiments = {each: self.store.experiment_for_new_runs(each) for each in names}
+        self.name = name or tracking.sweep or self._resumed_name() or new_sweep_name()
+
+    @property
+    def size(self) -> int:
+        """The number of runs."""
+        return sum(len(variant.seeds) for variant in self.variants)
+
+    def train(
+        self,
+        *,
+        requeued: bool = False,
+        keep_results: bool = False,
+        progress: Callable[[int, float], None] = lambda ended, done: None,
+    ) -> list[Outcome]:
+        """Train in this process. Gives one outcome for each variant and seed, in their order.
+
+        With `requeued`, this sweep's own earlier runs are resumed even without resume=true.
+        Outcomes hold their results and models only with `keep_results`, as those take memory.
+        `progress` is told how many runs have ended, and how many runs' worth of work is done.
+        """
+        with ExitStack() as stack:
+            stack.enter_context(mlflow_settings(self.store.location))
+            jobs, writer, loggers = self._claim(requeued, stack)
+            outcomes = {job: self._skip(job, keep_results) for job in jobs if job.is_finished}
+            left, skipped = [job for job in jobs if not job.is_finished], len(outcomes)
+
+            def logger_for(job: Job, started: float) -> RunLogger:
+                experiment = self._experiments[job.variant.config.tracking.experiment]
+                name = f"{job.variant.label} seed={job.seed}"
+                return loggers.pop(job, None) or RunLogger.create(
+                    self.store, writer, experiment, name, job.tags, started
+                )
+
+            def on_end(job: Job, outcome: Outcome) -> None:
+                lean = replace(outcome, result=None, model=None)
+                outcomes[job] = outcome if keep_results else lean
+
+            if left:
+                run_jobs(
+                    left, logger_for, on_end, lambda done: progress(len(outcomes), skipped + done)
+                )
+        return [outcomes[job] for job in jobs]
+
+    def as_latest(self, train: Callable[[], list[Outcome]]) -> list[Outcome]:
+        """Call `train`, and make what it trains or skips the user's `latest`.
+
+        `train` may hand the variants to other processes. A lone outcome then gets its model from
+        the store, so that it can be shown.
+        """
+        experiment, before = next(iter(self._experiments.values())), self.store.last_command()
+        now = int(time.time() * 1000)
+        last = LastCommand(started=now, sweep=self.name, run_id=before.run_id if before else None)
+        self.store.record_command(experiment, last)
+        outcomes = train()
+        if finished := [outcome.run_id for outcome in outcomes if not outcome.error]:
+            # Of two commands that overlap, the one that ends last is the latest.
+            ended = {"started": int(time.time() * 1000), "complete": True, "run_id": finished[-1]}
+            self.store.record_command(experiment, last.model_copy(update=ended))
+            if len(outcomes) == 1 and outcomes[0].model is None:
+                model = self._stored_model(self.store.run(str(finished[0])), self.variants[0])
+                return [replace(outcomes[0], model=model)]
+        return outcomes
+
+    def failed(self, variant: Variant, error: str) -> list[Outcome]:
+        """The outcomes of a variant whose job failed as a whole, in another process."""
+        return [self._job(variant, seed).outcome(error=error) for seed in variant.seeds]
+
+    def _job(
+        self, variant: Variant, seed: int, resumes: bool = False, earlier: StoredRun | None = None
+    ) -> Job:
+        return Job(variant, seed, self.name, self.folder / RUNS / "checkpoints", resumes, earlier)
+
+    def _earlier_runs(self, variant: Variant, *conditions: str) -> list[StoredRun]:
+        runs = self.store.search(
+            f"tags.config_digest = '{variant.digest}'",
+            *conditions,
+            experiment=variant.config.tracking.experiment,
+        )
+        return [run for run in runs if run.seed in variant.seeds]
+
+    def _resumed_name(self) -> str | None:
+        """Resumed runs stay in their sweep, unless it also holds runs that are not wanted now."""
+        resuming = (variant for variant in self.variants if variant.config.resume)
+        wanted = {run.id: run for variant in resuming for run in self._earlier_runs(variant)}
+        if not wanted:
+            return None
+        name = max(wanted.values(), key=lambda run: run.started).sweep
+        return name if all(run.id in wanted for run in self.store.sweep(name)) else None
+
+    def _jobs(self, requeued: bool) -> list[Job]:
+        candidates = {}
+        for variant in self.variants:
+            if variant.config.resume:
+                candidates[variant] = self._earlier_runs(variant)
+            elif requeued:
+                candidates[variant] = self._earlier_runs(variant, f"tags.sweep = '{self.name}'")
+        earlier = match_runs(candidates, self.name)
+        return [
+            self._job(variant, seed, variant in candidates, earlier.get((variant, seed)))
+            for variant in self.variants
+            for seed in variant.seeds
+        ]
+
+    def _claim(
+        self, requeued: bool, stack: ExitStack
+    ) -> tuple[list[Job], str, dict[Job, RunLogger]]:
+        """Become a writer until `stack` closes, and take over the unfinished earlier runs.
+
+        A resuming sweep first waits for any process that is writing one of those runs, or that
+        was given the same work, whose runs may not be in the store yet.
+        """
+        location = self.store.location
+        work = [
+            (each.config.tracking.experiment, each.digest, each.seeds) for each in self.variants
+        ]
+        prefix = hashlib.sha256(repr(work).encode()).hexdigest()[:12]
+        while True:
+            with self.store.guard(), store_lock(location):
+                live, jobs = live_writers(location), self._jobs(requeued)
+                cut = {job: job.earlier for job in jobs if job.earlier and not job.is_finished}
+                rivals = live & {run.tags.get(WRITER_TAG) for run in cut.values()}
+                if any(each.config.resume for each in self.variants):
+                    rivals |= {name for name in live if name.startswith(prefix)}
+                if not rivals:
+                    writer = stack.enter_context(new_writer(location, prefix))
+                    loggers = {
+                        job: RunLogger.take_over(self.store, writer, run)
+                        for job, run in cut.items()
+                    }
+                    break
+            self._wait_for(rivals)
+        for job in jobs:
+            self._adopt(job)
+        return jobs, writer, loggers
+
+    def _wait_for(self, writers: set[str]) -> None:
+        _log.warning("Another process is training these runs. Waiting for it to end.")
+        while writers:
+            time.sleep(0.2)
+            with self.store.guard(), store_lock(self.store.location):
+                writers = writers & live_writers(self.store.location)
+
+    def _adopt(self, job: Job) -> None:
+        """Count an earlier run in this sweep, without taking it from its own."""
+        run, tags = job.earlier, job.tags
+        if run and (run.sweep, run.variant) != (self.name, tags["variant"]):
+            labels = {f"{key}.{self.name}": tags[key] for key in ("variant", "varied")}
+            self.store.set_tags(run, labels)
+
+    def _skip(self, job: Job, with_model: bool) -> Outcome:
+        run = job.earlier
+        assert run is not None
+        checkpoints.remove(job.checkpoint)
+        return job.outcome(
+            run_id=run.id,
+            metrics=run.metrics,
+            stop_reason=run.tags["stop_reason"],
+            model=self._stored_model(run, job.variant) if with_model else None,
+            skipped=True,
+        )
+
+    def _stored_model(self, run: StoredRun, variant: Variant) -> Model | None:
+        """The model may name a plug-in only if the user's own config does."""
+        allow_code = "_target_" in repr(variant.tree["network"])
+        try:
+            content = self.store.artifact(run, MODEL)
+            return model_file.loads(content, f"The model of run {run.id}", allow_code)
+        except UserError as error:
+            _log.warning("%s", error)
+            return None

@@ -1,0 +1,151 @@
+"""Writing one run to MLflow: in batches, from one process at a time, and no point twice."""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from gaexp.errors import UserError
+from gaexp.tracking.latest import login_name, user_id
+from gaexp.tracking.runs import USER_TAG, WRITER_TAG, StoredRun
+from gaexp.tracking.store import Store
+
+TRACKED = ("best_fitness", "avg_fitness")  # the first of SERIES; the history artifact has all
+POINTS_PER_BATCH = 500
+# File locks do not reach other machines. So on a server a writer checks this often that the run
+# is still its own, and one that takes a run over waits twice as long before it writes.
+LEASE_SECONDS = 1.0
+
+
+class RunLost(UserError):
+    """The run was deleted, or taken over by another process. The rest of the store is usable."""
+
+
+class RunLogger:
+    """Logs one run for the writer (see locks.py) whose name is in the run's tags."""
+
+    def __init__(self, store: Store, run: StoredRun, writer: str, is_new: bool) -> None:
+        self.store, self.run, self._writer = store, run, writer
+        self._confirmed_at = time.monotonic()
+        # The number of points that the store has of each series. None until it has been asked.
+        self._counts = [0] * len(TRACKED) if is_new else None
+
+    @classmethod
+    def create(
+        cls,
+        store: Store,
+        writer: str,
+        experiment_id: str,
+        name: str,
+        tags: dict[str, str],
+        started: float,
+    ) -> "RunLogger":
+        """Start a new run. `started` is in seconds since the epoch."""
+        ours = {WRITER_TAG: writer, USER_TAG: user_id(store.location), "mlflow.user": login_name()}
+        with store.guard():
+            run = store.client.create_run(experiment_id, int(started * 1000), tags | ours, name)
+        return cls(store, StoredRun.of(run), writer, is_new=True)
+
+    @classmethod
+    def take_over(cls, store: Store, writer: str, run: StoredRun) -> "RunLogger":
+        """Become the writer of an unfinished run. It is RUNNING again from the first write."""
+        store.set_tags(run, {WRITER_TAG: writer})
+        return cls(store, run, writer, is_new=False)
+
+    def log_params(self, params: dict[str, str]) -> None:
+        """Log those that the run does not have yet; MLflow cannot change a param."""
+        with self._writing():
+            new = [Param(*each) for each in params.items() if each[0] not in self.run.params]
+            self.store.client.log_batch(self.run.id, params=new, synchronous=True)
+
+    def log_series(self, history: np.ndarray, give_up: Callable[[], bool]) -> bool:
+        """Log the points that the store lacks. Returns False if `give_up` said to stop first."""
+        now, counts = _now(), self._reopen()
+        while (first := min(counts)) < len(history):
+            if give_up():
+                return False
+            end = min(first + POINTS_PER_BATCH, len(history))
+            batch = [
+                Metric(key, value, now, step)
+                for column, (key, start) in enumerate(zip(TRACKED, counts, strict=True))
+                for step, value in enumerate(history[start:end, column].tolist(), start)
+            ]
+            with self._writing():  # newest first, or MLflow rewrites its latest value each time
+                self.store.client.log_batch(self.run.id, batch[::-1], synchronous=True)
+            counts[:] = [max(end, count) for count in counts]
+        return True
+
+    def log_files(self, contents: dict[str, bytes]) -> None:
+        """Store these artifacts, given by name."""
+        with self._writing(), tempfile.TemporaryDirectory() as folder:
+            for name, content in contents.items():
+                Path(folder, name).write_bytes(content)
+            self.store.attach(self.run, Path(folder))
+
+    def end(self, status: str, metrics: dict[str, float], tags: dict[str, str]) -> None:
+        """Log the final metrics that are finite, and the tags, and then set the status."""
+        with self._writing():
+            new = [
+                Metric(key, value, _now(), 0)
+                for key, value in metrics.items()
+                if key not in self.run.metrics and math.isfinite(value)
+            ]
+            self.store.client.log_batch(
+                self.run.id, new, tags=[RunTag(*tag) for tag in tags.items()], synchronous=True
+            )
+            self.store.client.set_terminated(self.run.id, status)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self._reopen()
+        with self.store.guard():
+            if self._lease_left() < 0:
+                self._confirm()
+            try:
+                yield
+            except MlflowException as error:
+                if error.get_http_status_code() in (400, 404):  # MLflow's answers for a deleted run
+                    self._confirm()
+                raise
+
+    def _lease_left(self) -> float:
+        if self.store.location.database:
+            return math.inf
+        return self._confirmed_at + LEASE_SECONDS - time.monotonic()
+
+    def _reopen(self) -> list[int]:
+        """Before the first write to a run that was taken over, see how far it got."""
+        if self._counts is None:
+            if not self.store.location.database:
+                time.sleep(max(0, self._lease_left() + LEASE_SECONDS))
+            with self.store.guard():
+                self._confirm()
+                client = self.store.client
+                client.update_run(self.run.id, "RUNNING")
+                self._counts = [len(client.get_metric_history(self.run.id, k)) for k in TRACKED]
+        return self._counts
+
+    def _confirm(self) -> None:
+        """Raise RunLost unless the run still exists, and is still this writer's."""
+        deleted = RunLost(f"Run {self.run.id} was deleted from the store while it trained.")
+        try:
+            run = self.store.client.get_run(self.run.id)
+        except MlflowException as error:
+            if error.get_http_status_code() != 404:
+                raise
+            raise deleted from None
+        if run.info.lifecycle_stage == "deleted":
+            raise deleted
+        if run.data.tags.get(WRITER_TAG, self._writer) != self._writer:
+            raise RunLost(f"Another process resumed run {self.run.id}, and will complete it.")
+        self.run, self._confirmed_at = StoredRun.of(run), time.monotonic()
+
+
+def _now() -> int:
+    return int(time.time() * 1000)

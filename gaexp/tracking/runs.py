@@ -1,0 +1,76 @@
+"""A run as it is read from a store, and the tags by which gaexp knows it."""
+
+from dataclasses import dataclass, replace
+
+from mlflow.entities import Run
+
+from gaexp.tracking.upgrading import final_metrics
+
+EXPERIMENT_NAME_TAG = "gaexp.name"  # marks gaexp's experiments, and outlasts a renaming
+WRITER_TAG = "gaexp.writer"  # see locks.py
+USER_TAG = "gaexp.user"  # see latest.py
+REQUIRED_TAGS = ("sweep", "variant", "varied", "seed", "config_digest", "data_digest")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """An MLflow run that gaexp made. Its times are in milliseconds since the epoch."""
+
+    id: str
+    experiment_id: str
+    status: str
+    started: int
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+    ended: int | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "StoredRun":
+        """Convert MLflow's own record of a run."""
+        info, data = run.info, run.data
+        return cls(
+            info.run_id,
+            info.experiment_id,
+            info.status,
+            info.start_time,
+            data.params,
+            final_metrics(data.metrics),
+            data.tags,
+            info.end_time,
+        )
+
+    @property
+    def seed(self) -> int:
+        """The seed that it was trained with."""
+        return int(self.tags["seed"])
+
+    @property
+    def sweep(self) -> str:
+        """The name of its sweep."""
+        return self.tags["sweep"]
+
+    @property
+    def variant(self) -> str:
+        """The label of its variant."""
+        return self.tags["variant"]
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it trained to its end, and everything about it was stored."""
+        return self.status == "FINISHED"
+
+    @property
+    def damage(self) -> str | None:
+        """Why gaexp cannot use this run, if someone removed or changed a tag that it needs."""
+        needed = (*REQUIRED_TAGS, "stop_reason") if self.is_finished else REQUIRED_TAGS
+        if missing := [key for key in needed if key not in self.tags]:
+            return f"it has lost its tag '{missing[0]}'"
+        return None if self.tags["seed"].isdecimal() else "its tag 'seed' is not a number"
+
+    def as_member_of(self, sweep: str) -> "StoredRun":
+        """This run with the labels that it has in a sweep that took it over on resuming."""
+        labels = {
+            key: self.tags.get(f"{key}.{sweep}", self.tags[key]) for key in ("variant", "varied")
+        }
+        return replace(self, tags=self.tags | labels | {"sweep": sweep})
