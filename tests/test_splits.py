@@ -222,6 +222,8 @@ def test_day_and_month_need_telling_apart_only_if_the_order_depends_on_it():
         rank_dates(["13/01/2024", "01/13/2024"], "")
     with pytest.raises(UserError, match="'early', which is no date"):
         rank_dates(["early", "late"], "")
+    with pytest.raises(UserError, match="in hours or in minutes"):
+        rank_dates(["59:30", "1:00:10"], "")
 
 
 COLUMNS = {

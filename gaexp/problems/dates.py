@@ -39,6 +39,11 @@ def rank_dates(texts: Sequence[str], name: str) -> np.ndarray:
     distinct = list(dict.fromkeys(texts))
     days, seconds = zip(*map(_day_and_seconds, distinct), strict=True)
     examples = dict(zip(days, distinct, strict=True))
+    if not any(days) and len({text.count(":") for text in distinct}) > 1:
+        raise UserError(
+            f"{name} has times with and without seconds, so 59:30 could be in hours or in minutes. "
+            "Save them all like 0:59:30."
+        )
     dashes = all("-" in text for text in distinct)
     readings = [_read(list(examples), form) for form in FORMATS + FORMATS_WITH_DASHES * dashes]
     rankings = [
