@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from helpers import cli, stored_runs
 
+from gaexp.config.grid import variants_for
 from gaexp.errors import UserError
 from gaexp.problems import public, table
 from gaexp.problems.dates import rank_dates
@@ -292,3 +293,19 @@ def test_the_command_cannot_score_by_learning_copies_or_groups_by_heart(store):
     cli(*fit, "problem.path=near.csv", "problem.group=sample", "problem.weight=w")
     for run in stored_runs(store):
         assert run.data.metrics["train_rmse"] < 0.1 and run.data.metrics["test_rmse"] > 0.5
+
+
+def test_a_plug_in_problem_keeps_its_keys(tmp_path):
+    (tmp_path / "problem").mkdir()
+    (tmp_path / "problem/keyed.yaml").write_text("_target_: keyed_problem.make\n")
+    (tmp_path / "keyed_problem.py").write_text(
+        "import numpy as np\n"
+        "from gaexp.problems.problem import Column, Problem, Rows\n"
+        "def make():\n"
+        "    x = np.arange(4.0)\n"
+        "    rows = Rows(x, x, weights=x, groups=x // 2)\n"
+        "    return Problem((Column('x'),), (Column('y'),), rows, rows[:0], rows[:0])\n"
+    )
+    (variant,) = variants_for("problem=keyed", config_dir=tmp_path)
+    assert variant.problem.train.weights == pytest.approx([0.5, 1, 1.5])
+    assert variant.problem.train.groups.tolist() == [0, 1, 1]

@@ -43,6 +43,7 @@ def conductance(volts: float, kelvins: float, micrometres: float) -> float:
 
 
 def write_table(path: Path, points: np.ndarray) -> None:
+    """Simulate each point (voltage, temperature, width), and save the rows as CSV."""
     np.savetxt(
         path,
         [(v, t, conductance(v, t, width), width) for v, t, width in points],
@@ -54,6 +55,7 @@ def write_table(path: Path, points: np.ndarray) -> None:
 
 
 def main() -> None:
+    """Rewrite the shipped training and test tables."""
     if not shutil.which("ngspice"):
         sys.exit("ngspice is not on the PATH. Install it, for example with `apt install ngspice`.")
     for name, points in ("cmos_train.csv", grid_points()), ("cmos_test.csv", off_grid_points()):
