@@ -9,6 +9,7 @@ from gaexp.papers.claims import Grade
 from gaexp.reports import statistics
 from gaexp.reports.bands import band
 from gaexp.reports.comparisons import Comparison, Run, Sample
+from gaexp.reports.figures.finals import heat_map
 from gaexp.reports.ranking import rank
 from gaexp.reports.scores import Scores
 from gaexp.reports.successes import Target
@@ -181,6 +182,18 @@ def test_a_variant_that_never_measured_the_metric_is_not_beaten_on_it():
     by_log_loss = rank([old, new], "test_log_loss")
     assert "nothing to compare" in verdict(by_log_loss)
     assert list(remarks(by_log_loss)) == ["Not ranked: no run of “old” has a test log loss."]
+    mixed = Scores("mixed", old.metrics + new.metrics[:2])
+    assert rank([mixed], "test_log_loss").standings[0].values.tolist() == [1, 1]
+
+
+def test_a_run_whose_error_overflowed_is_ranked_last():
+    overflowed, fine = stored("a", mean_test_rmse=5), stored("b", mean_test_rmse=5, test_rmse=9)
+    assert rank([overflowed, fine]).variants == [fine, overflowed]
+
+
+def test_a_win_by_accuracy_says_how_many_rows_it_rests_on():
+    variants = [stored(f"v{right}", test_accuracy=right / 44, test_rows=44) for right in (42, 43)]
+    assert verdict(rank(variants)).endswith("Its lead is 1 of the 44 test rows.")
 
 
 def test_the_verdict_names_the_winner():
@@ -223,6 +236,24 @@ def test_the_median_of_the_best_so_far_does_not_rise_when_a_run_starts_late():
 
 def test_the_kept_error_is_the_best_so_far():
     assert run_of([5, 3, np.nan, 4, 1]).series("kept_error").tolist() == [5, 3, 3, 3, 1]
+
+
+def test_the_heat_map_sets_apart_a_variant_that_a_key_does_not_apply_to():
+    def sample(error, trainer, rate, varied):
+        run = run_of(test_rmse=error)
+        run.stored.params.update({"trainer": trainer, "mutation.rate": rate})
+        run.stored.tags["varied"] = varied
+        return Sample.of(f"{trainer} {rate}", [run])
+
+    both = "trainer mutation.rate"
+    samples = (
+        sample(1, "mine", "0.1", "trainer"),
+        sample(2, "ga", "0.1", both),
+        sample(3, "ga", "0.2", both),
+    )
+    axes = heat_map(rank(samples)).axes[0]
+    assert [each.get_text() for each in axes.get_xticklabels()] == ["0.1", "0.2", "not set"]
+    assert axes.images[0].get_array().tolist() == [[2, 3, None], [None, None, 1]]
 
 
 def test_claims_are_graded_by_their_rules():

@@ -13,7 +13,7 @@ from gaexp.reports.ranking import rank
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
 from gaexp.reports.terminal import print_ranking, print_table
-from gaexp.reports.verdicts import has_learnt_nothing, trivial_prediction
+from gaexp.reports.verdicts import MISSING_ROWS, has_learnt_nothing, trivial_prediction
 from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import RUNS, Location
@@ -69,10 +69,7 @@ def _print_run(outcome: Outcome, store: list[str]) -> None:
         print(f"\nThis model is no better than {trivial_prediction(scores)}.")
     for split in SPLITS:
         if count := int(metrics.get(f"{split}_unpredictable", 0)):
-            print(
-                f"\n{counted(count, f'{split} row')} cannot be predicted. Such a row gets the "
-                "worst possible score, and a partial score covers only the other rows."
-            )
+            print(f"\n{counted(count, f'{split} row')} cannot be predicted. {MISSING_ROWS}")
     if result:
         print()
         print_table(_sample_table(result))

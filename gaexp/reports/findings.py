@@ -89,7 +89,7 @@ def _numbers(findings: Findings) -> Iterator[tuple[Any, ...]]:
         sample = each.scores
         summary = {
             "place": each.place,
-            "runs": len(sample.runs),
+            "runs": len(each.values),
             f"{metric}_median": each.median,
             f"{metric}_median_low": each.interval[0],
             f"{metric}_median_high": each.interval[1],

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Generic, TypeVar
 
@@ -18,12 +19,21 @@ S = TypeVar("S", bound=Scores, covariant=True)
 
 @dataclass(frozen=True, eq=False)
 class Standing(Generic[S]):
-    """One variant's place, with the median of the ranked metric and its 95% interval."""
+    """One variant's place, and its seeds' values of the ranked metric."""
 
     place: int
     scores: S
-    median: float
-    interval: tuple[float, float]
+    values: np.ndarray
+
+    @property
+    def median(self) -> float:
+        """The median of the values."""
+        return float(np.median(self.values))
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """The median's 95% interval."""
+        return statistics.median_interval(self.values)
 
     @property
     def name(self) -> str:
@@ -58,7 +68,9 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
         metric = default_metric(known)
     unranked = [each for each in variants if not each.has(metric)]
     ranked = [each for each in variants if each.has(metric)]
-    keys: dict[Scores, np.ndarray] = {each: each.sort_keys(metric) for each in ranked}
+    keys: dict[Scores, np.ndarray] = {
+        each: each.measured(metric).sort_keys(metric) for each in ranked
+    }
     every = np.concatenate(list(keys.values()))
     # If every run misses as many rows, the other rows decide, so their error is the one to show.
     if np.isinf(every[:, 0]).all() and not np.ptp(every[:, 1]) and partial_of(metric) in known:
@@ -73,7 +85,7 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
         return *medians, ranks[each].mean(), each.median(log_loss), each.label
 
     standings = [
-        Standing(place, each, each.median(metric), statistics.median_interval(each.values(metric)))
+        Standing(place, each, each.measured(metric).values(metric))
         for place, each in enumerate(sorted(ranked, key=position), 1)
     ]
     differences = _differences({each: ranks[each.scores] for each in standings})

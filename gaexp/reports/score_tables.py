@@ -17,7 +17,7 @@ def ranking_table(ranking: Ranking) -> Table:
     rows = [
         [
             each.name,
-            str(len(each.scores.metrics)),
+            str(len(each.values)),
             _cell(each.scores, metric),
             _interval(each),
             *(_cell(each.scores, key) for key in others),
@@ -65,9 +65,8 @@ def _baselines(variants: Sequence[Scores], keys: list[str], digits: int) -> dict
 
 
 def _cell(scores: Scores, metric: str, digits: int = 3) -> str:
-    if not scores.has(metric):
-        return number(math.nan)
-    return number(scores.median(metric), digits)
+    measured = scores.measured(metric)
+    return number(measured.median(metric) if measured.metrics else math.nan, digits)
 
 
 def _interval(standing: Standing) -> str:

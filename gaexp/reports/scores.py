@@ -20,7 +20,11 @@ class Scores:
 
     def has(self, metric: str) -> bool:
         """Whether any of the runs measured this metric."""
-        return any(_value(run, metric) is not None for run in self.metrics)
+        return bool(self.measured(metric).metrics)
+
+    def measured(self, metric: str) -> "Scores":
+        """Only the runs that measured this metric. Those of an older release may not have."""
+        return Scores(self.label, [run for run in self.metrics if _value(run, metric) is not None])
 
     def values(self, metric: str) -> np.ndarray:
         """Each seed's value. One that is missing or unknown counts as the worst."""

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gaexp.reports import statistics
-from gaexp.reports.ranking import Ranking, known_metrics
+from gaexp.reports.ranking import Ranking, Standing, known_metrics
 from gaexp.reports.scores import Scores, default_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
 
 EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
 CLEAR_GAIN = 0.01  # the share of the baseline's score by which a model must beat it
+MISSING_ROWS = (
+    "Such a row gets the worst possible score, and a partial score covers only the other rows."
+)
 
 
 def verdict(ranking: Ranking) -> str:
@@ -54,19 +57,29 @@ def _outcome(ranking: Ranking) -> str:
         sentence = f"These seeds cannot tell {name} ({median}) from {_names(level, 'or')}."
         if beaten:
             return f"{sentence} It beats {_names(beaten)}."
-        return " ".join([sentence, *_too_few_seeds(ranking.variants)])
+        return " ".join([sentence, *_too_few_seeds(ranking.standings)])
     second, p = rest[0], max(test.p for test in tests.values())
     runner_up = "the runner-up, " if rest[1:] else ""
     significance = f"p ≤ {p:.2g} against every other" if rest[1:] else f"p = {p:.2g}"
     return (
         f"{name} wins, with {median} against {number(second.median)} for {runner_up}"
         f"{_names([second.scores])}. It is the better in {tests[second.scores].a12:.0%} of "
-        f"their pairs of runs ({significance})."
+        f"their pairs of runs ({significance}).{_lead_in_rows(ranking)}"
     )
 
 
-def _too_few_seeds(variants: Sequence[Scores]) -> Iterator[str]:
-    *_, fewer, most = sorted(len(each.metrics) for each in variants)
+def _lead_in_rows(ranking: Ranking) -> str:
+    """All seeds share their test rows, so a lead in accuracy can rest on very few of them."""
+    first, second, *_ = ranking.standings
+    rows = first.scores.metrics[0].get("test_rows")
+    lead = first.median - second.median
+    if ranking.metric != "test_accuracy" or not rows or not 0 < lead < math.inf:
+        return ""
+    return f" Its lead is {number(lead * rows, digits=2)} of the {rows:,.0f} test rows."
+
+
+def _too_few_seeds(variants: Sequence[Standing]) -> Iterator[str]:
+    *_, fewer, most = sorted(len(each.values) for each in variants)
     if statistics.least_p(fewer, most) * math.comb(len(variants), 2) >= statistics.ALPHA:
         yield (
             f"With {counted(fewer, 'seed')} no difference can be significant. "
@@ -79,10 +92,7 @@ def _missing_rows(ranking: Ranking) -> Iterator[str]:
     missed = {each: each.values(f"{split}_unpredictable").max() for each in ranking.variants}
     if failing := [each for each, count in missed.items() if count]:
         rows = counted(int(max(missed.values())), f"{split} row")
-        yield (
-            f"{_names(failing)} cannot predict up to {rows}. Such a row gets the worst "
-            "possible score, and a partial score covers only the other rows."
-        )
+        yield f"{_names(failing)} cannot predict up to {rows}. {MISSING_ROWS}"
 
 
 def _unequal_work(ranking: Ranking) -> Iterator[str]:

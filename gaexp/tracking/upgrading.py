@@ -14,7 +14,8 @@ def final_metrics(stored: dict[str, float]) -> dict[str, float]:
     for split in SPLITS:
         if f"{split}_unpredictable" in metrics:
             _count_missing_predictions(metrics, split)
-        if f"{split}_rmse" in metrics:
+        if f"mean_{split}_rmse" in metrics:  # the baseline shows that the split was scored
+            metrics.setdefault(f"{split}_rmse", math.inf)
             metrics.setdefault(f"{split}_sse", math.inf)
     if "choice_seconds" in metrics:  # release 0.1.0 did not count model selection's evaluations
         metrics.setdefault("choice_evaluations", math.nan)

@@ -30,7 +30,7 @@ def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str) -> None:
     left, right = axes.get_xlim()
     jitter = np.random.default_rng(0)
     for row, sample in enumerate(samples.values()):
-        values = sample.values(metric)
+        values = sample.measured(metric).values(metric)
         heights = row + jitter.uniform(-0.25, 0.25, len(values)) * (len(values) > 1)
         dots = style.dots_of(row if len(samples) <= len(style.COLOURS) else 0)
         axes.plot(values.clip(left, right), heights, alpha=0.6, mew=0, clip_on=False, **dots)
@@ -70,13 +70,13 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
         for key in each.varied
     }
     levels = {key: values for key, values in levels.items() if len(values) > 1}
-    cells = {tuple(varied[each].get(key, UNUSED) for key in levels): each for each in samples}
-    if len(levels) != 2 or len(cells) < len(samples):
+    cells = [tuple(varied[each].get(key, UNUSED) for key in levels) for each in samples]
+    if len(levels) != 2 or len(set(cells)) < len(samples):
         return None
     (down, rows), (across, columns) = levels.items()
     medians = np.full((len(rows), len(columns)), np.nan)
-    for (row, column), sample in cells.items():
-        medians[rows.index(row), columns.index(column)] = sample.median(ranking.metric)
+    for (row, column), standing in zip(cells, ranking.standings, strict=True):
+        medians[rows.index(row), columns.index(column)] = standing.median
     shown = np.ma.masked_where(~(np.abs(medians) < style.LARGEST), medians)
     if not shown.count():
         return None
