@@ -33,10 +33,10 @@ def run(arguments: list[str]) -> int:
     from gaexp.tracking.store import Store
 
     check_output(flags.output, flags.force)
-    reader = Store(flags.uri)
-    stored = reader.named(flags.name)
+    store = Store(flags.uri)
+    stored = store.named(flags.name)
     name = stored[0].sweep if flags.name in (None, "latest") else flags.name
-    comparisons, left_out = gather(reader, stored)
+    comparisons, left_out = gather(store, stored)
     known = sorted(known_metrics([sample for each in comparisons for sample in each.samples]))
     if flags.metric not in (None, *known):
         raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
@@ -53,12 +53,12 @@ def run(arguments: list[str]) -> int:
     # Options change the verdict, so they are part of the report's title and of its file's name.
     options = {"metric": flags.metric, "target": flags.target}
     given = [f"{key} {value}" for key, value in options.items() if value is not None]
-    page = sweep_page(reader, ", ".join([f"Report on {name}", *given]), problems, left_out)
+    page = sweep_page(store, ", ".join([f"Report on {name}", *given]), problems, left_out)
     stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
     # MLflow has no place for a sweep's files, so its best run holds the report.
     ranking = problems[0].ranking
     best = ranking.variants[0].best_first(ranking.metric)[0]
-    publish(page, flags.output or default_path(stem, ".html"), reader, best.stored, stem)
+    publish(page, flags.output or default_path(stem, ".html"), store, best.stored, stem)
     return 0
 
 

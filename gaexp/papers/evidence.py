@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 class Evidence:
     """The finished runs of each preset, grouped by problem and variant."""
 
-    def __init__(self, reader: "Store", sweeps: dict[str, str]) -> None:
+    def __init__(self, store: "Store", sweeps: dict[str, str]) -> None:
         """`sweeps` names the sweep of each preset."""
-        self.reader = reader
+        self.store = store
         self.comparisons: dict[str, list[Comparison]] = {
-            preset: gather(reader, reader.sweep(sweep))[0] for preset, sweep in sweeps.items()
+            preset: gather(store, store.sweep(sweep))[0] for preset, sweep in sweeps.items()
         }
 
     def samples(self, preset: str, *settings: str) -> list[Sample]:

@@ -74,7 +74,7 @@ class Janson:
             "local minimum": self.plain[setting].median_run(RMSE),
             "global minimum": self.penalised[setting].best_first(RMSE)[0],
         }
-        return {name: rebuild(self.evidence.reader, run.stored) for name, run in runs.items()}
+        return {name: rebuild(self.evidence.store, run.stored) for name, run in runs.items()}
 
     def claims(self) -> Iterator[Claim]:
         """Each claim of the paper, graded."""
@@ -275,7 +275,7 @@ class Janson:
             "backpropagation from small weights": self.descents["small"],
             "the GA with the penalty": self.grid[100, 0.001],
         }
-        caption = f"Figure 11. Backpropagation has {remedies(self.descents['small'])}."
+        caption = f"Figure 11. Each backpropagation run has {remedies(self.descents['small'])}."
         return style.picture(finals.histograms(samples, "train_sse"), "janson-11", caption)
 
     def _overview(self) -> Picture:
@@ -302,7 +302,7 @@ class Janson:
 
     def _outputs(self, run: Run) -> list[np.ndarray]:
         """Expected and calculated, on the training rows."""
-        return [each[:, 0] for each in predictions_of(self.evidence.reader, run)["splits"]["train"]]
+        return [each[:, 0] for each in predictions_of(self.evidence.store, run)["splits"]["train"]]
 
     def _is_flat(self, run: Run) -> bool:
         expected, calculated = self._outputs(run)

@@ -296,7 +296,7 @@ def _among_solved(sample: Sample, shares: list[float]) -> np.ndarray:
 
 
 def _genes(evidence: Evidence, sample: Sample) -> int:
-    return len(json.loads(evidence.reader.artifact(sample.runs[0].stored, MODEL))["weights"])
+    return len(json.loads(evidence.store.artifact(sample.runs[0].stored, MODEL))["weights"])
 
 
 def _trend(by_length: dict[int, np.ndarray]) -> tuple[float, float]:

@@ -105,7 +105,7 @@ class LeftOut:
     reason: str
 
 
-def gather(reader: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
+def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
     """Group the runs by problem and variant. Unfinished, repeated and damaged ones are left out."""
     runs: dict[tuple, Run] = {}
     left_out = []
@@ -118,7 +118,7 @@ def gather(reader: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison]
             left_out.append(LeftOut(each, f"a repeat of run {runs[key].stored.id}"))
         else:
             try:
-                runs[key] = _with_history(reader, each)
+                runs[key] = _with_history(store, each)
             except UserError as error:
                 left_out.append(LeftOut(each, str(error)))
     if not runs:
@@ -132,14 +132,14 @@ def gather(reader: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison]
     return [replace(c, title=title) for c, title in zip(found, titles, strict=True)], left_out
 
 
-def predictions_of(reader: "Store", run: Run) -> artifacts.Predictions:
+def predictions_of(store: "Store", run: Run) -> artifacts.Predictions:
     """The predictions that are stored with a run."""
-    content = reader.artifact(run.stored, artifacts.PREDICTIONS)
+    content = store.artifact(run.stored, artifacts.PREDICTIONS)
     return artifacts.load_predictions(content, f"The predictions of run {run.stored.id}")
 
 
-def _with_history(reader: "Store", run: "StoredRun") -> Run:
-    content = reader.artifact(run, artifacts.HISTORY)
+def _with_history(store: "Store", run: "StoredRun") -> Run:
+    content = store.artifact(run, artifacts.HISTORY)
     gradients = first_gradient_point(run.params, run.metrics)
     return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))
 

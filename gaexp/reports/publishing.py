@@ -45,7 +45,7 @@ def check_output(path: Path | None, force: bool) -> None:
             raise UserError(f"{each} exists. Choose another path with -o, or add --force.")
 
 
-def publish(page: Page, path: Path, reader: "Store", run: "StoredRun", name: str) -> None:
+def publish(page: Page, path: Path, store: "Store", run: "StoredRun", name: str) -> None:
     """Write the page, attach a copy to `run`, and print the path last.
 
     The copy is named by `name`, which must tell this report from others on the same runs.
@@ -54,7 +54,7 @@ def publish(page: Page, path: Path, reader: "Store", run: "StoredRun", name: str
     try:
         with tempfile.TemporaryDirectory() as folder:
             _write(page, Path(folder, default_path(name, ".html").name))
-            reader.attach(run, Path(folder), "reports")
+            store.attach(run, Path(folder), "reports")
         print(f"Attached to run {run.id}, under reports/.")
     except UserError as error:  # a store that can only be read still gets its report
         print(f"The report is not attached in MLflow. {error}", file=sys.stderr)

@@ -47,11 +47,11 @@ METHOD = (
 
 @style.styled()
 def sweep_page(
-    reader: "Store", title: str, problems: list[Findings], left_out: list[LeftOut]
+    store: "Store", title: str, problems: list[Findings], left_out: list[LeftOut]
 ) -> Page:
-    """The report, with a section for each problem. `reader` fetches the runs' predictions."""
+    """The report, with a section for each problem. `store` fetches the runs' predictions."""
     sections = [
-        Section(each.comparison.title, list(_blocks(reader, each, f"{n}-" if problems[1:] else "")))
+        Section(each.comparison.title, list(_blocks(store, each, f"{n}-" if problems[1:] else "")))
         for n, each in enumerate(problems, 1)
     ]
     samples = [sample for each in problems for sample in each.comparison.samples]
@@ -77,7 +77,7 @@ def _left_out_table(runs: list[LeftOut]) -> Table:
     return Table(caption, header, rows, text_columns=4, folded=len(rows) > 10)
 
 
-def _blocks(reader: "Store", findings: Findings, prefix: str) -> Iterator[Block]:
+def _blocks(store: "Store", findings: Findings, prefix: str) -> Iterator[Block]:
     ranking, metric = findings.ranking, metric_name(findings.ranking.metric)
     yield Verdict(verdict(ranking))
     yield from remarks(ranking)
@@ -91,7 +91,7 @@ def _blocks(reader: "Store", findings: Findings, prefix: str) -> Iterator[Block]
         yield findings.difference_table()
     yield findings.success_table()
     yield from _curves(ranking, prefix)
-    yield _predictions(reader, ranking, prefix)
+    yield _predictions(store, ranking, prefix)
 
 
 def _curves(ranking: Ranking[Sample], prefix: str) -> Iterator[Block]:
@@ -110,11 +110,11 @@ def _curves(ranking: Ranking[Sample], prefix: str) -> Iterator[Block]:
     yield style.picture(curves.seeds(samples, series), f"{prefix}seeds", caption)
 
 
-def _predictions(reader: "Store", ranking: Ranking[Sample], prefix: str) -> Block:
+def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block:
     samples, which = _leading(ranking, IN_PREDICTIONS)
     try:
         found = {
-            name: predictions_of(reader, sample.median_run(ranking.metric))
+            name: predictions_of(store, sample.median_run(ranking.metric))
             for name, sample in samples.items()
         }
     except UserError as error:

@@ -118,5 +118,5 @@ def _marker(each: Band) -> str:
 def _mark_handover(axes: Axes, sample: Sample, each: Band, axis: str, colour: str) -> None:
     if places := [run.series(axis)[run.handover - 1] for run in sample.runs if run.handover]:
         x = np.median(places)
-        y = each.median[np.searchsorted(each.x, x, side="right") - 1]
+        y = each.median[max(0, np.searchsorted(each.x, x, side="right") - 1)]
         axes.plot(x, y, "o", color=colour, mfc="white", ms=6, zorder=5)
