@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from rich.text import Text
 from scipy import stats
 
 from gaexp.papers import claims
@@ -10,9 +11,11 @@ from gaexp.reports import statistics
 from gaexp.reports.bands import band
 from gaexp.reports.comparisons import Comparison, Run, Sample
 from gaexp.reports.figures.finals import heat_map
+from gaexp.reports.page import Table
 from gaexp.reports.ranking import rank
 from gaexp.reports.scores import Scores
 from gaexp.reports.successes import Target
+from gaexp.reports.terminal import print_table
 from gaexp.reports.verdicts import remarks, verdict
 from gaexp.tracking.runs import StoredRun
 from gaexp.tracking.upgrading import final_metrics
@@ -173,7 +176,7 @@ def test_when_all_miss_as_many_rows_the_other_rows_decide():
     variants = [stored(f"v{e}", test_partial_rmse=e, test_unpredictable=2) for e in (3, 1)]
     said = verdict(rank(variants))
     assert said.startswith("“v1” wins, with median test partial RMSE 1 against 3")
-    assert "cannot predict up to 2 test rows" in said
+    assert "had no prediction for up to 2 test rows" in said
 
 
 def test_a_variant_that_never_measured_the_metric_is_not_beaten_on_it():
@@ -254,6 +257,18 @@ def test_the_heat_map_sets_apart_a_variant_that_a_key_does_not_apply_to():
     axes = heat_map(rank(samples)).axes[0]
     assert [each.get_text() for each in axes.get_xticklabels()] == ["0.1", "0.2", "not set"]
     assert axes.images[0].get_array().tolist() == [[2, 3, None], [None, None, 1]]
+
+
+def test_a_narrow_terminal_breaks_no_name_or_number(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "70")
+    header = ["variant", *(f"validation {n}" for n in range(8))]
+    row = ["network=product", *(f"{n}.23e-05" for n in range(8))]
+    print_table(Table("", header, [row]))
+    lines = Text.from_ansi(capsys.readouterr().out).plain.splitlines()
+    assert max(map(len, lines)) <= 70
+    assert set(row) <= {word for line in lines for word in line.split()}
 
 
 def test_claims_are_graded_by_their_rules():

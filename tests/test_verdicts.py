@@ -11,7 +11,7 @@ import pytest
 from helpers import cli, stored_runs
 
 import gaexp
-from gaexp.cli import report
+from gaexp.cli import report, reproduce
 from gaexp.reports.comparisons import Run, gather, predictions_of
 from gaexp.reports.figures import curves, style
 from gaexp.reports.figures.predictions import predictions
@@ -57,7 +57,7 @@ def test_a_model_cannot_win_on_the_few_rows_that_it_predicts(store, no_figures, 
     report.run([])
     assert ranking_in(summary) == ranking_in(capsys.readouterr().out)
     assert "“network=mlp” wins" in summary
-    assert f"“network=product” cannot predict up to {(new < 0).sum()} test rows" in summary
+    assert f"“network=product” had no prediction for up to {(new < 0).sum()} test rows" in summary
     product = [r.data.metrics for r in stored_runs(store) if r.data.params["network"] == "product"]
     assert [("test_rmse" in each, "test_partial_rmse" in each) for each in product] == [(0, 1)] * 4
 
@@ -161,12 +161,13 @@ def test_a_figure_says_when_a_penalty_lets_the_error_rise(store):
     assert notes["penalty=none"] == "" and "plus penalty" in notes["penalty=adjacent"]
 
 
-@pytest.mark.parametrize("command", ["report", "reproduce"])
+@pytest.mark.parametrize("command", [report, reproduce])
 @pytest.mark.parametrize("mine", ["mine.html", "mine-files/numbers.csv"])
 def test_a_users_file_is_not_replaced(folder, command, mine):
     Path(mine).parent.mkdir(exist_ok=True)
     Path(mine).write_text("mine")
-    assert "or add --force" in cli(command, "-o", "mine.html", code=2).stderr
+    with pytest.raises(gaexp.UserError, match="or add --force"):
+        command.run(["-o", "mine.html"])
     assert Path(mine).read_text() == "mine"
 
 

@@ -92,7 +92,7 @@ def _missing_rows(ranking: Ranking) -> Iterator[str]:
     missed = {each: each.values(f"{split}_unpredictable").max() for each in ranking.variants}
     if failing := [each for each, count in missed.items() if count]:
         rows = counted(int(max(missed.values())), f"{split} row")
-        yield f"{_names(failing)} cannot predict up to {rows}. {MISSING_ROWS}"
+        yield f"{_names(failing)} had no prediction for up to {rows}. {MISSING_ROWS}"
 
 
 def _unequal_work(ranking: Ranking) -> Iterator[str]:
