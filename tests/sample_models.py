@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import onnx
+import onnxruntime
 
 from gaexp.networks import model_file
-from gaexp.networks.building import build
 from gaexp.networks.model import Model
-from gaexp.networks.scaling import Scaling, learn_features, learn_outputs, wanted_outputs
-from gaexp.problems.problem import Column, Rows
+from gaexp.networks.preparing import prepare
+from gaexp.problems.problem import Column, Problem, Rows
 from gaexp.settings import NetworkSpec
 
 AWKWARD_NAMES = [
@@ -61,10 +62,9 @@ TARGETS = {
 }
 
 
-def model_of(inputs, targets, rows, hidden, weights, softmax=False, **keys):
-    """Scaled as in training. `weights` gives the free ones for a network."""
-    layers = [*hidden, {"units": "outputs"}]
-    spec = NetworkSpec.model_validate(
+def spec_of(layers, **keys):
+    """A network's settings. A layer without a name is called layer0, layer1 and so on."""
+    return NetworkSpec.model_validate(
         {
             "layers": [{"name": f"layer{i}"} | layer for i, layer in enumerate(layers)],
             "weight_range": 16,
@@ -76,11 +76,13 @@ def model_of(inputs, targets, rows, hidden, weights, softmax=False, **keys):
         }
         | keys
     )
-    wanted, classes = wanted_outputs(targets, rows.y), bool(targets[0].labels)
-    features = learn_features(inputs, rows, spec)
-    outputs = learn_outputs(wanted, "linear", classes, spec.scale_targets and not softmax)
-    network = build(spec, len(features), len(outputs))
-    scaling = Scaling(tuple(features), tuple(outputs))
+
+
+def model_of(inputs, targets, rows, hidden, weights, softmax=False, last=None, **keys):
+    """Scaled as in training. `weights` gives the free ones for a network."""
+    spec = spec_of([*hidden, {"units": "outputs"} | (last or {})], **keys)
+    problem = Problem(inputs, targets, rows, rows[:0], rows[:0])
+    network, scaling = prepare(spec, problem, "cross_entropy" if softmax else "squared")
     return Model(inputs, targets, network, np.array(weights(network), float), scaling, softmax)
 
 
@@ -159,6 +161,21 @@ def evaluated(formula, columns, **functions):
     with np.errstate(all="ignore"):
         exec(lines, vars(np) | functions | {"variables": variables}, plain)
     return variables | plain
+
+
+def by_python(source, columns):
+    module = {}
+    exec(source, module)
+    return module["outputs"](columns), module["predict"](columns)
+
+
+def by_onnx(content, columns):
+    onnx.checker.check_model(content, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    results = session.run(None, {each.name: columns[each.name] for each in session.get_inputs()})
+    return results[-1], results[0]
 
 
 def saved(model, path):

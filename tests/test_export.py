@@ -12,8 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import pandas as pd
 import psutil
 import pytest
@@ -22,6 +20,8 @@ from sample_models import (
     AWKWARD_NAMES,
     HIDDEN_LAYERS,
     as_columns,
+    by_onnx,
+    by_python,
     evaluated,
     law,
     random_model,
@@ -39,21 +39,6 @@ from gaexp.exports.python_file import as_python
 from gaexp.problems import catalogue
 from gaexp.settings import Plugin
 from gaexp.tracking.artifacts import PREDICTIONS, load_predictions
-
-
-def by_python(source, columns):
-    module = {}
-    exec(source, module)
-    return module["outputs"](columns), module["predict"](columns)
-
-
-def by_onnx(content, columns):
-    onnx.checker.check_model(content, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-    results = session.run(None, {each.name: columns[each.name] for each in session.get_inputs()})
-    return results[-1], results[0]
 
 
 def labels_of(model, x, otherwise):

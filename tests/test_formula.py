@@ -58,16 +58,16 @@ X = np.random.default_rng(0).uniform(-1, 2, (40, 2))
         (law("period", 1, {"a": 1.5}), "period = 1.0 * a**(3/2)"),
         (
             law("F", 6.674e-11, {"m1": 1, "m2": 1, "r": -2}, 1e20, 1e24),
-            "F = 6.674e-11 * m1 * m2 / r**2",
+            "F = 6.674e-11 * m1 * m2 / r**2.0",
         ),
         (law("y", 2.5e12, {"x": 1 / 3, "unused": 0}), "y = 2.5e+12 * x**(1/3)"),
         (law("y", -3, {"x": -0.37}), "y = -3.0 / x**0.37"),
-        (law("y", 1, {"x": 2}, low=-4), "y = 1.0 * x**2"),
+        (law("y", 1, {"x": 2}, low=-4), "y = 1.0 * x**2.0"),
         (
             law("y", 2, {"x": 1.5}, low=-4),
             "y = 2.0 * abs(x)**(3/2) * cos(pi * 1.5 * (x < 0))",
         ),
-        (law("lambda", 2, {"size (m)": 1, "pi": 2}), "`lambda` = 2.0 * `size (m)` * `pi`**2"),
+        (law("lambda", 2, {"size (m)": 1, "pi": 2}), "`lambda` = 2.0 * `size (m)` * `pi`**2.0"),
     ],
 )
 def test_a_law_reads_as_in_a_textbook(model, text):

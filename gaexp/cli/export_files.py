@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gaexp.errors import UserError
-from gaexp.exports.folding import needed_columns
+from gaexp.exports.domain import needed_columns
 from gaexp.exports.names import prediction_names
 from gaexp.exports.python_file import as_python
 from gaexp.files import write_atomically
@@ -22,10 +22,12 @@ FOLDER = "model"
 def export(model: Model, kind: str | None, path: Path | None, force: bool = False) -> list[Path]:
     """Write one format, or with no `kind` a folder of all. Returns where each went."""
     places = _places(kind, path)
-    own = [each.activation for each in model.network.layers if isinstance(each.activation, Plugin)]
-    if own and places.keys() != {"json"}:
+    plugins = [
+        each.activation for each in model.network.layers if isinstance(each.activation, Plugin)
+    ]
+    if plugins and places.keys() != {"json"}:
         raise UserError(
-            f"The activation '{own[0].import_path}' is your own code, which a Python, ONNX or "
+            f"The activation '{plugins[0].import_path}' is your own code, which a Python, ONNX or "
             "MLflow export cannot hold. Use --format json."
         )
     files = {

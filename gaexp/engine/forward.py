@@ -209,11 +209,12 @@ def run(
 
 
 def all_slots(
-    program: Program, inputs: np.ndarray, rows: int, weights: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Every slot's value for one individual, as slots × rows, a block of rows at a time."""
+    program: Program, inputs: np.ndarray, rows: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Run a program that has no free weights. Yields blocks of rows, with their slots × rows."""
     m, slots = machine(program, inputs, rows), np.arange(program.slots)
     tile = m.values.shape[1]
-    block = max(1, CELLS_PER_PASS // (program.slots * tile)) * tile
-    for first in range(0, rows, block):
-        yield run(m, weights, slots, slice(first, first + block))[:, : rows - first]
+    length = max(1, CELLS_PER_PASS // (program.slots * tile)) * tile
+    for first in range(0, rows, length):
+        block = slice(first, first + length)
+        yield block, run(m, np.empty(0), slots, block)[:, : rows - first]

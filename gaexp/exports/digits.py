@@ -4,23 +4,22 @@ from collections import defaultdict
 
 import numpy as np
 
-from gaexp.exports.expression import ALL_DIGITS, FUNCTIONS, Node, evaluate, in_order
+from gaexp.networks.expression import ALL_DIGITS, FUNCTIONS, Node, evaluate
 from gaexp.networks.model import Model
 
 TOLERANCE = 1e-7  # of the target's range
 FEWEST = 7  # fewer could pass only by luck, and trailing zeros are not printed anyway
 PROBES = 200
-# A step would hide an error until it flips, and a user's own code is not run just to print it.
+# A step would hide an error until it flips, and a plug-in is not run just to print it.
 SMOOTH = defaultdict(lambda: np.tanh, FUNCTIONS | {"heaviside": lambda x, _: np.tanh(x)})
 
 
 def digits_needed(model: Model, outputs: tuple[Node, ...]) -> int:
-    """Found by trial, since terms that nearly cancel need many more than the tolerance has."""
-    nodes, x = in_order(outputs), _probes(model)
+    """The fewest significant digits that do. Terms that nearly cancel need many, so we try."""
+    x = _probes(model)
 
     def predictions(digits: int) -> np.ndarray:
-        values = evaluate(nodes, x, digits, SMOOTH)
-        return np.array([np.broadcast_to(values[node], len(x)) for node in outputs]).T
+        return evaluate(outputs, x, digits, SMOOTH)
 
     exact = predictions(ALL_DIGITS)
     low, high = np.array([output.seen for output in model.scaling.outputs]).T

@@ -2,32 +2,53 @@
 
 import numpy as np
 
-from gaexp.exports.folding import labels_seen, never_negative
+from gaexp.networks.expression import Among, Input, Node, Power, call, in_order
 from gaexp.networks.model import Model
 from gaexp.units import finite_bounds
 
 
+def conditions(model: Model, outputs: tuple[Node, ...]) -> list[Node]:
+    """What Model.outputs asks of a row: cells that it can read, and finite `outputs`."""
+    cells = [
+        Among((), column, model.labels_seen(column))
+        if model.inputs[column].labels
+        else call("isfinite", Input((), column))
+        for column in model.used_columns
+    ]
+    return [*cells, *(call("isfinite", output) for output in outputs)]
+
+
+def needed_columns(model: Model) -> list[int]:
+    """The columns that an export takes. A constant model takes one, to count the rows."""
+    return model.used_columns or [0]
+
+
 def why_unpredictable(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[int, str]:
-    """Why the model refused rows whose cells were all readable."""
+    """By row index, why the model has no value for failed rows whose cells were all readable."""
 
     def blame(faulty: np.ndarray, reason: str) -> dict[int, str]:
         return dict.fromkeys(np.flatnonzero(failed & faulty).tolist(), reason)
 
     reasons = blame(failed, "the formula has no finite value there")
-    for column in never_negative(model):
+    for column in _under_fractional_powers(model) if reasons else ():
         name = model.inputs[column].name
         reasons |= blame(x[:, column] < 0, f"'{name}' is negative, which it never was in training")
     for column in model.used_columns:
-        name, seen = model.inputs[column].name, labels_seen(model, column)
+        name, seen = model.inputs[column].name, model.labels_seen(column)
         if seen:
             unseen = ~np.isin(x[:, column], seen)
             reasons |= blame(unseen, f"'{name}' has a label not seen in training")
     return reasons
 
 
+def _under_fractional_powers(model: Model) -> set[int]:
+    powers = (node for node in in_order(model.formulas) if isinstance(node, Power))
+    bases = (node.parts[0] for node in powers if not node.exponent.value.is_integer())
+    return {base.column for base in bases if isinstance(base, Input)}
+
+
 def levels_off(model: Model) -> bool:
     """Whether the model stays bounded outside its training range."""
     features, outputs = model.scaling.features, model.scaling.outputs
-    held = any(each.clip for each in features) or any(each.clip for each in outputs)
-    bounded = any(finite_bounds(layer.activation) for layer in model.network.layers)
-    return held or bounded
+    clips = any(each.clip for each in features) or any(each.clip for each in outputs)
+    return clips or any(finite_bounds(layer.activation) for layer in model.network.layers)

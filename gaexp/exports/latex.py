@@ -1,8 +1,9 @@
 """Expressions as LaTeX, for math mode with amsmath."""
 
 import re
+from collections.abc import Sequence
 
-from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, printable
+from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_text, printable
 
 ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -19,30 +20,39 @@ OPERATORS = {"cos": r"\cos", "exp": r"\exp", "log": r"\ln", "maximum": r"\max", 
 
 
 class Latex(Text):
+    """Prints expressions as LaTeX."""
+
     def name(self, name: str) -> str:
+        """A variable: a letter with a subscript, or else upright text."""
         if symbol := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
             return f"{symbol[1]}_{{{symbol[2]}}}" if symbol[2] else name
         return self.label(name)
 
     def label(self, label: str) -> str:
+        """Upright text, escaped."""
         return rf"\text{{{printable(label).translate(ESCAPES)}}}"
 
     def constant(self, name: str) -> str:
+        """A constant such as π."""
         return f"\\{name}"
 
     def number(self, text: str) -> Printed:
+        """A number, with any power of ten written out."""
         mantissa, _, decade = text.replace("inf", r"\infty").partition("e")
         if not decade:
             return Printed(mantissa)
         return Printed(rf"{mantissa} \times 10^{{{int(decade)}}}", PRODUCT)
 
     def brackets(self, text: str) -> str:
+        """The text in brackets that grow with it."""
         return rf"\left({text}\right)"
 
-    def among(self, name: str, labels: list[str]) -> str:
-        return f"[{name} = {', '.join(labels)}]"
+    def among(self, name: str, labels: Sequence[str], chosen: Sequence[int]) -> str:
+        """An Iverson bracket: 1 if the column has one of the chosen labels."""
+        return f"[{name} = {', '.join(self.label(labels[i]) for i in chosen)}]"
 
     def call(self, function: str, parts: list[Printed]) -> str:
+        """A function in its usual mathematical notation."""
         texts = [part.text for part in parts]
         if function == "abs":
             return rf"\left|{texts[0]}\right|"
@@ -51,14 +61,22 @@ class Latex(Text):
         operator = OPERATORS.get(function, rf"\operatorname{{{function.translate(ESCAPES)}}}")
         return operator + self.brackets(", ".join(texts))
 
-    def power(self, base: Printed, exponent: str) -> Printed:
-        return Printed(f"{self.within(base, ATOM)}^{{{self.number(exponent).text}}}", POWER)
+    def power(self, base: Printed, exponent: float) -> Printed:
+        """A superscript."""
+        text = self.number(fraction_text(exponent).removesuffix(".0")).text
+        return Printed(f"{self.within(base, ATOM)}^{{{text}}}", POWER)
+
+    def as_floats(self, factors: list[Printed]) -> list[Printed]:
+        """The factors as they are, since mathematics has no overflow."""
+        return factors
 
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
+        """A product, or a fraction."""
         if not below:
             return Printed(r" \cdot ".join(self.chain(above)), PRODUCT)
         # A coefficient stands before the fraction, and so does its sign.
-        lead = above[:1] if above and re.match(r"[-\d]", self.chain(above)[0]) else []
+        first = self.chain(above)[0]
+        lead = above[:1] if first != "1" and re.match(r"[-\d]", first) else []
         top, bottom = (
             side[0].text if len(side) == 1 else r" \cdot ".join(self.chain(side)) or "1"
             for side in (above[len(lead) :], below)
@@ -66,14 +84,21 @@ class Latex(Text):
         return self.quotient([*lead, Printed(rf"\frac{{{top}}}{{{bottom}}}", PRODUCT)], [])
 
     def either(self, score: str, threshold: str, labels: list[str]) -> str:
+        """The two labels as cases."""
         cases = rf"{labels[1]} & {score} > {threshold} \\ {labels[0]} & \text{{otherwise}}"
         return rf"\begin{{cases}} {cases} \end{{cases}}"
 
     def highest(self, scores: list[str], labels: list[str]) -> str:
+        """An argmax over the labels."""
         pairs = (rf"{label}\colon {score}" for label, score in zip(labels, scores, strict=True))
         return r"\operatorname{argmax}" + self.brackets(", ".join(pairs))
 
+    def if_finite(self, scores: list[str], label: str) -> str:
+        """The label as it is, since an undefined score plainly gives none."""
+        return label
+
     def page(self) -> str:
+        """One equation, or several in an `aligned` environment."""
         if len(self.lines) == 1:
             return super().page()
         rows = " \\\\\n".join(f"{name} &= {value}" for name, value in self.lines)

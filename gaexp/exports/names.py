@@ -4,10 +4,12 @@ from gaexp.networks.model import Model
 
 
 def prediction_names(model: Model) -> list[str]:
+    """The name of each target's column of predictions."""
     several = len(model.targets) > 1
     return [f"prediction_{target.name}" if several else "prediction" for target in model.targets]
 
 
 def unused_name(name: str, taken: list[str]) -> str:
+    """The name, with a number after it if it is taken."""
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
     return next(each for each in (name, *numbered) if each not in taken)

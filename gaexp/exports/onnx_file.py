@@ -7,18 +7,27 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from gaexp import __version__
-from gaexp.exports.expression import Among, Call, Input, Node, Number, Power, Product, Sum, in_order
-from gaexp.exports.folding import fold, needed_columns
+from gaexp.exports.domain import conditions, needed_columns
 from gaexp.exports.names import unused_name
+from gaexp.networks.expression import (
+    Among,
+    Call,
+    Input,
+    Node,
+    Number,
+    Power,
+    Product,
+    Sum,
+    in_order,
+)
 from gaexp.networks.model import Model
 
 OPSET, IR_VERSION = 19, 9  # the first that can compare strings
 DOUBLE, STRING = TensorProto.DOUBLE, TensorProto.STRING
-OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "maximum": "Max", "tanh": "Tanh"}
-COMPARISONS = {"greater_equal": "GreaterOrEqual", "heaviside": "Greater", "less": "Less"}
+OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "tanh": "Tanh"}
 
 
-class Graph:
+class _Graph:
     """Methods add operators, and return the name of the result. A truth is 1.0 or 0.0."""
 
     def __init__(self, model: Model) -> None:
@@ -43,6 +52,10 @@ class Graph:
     def truth(self, flags: str) -> str:
         return self.add("Cast", flags, to=DOUBLE)
 
+    def unless_nan(self, x: str, result: str) -> str:
+        """NaN where x is NaN. ONNX leaves open what Max and Min make of one."""
+        return self.add("Where", self.add("Equal", x, x), result, x)
+
     def translate(self, node: Node) -> str:
         parts = [self.results[part] for part in node.parts]
         match node:
@@ -55,38 +68,48 @@ class Graph:
                 labels = [self.constant(column.labels[i], object) for i in node.labels]
                 matches = [self.add("Equal", column.name, label) for label in labels]
                 return self.truth(self.chain("Or", matches))
-            case Sum() | Product():
-                return self.chain("Add" if isinstance(node, Sum) else "Mul", parts)
+            case Sum():
+                return self.chain("Add", parts)
+            case Product():
+                above, below = node.split(parts)
+                return self.chain("Div", [self.chain("Mul", above), *below])
             case Power():
                 return self.add("Pow", parts[0], self.constant(node.exponent.value))
-        assert isinstance(node, Call)
-        return self.call(node.function, parts)
+            case Call():
+                return self.call(node.function, parts)
+        raise TypeError(f"Cannot translate a {type(node).__name__}.")
 
     def call(self, function: str, parts: list[str]) -> str:
-        if function in COMPARISONS:
-            return self.truth(self.add(COMPARISONS[function], *parts))
+        if function == "less":
+            return self.truth(self.add("Less", *parts))
+        if function == "heaviside":
+            return self.unless_nan(parts[0], self.truth(self.add("Greater", *parts)))
+        if function == "maximum":
+            return self.unless_nan(parts[0], self.add("Max", *parts))
         if function == "isfinite":
             return self.call("less", [self.add("Abs", *parts), self.constant(np.inf)])
         if function == "clip":
-            return self.add("Min", self.add("Max", *parts[:2]), parts[2])
+            return self.unless_nan(parts[0], self.add("Min", self.add("Max", *parts[:2]), parts[2]))
         if function == "cos":  # onnxruntime long had only a sine in float64
             return self.add("Sin", self.add("Add", *parts, self.constant(np.pi / 2)))
         return self.add(OPERATORS[function], *parts)
 
 
 def as_onnx(model: Model) -> bytes:
-    graph, expressions = Graph(model), fold(model)
-    for node in in_order([*expressions.outputs, *expressions.conditions]):
+    """The content of an .onnx file that gives the model's predictions."""
+    graph, formulas = _Graph(model), model.formulas
+    tests = conditions(model, formulas)
+    for node in in_order([*formulas, *tests]):
         graph.results[node] = graph.translate(node)
     columns = [model.inputs[column] for column in needed_columns(model)]
     names = [column.name for column in columns]
     prediction, scores = unused_name("prediction", names), unused_name("scores", names)
 
-    truths = graph.chain("Mul", [graph.results[node] for node in expressions.conditions])
+    truths = graph.chain("Mul", [graph.results[node] for node in tests])
     valid = graph.add("Greater", truths, graph.constant(0))
     valid = graph.add("Expand", valid, graph.add("Shape", names[0]))  # it may be a constant
     nan, second_axis = graph.constant(np.nan), graph.constant([1], np.int64)
-    masked = [graph.add("Where", valid, graph.results[node], nan) for node in expressions.outputs]
+    masked = [graph.add("Where", valid, graph.results[node], nan) for node in formulas]
     values = graph.add("Concat", *(graph.add("Unsqueeze", y, second_axis) for y in masked), axis=1)
     if model.softmax:
         values = _probabilities(graph, values, len(masked))
@@ -115,7 +138,7 @@ def as_onnx(model: Model) -> bytes:
     ).SerializeToString()
 
 
-def _probabilities(graph: Graph, log_odds: str, count: int) -> str:
+def _probabilities(graph: _Graph, log_odds: str, count: int) -> str:
     if count > 1:
         return graph.add("Softmax", log_odds, axis=1)
     one = graph.constant(1)
@@ -124,7 +147,7 @@ def _probabilities(graph: Graph, log_odds: str, count: int) -> str:
     )
 
 
-def _best_class(graph: Graph, scores: str, count: int) -> str:
+def _best_class(graph: _Graph, scores: str, count: int) -> str:
     if count > 1:
         return graph.add("ArgMax", scores, axis=1, keepdims=0)
     second = graph.add(

@@ -1,12 +1,13 @@
 """A model as a Python module that needs only NumPy."""
 
 import inspect
+from collections.abc import Sequence
 from string import Template
 
 from gaexp import __version__
-from gaexp.exports.expression import ALL_DIGITS
-from gaexp.exports.folding import fold, needed_columns
+from gaexp.exports.domain import conditions, needed_columns
 from gaexp.exports.text import Text
+from gaexp.networks.expression import ALL_DIGITS
 from gaexp.networks.model import Model
 from gaexp.tables.cells import label_key
 
@@ -42,7 +43,7 @@ $body
 def numbers(cells):
     try:
         return np.array(cells, float, ndmin=1)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return np.concatenate([numbers(cell) for cell in cells] if np.ndim(cells) else [[np.nan]])
 ''')
 LABELS = '''
@@ -64,15 +65,19 @@ TO_PROBABILITIES = [
 ]
 
 
-class Python(Text):
+class _Python(Text):
     def column_name(self, column: int) -> str:
         return f"x{column + 1}"
+
+    def among(self, name: str, labels: Sequence[str], chosen: Sequence[int]) -> str:
+        return f"np.isin({name}, {[labels[i] for i in chosen]!r})"
 
     def constant(self, name: str) -> str:
         return f"np.{name}"
 
 
 def as_python(model: Model) -> str:
+    """The source of a module whose `predict` gives the model's predictions."""
     columns = [model.inputs[column] for column in needed_columns(model)]
     has_labels = any(column.labels for column in columns)
     module = MODULE.substitute(
@@ -87,7 +92,7 @@ def as_python(model: Model) -> str:
 
 
 def _body(model: Model) -> list[str]:
-    printer, expressions = Python(model.inputs, ALL_DIGITS), fold(model)
+    printer, formulas = _Python(model.inputs, ALL_DIGITS), model.formulas
     variables = []
     for index in needed_columns(model):
         name, labels = model.inputs[index].name, list(model.inputs[index].labels)
@@ -95,13 +100,13 @@ def _body(model: Model) -> list[str]:
         variables.append(printer.column_name(index))
         value = f"labels({cells}, {labels!r})" if labels else f"numbers({cells})"
         printer.lines.append((variables[-1], value))
-    texts = printer.write([*expressions.outputs, *expressions.conditions])
-    outputs, conditions = texts[: len(expressions.outputs)], texts[len(expressions.outputs) :]
+    texts = printer.write([*formulas, *conditions(model, formulas)])
+    outputs, tests = texts[: len(formulas)], texts[len(formulas) :]
     softmax = TO_PROBABILITIES if len(outputs) > 1 else TO_PROBABILITY
     return [
         *printer.page().split("\n"),
         f"valid = np.ones(len({variables[0]}), bool)",
-        *(f"valid = valid & {condition}" for condition in conditions),
+        *(f"valid = valid & {test}" for test in tests),
         f"values = np.column_stack([np.where(valid, y, np.nan) for y in [{', '.join(outputs)}]])",
         *(softmax if model.softmax else []),
         "return values",

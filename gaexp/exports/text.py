@@ -1,12 +1,12 @@
 """Expressions as lines of NumPy arithmetic. The other notations are variations on this one."""
 
 import keyword
+import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gaexp.exports.expression import (
+from gaexp.networks.expression import (
     FUNCTIONS,
     PI,
     Among,
@@ -19,12 +19,13 @@ from gaexp.exports.expression import (
     Sum,
     in_order,
     simple_fraction,
+    use_counts,
 )
-from gaexp.problems.problem import Column
+from gaexp.tables.description import Column
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # from the loosest binding to the tightest
 DEEPEST = 40  # Python's parser, like a reader, gives up on endless brackets
-COMPARISONS = {"less": "<", "greater_equal": ">="}
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 RESERVED = {
     *FUNCTIONS,
     *keyword.kwlist,
@@ -38,31 +39,32 @@ RESERVED = {
 
 
 class Printed(NamedTuple):
+    """The text of an expression, and how tightly its outermost operator binds."""
+
     text: str
     binding: int = ATOM
 
 
 class Text:
+    """Prints expressions, and collects the lines that define their shared parts."""
+
     def __init__(self, inputs: Sequence[Column], digits: int, taken: Sequence[str] = ()) -> None:
         self.inputs, self.digits = inputs, digits
         self.taken = {*taken, *(column.name for column in inputs)}
         self.lines: list[tuple[str, str]] = []  # each a name and its value
         self._printed: dict[Node, Printed] = {}
-        self._named: set[Node] = set()
         self._units = 0
 
     def write(self, roots: Sequence[Node]) -> list[str]:
         """Each root's text. Whatever they use more than once gets an earlier line of its own."""
-        nodes = in_order(roots)
-        uses = Counter([*roots, *(part for node in nodes for part in node.parts)])
+        uses = use_counts(roots)
         depths: dict[Node, int] = {}
-        for node in nodes:
+        for node in in_order(roots):
             self._printed[node] = self._print(node)
             depths[node] = 1 + max((depths[part] for part in node.parts), default=0)
             if node.parts and (uses[node] > 1 or depths[node] > DEEPEST):
                 name = self.define(self._name_for(node), self._printed[node].text)
                 self._printed[node], depths[node] = Printed(name), 0
-                self._named.add(node)
         return [self._printed[root].text for root in roots]
 
     def define(self, name: str, value: str) -> str:
@@ -87,107 +89,136 @@ class Text:
             case Input():
                 return Printed(self.name(self.column_name(node.column)))
             case Among():
-                labels = [self.label(self.inputs[node.column].labels[i]) for i in node.labels]
-                return Printed(self.among(self.name(self.column_name(node.column)), labels))
+                name = self.name(self.column_name(node.column))
+                return Printed(self.among(name, self.inputs[node.column].labels, node.labels))
             case Sum():
                 first, *rest = (self._printed[part].text for part in node.parts)
                 signed = (f"- {text[1:]}" if text[0] == "-" else f"+ {text}" for text in rest)
                 return Printed(" ".join([first, *signed]), SUM)
             case Call():
                 return Printed(self.call(node.function, [self._printed[p] for p in node.parts]))
-        return self._product(node)
+            case Product():
+                above, below = node.split([self._printed[part] for part in node.parts])
+                if len(above) > 1 and all(map(_may_be_integer, node.parts[:2])):
+                    above = self.as_floats(above)
+                return self.quotient(above, below)
+            case Power():
+                return self.power(self._printed[node.parts[0]], node.rounded_exponent(self.digits))
+        raise TypeError(f"Cannot print a {type(node).__name__}.")
 
     def _number(self, node: Number) -> Printed:
         value = node.rounded(self.digits)
-        return self.number(repr(value).removesuffix(".0") if node.exact else _short(value))
-
-    def _product(self, node: Node) -> Printed:
-        above: list[Printed] = []
-        below: list[Printed] = []
-        for factor in self._factors(node):
-            if not isinstance(factor, Power) or factor in self._named:
-                above.append(self._printed[factor])
-                continue
-            exponent = factor.exponent.rounded(self.digits)
-            base, fraction = self._printed[factor.parts[0]], simple_fraction(abs(exponent))
-            if fraction != 1:
-                base = self.power(base, str(fraction) if fraction else _short(abs(exponent)))
-            (below if exponent < 0 else above).append(base)
-        return above[0] if len(above) == 1 and not below else self.quotient(above, below)
-
-    def _factors(self, node: Node) -> list[Node]:
-        if not isinstance(node, Product) or node in self._named:
-            return [node]
-        return [factor for part in node.parts for factor in self._factors(part)]
+        return self.number(f"{value:.0f}" if node.exact and value in (0, 1) else _short(value))
 
     def within(self, printed: Printed, binding: int) -> str:
-        """In brackets, unless it holds together at least this tightly and has no sign."""
+        """The text, in brackets unless it binds at least this tightly and has no sign."""
         holds = printed.binding >= binding and printed.text[0] != "-"
         return printed.text if holds else self.brackets(printed.text)
 
     def chain(self, factors: list[Printed]) -> list[str]:
-        """Only the first factor may show a bare sign."""
+        """The texts of a product's factors. Only the first may show a bare sign."""
         return [
             each.text if not i and each.binding > SUM else self.within(each, PRODUCT)
             for i, each in enumerate(factors)
         ]
 
-    # The notation.
+    # The methods below are the notation, which subclasses change.
 
     def column_name(self, column: int) -> str:
+        """What the input column of this index is called."""
         return self.inputs[column].name
 
     def name(self, name: str) -> str:
+        """A variable; in backticks if Python would refuse its name."""
         # Python would take µ and μ for one name.
         if name.isidentifier() and unicodedata.is_normalized("NFKC", name) and name not in RESERVED:
             return name
         return f"`{printable(name).replace('`', '``')}`"
 
     def label(self, label: str) -> str:
+        """A class or a category."""
         return repr(label)
 
     def constant(self, name: str) -> str:
+        """One of NumPy's constants or functions."""
         return name
 
     def number(self, text: str) -> Printed:
+        """A number, given as Python writes it."""
         return Printed(text)
 
     def brackets(self, text: str) -> str:
+        """The text in brackets."""
         return f"({text})"
 
-    def among(self, name: str, labels: list[str]) -> str:
-        if len(labels) == 1:
-            return f"({name} == {labels[0]})"
-        return f"{self.constant('isin')}({name}, [{', '.join(labels)}])"
+    def among(self, name: str, labels: Sequence[str], chosen: Sequence[int]) -> str:
+        """Whether a column with these labels has one of the chosen ones."""
+        spellings = [self.label(labels[i]) for i in chosen]
+        # pandas reads such columns as numbers or as truth values, unless it is told otherwise.
+        if all(NUMBER.fullmatch(label) for label in labels):
+            spellings += [_as_number(labels[i]) for i in chosen]
+        elif {label.capitalize() for label in labels} <= {"True", "False"}:
+            spellings += [labels[i].capitalize() for i in chosen]
+        tests = [f"({name} == {each})" for each in spellings]
+        return f"({' | '.join(tests)})" if tests[1:] else tests[0]
 
     def call(self, function: str, parts: list[Printed]) -> str:
+        """A function applied to its arguments."""
         texts = [part.text for part in parts]
-        if function in COMPARISONS:
-            return f"({texts[0]} {COMPARISONS[function]} {texts[1]})"
+        if function == "less":
+            return f"({texts[0]} < {texts[1]})"
         return f"{self.constant(function.replace(':', '.'))}({', '.join(texts)})"
 
-    def power(self, base: Printed, exponent: str) -> Printed:
-        exponent = f"({exponent})" if "/" in exponent else exponent
-        return Printed(f"{self.within(base, ATOM)}**{exponent}", POWER)
+    def power(self, base: Printed, exponent: float) -> Printed:
+        """A power. A whole exponent keeps its point, or a column of integers could overflow."""
+        text = fraction_text(exponent)
+        return Printed(f"{self.within(base, ATOM)}**{f'({text})' if '/' in text else text}", POWER)
+
+    def as_floats(self, factors: list[Printed]) -> list[Printed]:
+        """Factors that may be columns of integers, written so that they cannot overflow."""
+        return [Printed("1.0"), *factors]
 
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
-        top = " * ".join(self.chain(above)) or "1"
+        """The product of the factors above, divided by each of those below."""
+        top = " * ".join(self.chain(above))
         return Printed(" / ".join([top, *(self.within(each, POWER) for each in below)]), PRODUCT)
 
     def either(self, score: str, threshold: str, labels: list[str]) -> str:
-        """The second label if the score is above the threshold."""
+        """The second label if the score is above the threshold, and otherwise the first."""
         return f"where({score} > {threshold}, {labels[1]}, {labels[0]})"
 
     def highest(self, scores: list[str], labels: list[str]) -> str:
+        """The label with the highest score."""
         stacked = f"broadcast_arrays({', '.join(scores)})"  # a score may be a constant
         return f"array([{', '.join(labels)}])[argmax({stacked}, axis=0)]"
 
+    def if_finite(self, scores: list[str], label: str) -> str:
+        """The label, or none where a score has no value."""
+        return f"where({' & '.join(f'isfinite({score})' for score in scores)}, {label}, None)"
+
     def page(self) -> str:
+        """All the lines so far."""
         return "\n".join(f"{name} = {value}" for name, value in self.lines)
 
 
+def _may_be_integer(node: Node) -> bool:
+    if isinstance(node, Call) and node.function == "abs":
+        node = node.parts[0]
+    return isinstance(node, Input | Among)
+
+
+def _as_number(label: str) -> str:
+    return str(int(label)) if label.lstrip("+-").isdigit() else repr(float(label))
+
+
+def fraction_text(value: float) -> str:
+    """The value as a fraction such as 3/2 if it is a simple one, and otherwise as a float."""
+    fraction = simple_fraction(value)
+    return str(fraction) if fraction and fraction.denominator > 1 else _short(value)
+
+
 def printable(text: str) -> str:
-    """With line breaks and control characters spelled out."""
+    """The text, with line breaks and control characters spelled out."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 

@@ -1,1 +1,1 @@
-"""Networks as data, the kernels that run them, and trained models."""
+"""Networks as data, their scaling, and trained models with their formulas and files."""

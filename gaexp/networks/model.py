@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaexp.engine import forward
-from gaexp.networks.lowering import lower, read_inputs
+from gaexp.networks import evaluation, simplification
+from gaexp.networks.expression import Node
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling
-from gaexp.problems.problem import Column
-from gaexp.tables.description import TableFormat
+from gaexp.tables.description import Column, TableFormat
 
 ROWS_PER_PASS = 32_768
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A trained network. Its methods take rows × inputs, with each label as its index."""
+
     inputs: tuple[Column, ...]
     targets: tuple[Column, ...]
     network: Network
@@ -26,6 +27,7 @@ class Model:
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The target's labels; empty if it is a number."""
         return self.targets[0].labels
 
     @property
@@ -40,14 +42,23 @@ class Model:
         }
         return sorted({self.scaling.features[node].column for node in nodes})
 
+    def labels_seen(self, column: int) -> tuple[int, ...]:
+        """The indices of the column's labels that were in the training rows."""
+        labels = (each.label for each in self.scaling.features if each.column == column)
+        return tuple(label for label in labels if label is not None)
+
+    @property
+    def formulas(self) -> tuple[Node, ...]:
+        """A new expression for each target, or for each class score before any softmax."""
+        return simplification.formulas(self.network.fixing(self.weights), self.scaling)
+
     def outputs(self, x: np.ndarray) -> np.ndarray:
         """Values in the targets' units, or class scores. NaN in rows that cannot be predicted."""
         outputs = np.empty((len(x), self.network.outputs))
         with np.errstate(all="ignore"):
             for start in range(0, len(x), ROWS_PER_PASS):
-                outputs[start : start + ROWS_PER_PASS] = self._outputs(
-                    x[start : start + ROWS_PER_PASS]
-                )
+                rows = slice(start, start + ROWS_PER_PASS)
+                outputs[rows] = self._outputs(x[rows])
             if self.softmax and self.network.outputs == 1:
                 return 1 / (1 + np.exp(-outputs))
             if self.softmax:
@@ -58,20 +69,12 @@ class Model:
     def _outputs(self, x: np.ndarray) -> np.ndarray:
         used = self.used_columns
         x = np.where(np.isin(np.arange(x.shape[1]), used), x, 1.0)
-        program = lower(self.network, self.scaling.features)
-        inputs = read_inputs(program, self.scaling.features, x, float)
-        blocks = forward.all_slots(program, inputs, len(x), self.weights)
-        outputs = np.hstack([each[program.output :][: program.outputs] for each in blocks])
-        valid = np.isfinite(x).all(axis=1) & np.isfinite(inputs[:, : len(x)]).all(axis=0)
+        outputs = evaluation.outputs(self.network.fixing(self.weights), self.scaling, x)
+        valid = np.isfinite(x).all(axis=1) & np.isfinite(outputs).all(axis=1)
         for column in used:
-            seen = [each.label for each in self.scaling.features if each.column == column]
-            valid &= np.isin(x[:, column], np.array(seen)) if self.inputs[column].labels else True
-        for values, output in zip(outputs, self.scaling.outputs, strict=True):
-            values[:] = output.offset + output.scale * values
-            valid &= np.isfinite(values)
-            if output.clip:
-                np.clip(values, *output.clip, out=values)
-        return np.where(valid, outputs, np.nan).T
+            if self.inputs[column].labels:
+                valid &= np.isin(x[:, column], self.labels_seen(column))
+        return np.where(valid[:, None], outputs, np.nan)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Rows × targets; a class is its index. NaN in rows that cannot be predicted."""

@@ -188,4 +188,9 @@ def _check_network(model: Model) -> None:
         network.outputs == len(model.scaling.outputs) == outputs,
         "the outputs do not match the targets",
     )
+    scales, units = model.scaling.unit_scales, sum(layer.units for layer in network.layers)
+    _require(
+        len(scales) in (0, units) and min(scales, default=1) > 0,
+        "the units' scales do not match the layers",
+    )
     _require(len(model.weights) == network.free_count, "the weights do not match the layers")

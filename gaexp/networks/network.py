@@ -104,6 +104,10 @@ class Network:
         """This network with its free weights fixed at these values; NaN leaves one free."""
         table = self.table.copy()
         table[self.places] = weights
+        return self.with_table(table)
+
+    def with_table(self, table: np.ndarray) -> "Network":
+        """The same wiring with other weights, given as in `table`."""
         pieces = np.split(table, np.cumsum([layer.weights.size for layer in self.layers])[:-1])
         layers = tuple(
             replace(layer, weights=piece.reshape(layer.weights.shape))

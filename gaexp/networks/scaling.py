@@ -1,7 +1,7 @@
 """How columns enter a network and outputs leave it. Learned from training rows alone."""
 
 from dataclasses import dataclass, replace
-from math import exp, log
+from math import exp, hypot, log
 from typing import Literal
 
 import numpy as np
@@ -39,7 +39,14 @@ class Feature:
         """Whether a product unit may have to raise zero to a power in a training row."""
         return self.role != "exponential" and self.seen[0] <= 0 <= self.seen[1]
 
+    def as_power(self) -> "Feature":
+        """This feature as one that product units raise to exactly their weights."""
+        if self.label is not None:
+            return self
+        return replace(self, role="signed" if self.seen[0] < 0 else "power", gain=1.0)
+
     def guarded(self) -> "Feature":
+        """This feature, clipped to a little more than its training range."""
         if self.label is not None:
             return self
         if self.role != "power":
@@ -50,6 +57,7 @@ class Feature:
         return replace(self, clip=(low, high))
 
     def values(self, x: np.ndarray, clipped: bool = True) -> np.ndarray:
+        """The feature's unscaled value in each row."""
         cells = x[:, self.column]
         if self.label is not None:
             return np.where(np.isnan(cells), np.nan, cells == self.label)
@@ -79,14 +87,21 @@ class Output:
 
 @dataclass(frozen=True)
 class Scaling:
+    """How a network's input and output nodes relate to the user's columns."""
+
     features: tuple[Feature, ...]
     outputs: tuple[Output, ...]
+    may_guard: bool = True  # not if the user prescribed the form, which must hold everywhere
+    # If not empty, the factor for each unit in turn that gives its value in the user's units.
+    unit_scales: tuple[float, ...] = ()
 
     def guarded(self, outputs: bool) -> "Scaling":
-        """Hold inputs, and outputs if asked, near the training range, so no new row explodes."""
+        """Clip inputs, and outputs if asked, near the training range, so no new row explodes."""
+        if not self.may_guard:
+            return self
         features = tuple(feature.guarded() for feature in self.features)
-        held = tuple(replace(each, clip=_widened(*each.seen)) for each in self.outputs)
-        return Scaling(features, held if outputs else self.outputs)
+        clipped = tuple(replace(each, clip=_widened(*each.seen)) for each in self.outputs)
+        return replace(self, features=features, outputs=clipped if outputs else self.outputs)
 
 
 def wanted_outputs(targets: tuple[Column, ...], y: np.ndarray) -> np.ndarray:
@@ -95,19 +110,22 @@ def wanted_outputs(targets: tuple[Column, ...], y: np.ndarray) -> np.ndarray:
     return (y == np.arange(1 if classes == 2 else 0, classes)).astype(float) if classes else y
 
 
-def learn_features(inputs: tuple[Column, ...], rows: Rows, spec: NetworkSpec) -> list[Feature]:
+def learn_features(
+    inputs: tuple[Column, ...], rows: Rows, spec: NetworkSpec, may_log: bool = True
+) -> list[Feature]:
+    """One feature for each numeric column, and one for each label that the rows have."""
     features = []
     for index, column in enumerate(inputs):
         cells = rows.x[:, index]
         if not column.labels:
-            features.append(_feature(index, cells, spec))
+            features.append(_feature(index, cells, spec, may_log))
             continue
         for label in np.unique(cells).astype(int).tolist():
             features.append(Feature(index, label, 0.0, 1.0, "exponential", 1.0, 1.0, (0.0, 1.0)))
     return features
 
 
-def _feature(index: int, cells: np.ndarray, spec: NetworkSpec) -> Feature:
+def _feature(index: int, cells: np.ndarray, spec: NetworkSpec, may_log: bool) -> Feature:
     seen = float(cells.min()), float(cells.max())
     role: Literal["power", "signed", "exponential"] = "exponential"
     if spec.powers != "none" and seen[0] > 0:
@@ -117,10 +135,9 @@ def _feature(index: int, cells: np.ndarray, spec: NetworkSpec) -> Feature:
     if not spec.scale_inputs or not cells.any():
         return Feature(index, None, 0.0, 1.0, role, 1.0, 1.0, seen)
     logs = np.log(np.abs(cells[cells != 0]))
-    gain = 1 / _spread(logs) if spec.standard_logs else 1.0
-    logged = (
-        spec.standard_logs and seen[0] > 0 and role == "power" and _skew(logs) < _skew(cells) - 0.5
-    )
+    gain = 1 / _spread(logs) if spec.standard_logs and np.ptp(logs) else 1.0
+    can_log = may_log and spec.standard_logs and seen[0] > 0 and role == "power"
+    logged = can_log and _skew(logs) < _skew(cells) - 0.5
     plain, size = logs if logged else cells, exp(logs.mean())
     feature = Feature(
         index, None, float(plain.mean()), _spread(plain), role, size, gain, seen, logged=logged
@@ -131,13 +148,14 @@ def _feature(index: int, cells: np.ndarray, spec: NetworkSpec) -> Feature:
 def learn_outputs(
     wanted: np.ndarray, activation: object, classes: bool, scale: bool
 ) -> list[Output]:
+    """Each output's scaling: standardised, or stretched over a bounded activation's range."""
     outputs = []
     for cells in wanted.T:
         low, high = (0.0, 1.0) if classes else (float(cells.min()), float(cells.max()))
         offset, factor = 0.0, 1.0
         if scale and (classes or finite_bounds(activation)):
             bottom, top = finite_bounds(activation) or (-1.0, 1.0)
-            factor = (high - low) / (top - bottom) or 1.0
+            factor = (high - low) / (top - bottom) or abs(high) or 1.0
             offset = low - factor * bottom
         elif scale:
             offset, factor = float(cells.mean()), _spread(cells)
@@ -154,6 +172,11 @@ def _skew(values: np.ndarray) -> float:
 
 
 def _spread(values: np.ndarray) -> float:
-    """The standard deviation, without overflow; 1 for a constant."""
+    """The standard deviation, without overflow. A constant has its own size, or 1 for zero."""
     largest = np.abs(values).max()
-    return float((values / largest).std() * largest) if np.ptp(values) else 1.0
+    return float((values / largest).std() * largest if np.ptp(values) else largest or 1.0)
+
+
+def root_mean_square(values: np.ndarray) -> float:
+    """The typical size of the values, without overflow; 1 if all are zero."""
+    return hypot(values.mean(), _spread(values)) if np.ptp(values) else _spread(values)

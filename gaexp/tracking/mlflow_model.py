@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
 
 from gaexp.problems.problem import Column
 
@@ -40,12 +41,16 @@ def mlflow_files(
         mlflow.pyfunc.save_model(
             folder,
             python_model=str(script),
-            signature=ModelSignature(_schema(inputs), _schema(outputs)),
+            signature=_signature(inputs, outputs),
             pip_requirements=REQUIREMENTS,
         )
         files = (path for path in sorted(folder.rglob("*")) if path.is_file())
         return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-def _schema(columns: Sequence[Column]) -> Schema:
-    return Schema([ColSpec("string" if each.labels else "double", each.name) for each in columns])
+def _signature(inputs: Sequence[Column], outputs: Sequence[Column]) -> ModelSignature:
+    # MLflow refuses integers for a "double" or a "string", so the module converts the cells.
+    return ModelSignature(
+        Schema([ColSpec(AnyType(), each.name) for each in inputs]),
+        Schema([ColSpec("string" if each.labels else "double", each.name) for each in outputs]),
+    )
