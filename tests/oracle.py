@@ -15,14 +15,32 @@ ACTIVATIONS = {
 
 
 def outputs(task, weights):
-    """Rows × outputs, in the targets' units."""
-    x, plain, logs = task.rows.x, [], []
-    for feature in task.scaling.features:
+    """Rows × outputs, in the targets' units, before any clipping of the outputs."""
+    return network_outputs(task.network.fixing(weights), task.scaling, task.rows.x)
+
+
+def predictions(model, x):
+    values = network_outputs(model.network.fixing(model.weights), model.scaling, x)
+    bounds = [output.clip or (-np.inf, np.inf) for output in model.scaling.outputs]
+    return np.clip(values, *np.transpose(bounds))
+
+
+def network_outputs(network, scaling, x):
+    plain, logs = [], []
+    for feature in scaling.features:
         cells = x[:, feature.column]
-        plain.append((cells - feature.center) / feature.spread)
-        as_power = feature.gain * np.log(cells / feature.size + 0j)
-        logs.append(plain[-1] + 0j if feature.role == "exponential" else as_power)
-    for layer in task.network.fixing(weights).layers:
+        if feature.label is not None:
+            cells = 1.0 * (cells == feature.label)
+        if feature.clip:
+            cells = np.minimum(np.maximum(cells, feature.clip[0]), feature.clip[1])
+        plain.append(
+            ((np.log(cells) if feature.logged else cells) - feature.center) / feature.spread
+        )
+        if feature.role == "exponential":
+            logs.append(plain[-1] + 0j)
+        else:
+            logs.append(feature.gain * np.log(cells / feature.size + 0j))
+    for layer in network.layers:
         if layer.kind == "product":
             exponents = layer.weights[:, 1:] @ np.array([logs[node] for (node,) in layer.terms])
             values = np.exp(exponents).real
@@ -34,7 +52,7 @@ def outputs(task, weights):
         with np.errstate(divide="ignore"):
             logs += list(np.log(values + 0j))
     return np.array(
-        [o.offset + o.scale * v for o, v in zip(task.scaling.outputs, values, strict=True)]
+        [o.offset + o.scale * v for o, v in zip(scaling.outputs, values, strict=True)]
     ).T
 
 
