@@ -91,12 +91,13 @@ def law(target, coefficient, exponents, low=1.0, high=9.0):
     x = np.random.default_rng(0).uniform(low, high, (50, len(exponents)))
     powers = [float(each) for each in exponents.values()]
     rows = Rows(x, coefficient * np.prod(np.abs(x) ** powers, axis=1, keepdims=True))
-    hidden = [units(1, kind="product", weights=powers)]
+    hidden = [units(1, kind="product")]
     inputs = tuple(map(Column, exponents))
     model = model_of(inputs, (Column(target),), rows, hidden, lambda _: [0, 0], powers="signed")
     (output,), sizes = model.scaling.outputs, [each.size for each in model.scaling.features]
     weights = np.array([-output.offset, coefficient * np.prod(np.power(sizes, powers))])
-    return replace(model, weights=weights / output.scale)
+    network = model.network.fixing(np.r_[powers, np.nan, np.nan])
+    return replace(model, network=network, weights=weights / output.scale)
 
 
 def random_model(family, seed, names=("mass", "tilt", "colour", "time (s)")):

@@ -21,10 +21,10 @@ def table(folder, x, y, *overrides):
     ("inputs", "low", "law", "terms"),
     [
         (1, 0.3, lambda a: a**1.5, ["1.0 * a**(3/2)"]),
-        (3, 1, lambda a, b, c: 6.674e-11 * a * b / c**2, ["6.674e-11 * a * b / c**2"]),
+        (3, 1, lambda a, b, c: 6.674e-11 * a * b / c**2, ["6.674e-11 * a * b / c**2.0"]),
         (1, 0.1, lambda a: a**0.6, ["1.0 * a**(3/5)"]),
-        (1, -5, lambda a: a**2, ["1.0 * a**2"]),
-        (2, 0.5, lambda a, b: 3 * a**2 + 2 * b**0.37, ["2.0 * b**0.37", "3.0 * a**2"]),
+        (1, -5, lambda a: a**2, ["1.0 * a**2.0"]),
+        (2, 0.5, lambda a, b: 3 * a**2 + 2 * b**0.37, ["2.0 * b**0.37", "3.0 * a**2.0"]),
     ],
 )
 def test_a_law_is_recovered_and_extrapolates(folder, inputs, low, law, terms):

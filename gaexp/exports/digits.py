@@ -15,7 +15,7 @@ SMOOTH = defaultdict(lambda: np.tanh, FUNCTIONS | {"heaviside": lambda x, _: np.
 
 
 def digits_needed(model: Model, outputs: tuple[Node, ...]) -> int:
-    """The fewest significant digits that do. Terms that nearly cancel need many, so we try."""
+    """The fewest significant digits, found by trial, as terms that nearly cancel need many."""
     x = _probes(model)
 
     def predictions(digits: int) -> np.ndarray:
