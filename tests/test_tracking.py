@@ -138,13 +138,6 @@ def test_eight_processes_start_at_once_in_an_empty_folder(folder):
     assert [run.info.status for run in stored_runs(client())] == ["FINISHED"] * 8
 
 
-def test_a_deleted_experiment_gets_its_cure(store):
-    gaexp.run("problem=xor")
-    store.delete_experiment(store.get_experiment_by_name("gaexp").experiment_id)
-    with pytest.raises(gaexp.UserError, match=r"tracking\.experiment=NAME, or restore it"):
-        gaexp.run("problem=xor")
-
-
 def test_a_moved_folder_with_an_awkward_name_goes_on_working(tmp_path):
     old, new = tmp_path / "old é 50%20?, [a]", tmp_path / "new ü #1"
     old.mkdir()

@@ -13,6 +13,7 @@ from concurrent.futures import Future, wait
 from mlflow import MlflowClient
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
+from sqlalchemy import Engine, inspect
 
 from gaexp.errors import command
 from gaexp.tracking.guard import StoreError, guard
@@ -77,6 +78,8 @@ def _prepare_database(location: Location, create: bool) -> None:
         _within_deadline(lambda: engine.connect().close())
         with store_lock(location):  # another process may be creating the tables
             schema = schema_of(engine, location)
+            if create and schema is Schema.ABSENT and engine.dialect.name == "mysql":
+                _require_unicode(engine, location)
     finally:
         engine.dispose()
     if schema is Schema.OUTDATED:
@@ -91,6 +94,19 @@ def _prepare_database(location: Location, create: bool) -> None:
             raise StoreError(f"There are no runs at {location}. Train first.")
         _log.info("Creating MLflow's tables in %s.", location)
         _create_tables_detached(location)
+
+
+def _require_unicode(engine: Engine, location: Location) -> None:
+    """With another character set, such as MariaDB's latin1, MLflow's setup fails half-way."""
+    with engine.connect() as connection:
+        if connection.exec_driver_sql("SELECT @@character_set_database").scalar() == "utf8mb4":
+            return
+        if inspect(connection).get_table_names():  # the setting is not ours alone to change
+            raise StoreError(
+                f"MLflow needs the character set utf8mb4, and {location} has another. Name an "
+                "empty database."
+            )
+        connection.exec_driver_sql("ALTER DATABASE CHARACTER SET utf8mb4")
 
 
 def _create_tables_detached(location: Location) -> None:
