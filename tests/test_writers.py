@@ -111,7 +111,7 @@ def test_a_sweep_keeps_its_folder_when_the_current_one_changes(store, folder, mo
 
 
 def test_variants_with_the_same_label_each_get_their_outcome(store):
-    variants = variants_for("problem=xor", "generations=3,5", multirun=True)
+    variants = variants_for("problem=cmos", "generations=3,5", multirun=True)
     twins = [replace(variant, label="twin") for variant in variants]
     short, long = Sweep(twins).train()
     assert short.metrics["evaluations"] < long.metrics["evaluations"]
