@@ -36,6 +36,11 @@ def whole(path, target="force", **options):
     return table.load(path, target, **{"test_fraction": 0, "validation_fraction": 0, **options})
 
 
+def new_rows(path, columns):
+    inputs = [column.name for column in columns]
+    return matching.read_new_rows(path, None, inputs, inputs, ["column_2"])
+
+
 def names(problem):
     return [column.name for column in problem.inputs]
 
@@ -204,7 +209,10 @@ def test_workbooks(tmp_path):
 def test_rows_are_numbered_as_in_an_editor(save):
     read = reading.read(save('Title\n\na,b\n1,"two\nlines"\n\n# note\n2,x\n3,y\n'))
     assert read.row_numbers.tolist() == [4, 8, 9]
-    assert read.cells.to_pydict() == {"a": ["1", "2", "3"], "b": ["two\nlines", "x", "y"]}
+    assert [each.to_pylist() for each in read.columns] == [
+        ["1", "2", "3"],
+        ["two\nlines", "x", "y"],
+    ]
 
 
 def test_an_accent_is_the_same_in_one_character_or_two(load):
@@ -248,10 +256,10 @@ def test_named_inputs_are_used_whatever_they_hold(load):
 
 
 def test_spellings_of_a_label_are_merged_unless_it_is_named_as_categories(load):
-    content = "gene,force\naa,1\nAa,2\naa,3\nNA,4\nb,5\nb,6\n"
-    assert load(content).inputs[0].labels == ("aa", "b")
-    assert "read 'Aa' as 'aa'" in " ".join(load(content).notes)
-    assert load(content, categories=["gene"]).inputs[0].labels == ("Aa", "NA", "aa", "b")
+    content = "kind,force\nash,1\nAsh,2\nash,3\nNA,4\nb,5\nb,6\n"
+    assert load(content).inputs[0].labels == ("ash", "b")
+    assert "read 'Ash' as 'ash'" in " ".join(load(content).notes)
+    assert load(content, categories=["kind"]).inputs[0].labels == ("Ash", "NA", "ash", "b")
 
 
 @pytest.mark.parametrize(
@@ -297,7 +305,7 @@ def test_encode_gives_a_reason_for_each_unusable_row(save):
         3: "'mass' is 'lots', not a finite number; 'kind' is missing",
         4: "'mass' is 'inf', not a finite number",
     }
-    assert read.cells["Mass"][0].as_py() == " 1.50"
+    assert read.columns[2][0].as_py() == " 1.50"
     with pytest.raises(UserError, match="Did you mean 'Mass'"):
         matching.encode(read, (Column("mas"),))
 
@@ -315,12 +323,12 @@ def test_encode_gives_a_reason_for_each_unusable_row(save):
     ],
 )
 def test_encode_takes_one_column_or_no_header(save, content, columns, expected):
-    assert matching.encode(reading.read(save(content)), columns)[0].tolist() == expected
+    assert matching.encode(new_rows(save(content), columns), columns)[0].tolist() == expected
 
 
 def test_encode_does_not_guess_which_nameless_columns_are_meant(save):
     with pytest.raises(UserError, match="no header"):
-        matching.encode(reading.read(save("1,5,3\n")), (MASS, KIND))
+        new_rows(save("1,5,3\n"), (MASS, KIND))
 
 
 def test_numbers_round_trip_exactly(save):

@@ -3,19 +3,23 @@
 import os
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
 from gaexp.errors import UserError, suggest
 from gaexp.networks.model import Model
-from gaexp.tables.columns import name_key, quoted
-from gaexp.tables.reading import DECIMALS, Table, as_list, mark_for, read
+from gaexp.tables.cells import name_key
+from gaexp.tables.columns import quoted
+from gaexp.tables.description import TableFormat
+from gaexp.tables.matching import read_new_rows
+from gaexp.tables.reading import one_row
+from gaexp.tables.table import Table
 
 OPTIONS = ("separator", "decimal", "header", "sheet", "encoding", "missing")
 
 
 def table_from(arguments: list[str], overrides: list[str], model: Model) -> Table:
-    """The overrides, such as problem.decimal=comma, say how to read it."""
+    """The rows that the arguments give, read as the model's training table was.
+
+    Overrides such as problem.decimal=comma take precedence over what the model remembers.
+    """
     options = _options(overrides) if overrides else {}
     paths = [each for each in arguments if "=" not in each or os.path.lexists(each)]
     if paths and len(arguments) > 1:
@@ -23,7 +27,12 @@ def table_from(arguments: list[str], overrides: list[str], model: Model) -> Tabl
             f"Cannot predict from {quoted(arguments)} at once. Give one file, or NAME=VALUE for "
             "each input."
         )
-    return read(paths[0], **options) if paths else _one_row(arguments, options, model)
+    inputs = [column.name for column in model.inputs]
+    needed = [inputs[column] for column in model.used_columns]
+    if not paths:
+        return _one_row(arguments, options, needed, model.table_format or TableFormat())
+    targets = [column.name for column in model.targets]
+    return read_new_rows(paths[0], model.table_format, inputs, needed, targets, **options)
 
 
 def _options(overrides: list[str]) -> dict[str, Any]:
@@ -42,19 +51,13 @@ def _options(overrides: list[str]) -> dict[str, Any]:
     return options
 
 
-def _one_row(arguments: list[str], options: dict[str, Any], model: Model) -> Table:
+def _one_row(
+    arguments: list[str], options: dict[str, Any], needed: list[str], training: TableFormat
+) -> Table:
     names, _, values = zip(*(each.rpartition("=") for each in arguments), strict=True)
-    needed = [model.inputs[column].name for column in model.used_columns]
     if missing := [name for name in needed if name_key(name) not in map(name_key, names)]:
         raise UserError(
             f"There is no value for {quoted(missing)}. Give NAME=VALUE for each of "
             f"{quoted(needed)}."
         )
-    return Table(
-        "The command line",
-        names,
-        tuple(pa.chunked_array([[value]]) for value in values),
-        np.array([1]),
-        decimal=mark_for("decimal", options.get("decimal"), DECIMALS),
-        missing=tuple(map(str, as_list(options.get("missing")))),
-    )
+    return one_row(names, values, training, options.get("decimal"), options.get("missing"))

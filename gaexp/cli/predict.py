@@ -7,6 +7,7 @@ from gaexp.errors import UserError
 
 
 def run(arguments: list[str]) -> int:
+    """Run `gaexp predict` and return its exit code."""
     parser = parser_for("predict", __doc__)
     parser.example = "For example: gaexp predict latest new.csv."
     add_model(parser)
@@ -16,7 +17,9 @@ def run(arguments: list[str]) -> int:
         metavar="FILE | NAME=VALUE",
         help="a table, or one row such as voltage=5 temperature=320 conductance=40",
     )
-    parser.epilog = "A file is read as in training, with options such as problem.decimal=comma."
+    parser.epilog = (
+        "A file is read as in training, unless you add options such as problem.decimal=comma."
+    )
     reading = [each for each in arguments if each.startswith("problem.") and "=" in each]
     options = parse(parser, [each for each in arguments if each not in reading])
 

@@ -1,6 +1,6 @@
 """A model's predictions for a user's table, with an account of the rows that have none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +9,13 @@ from gaexp.exports.domain import levels_off, why_unpredictable
 from gaexp.exports.names import prediction_names, unused_name
 from gaexp.networks.model import Model
 from gaexp.tables.matching import encode
-from gaexp.tables.reading import Table, name_rows
+from gaexp.tables.table import Table, name_rows
 
 
 @dataclass(frozen=True)
 class Predictions:
+    """A table with its predictions added, and what to tell the user about them."""
+
     names: list[str]  # of the table's columns, and then of the predictions
     columns: list[pa.ChunkedArray]  # of strings
     failures: dict[int, str]  # by row number, why it has no prediction
@@ -21,6 +23,7 @@ class Predictions:
 
 
 def predict_table(model: Model, table: Table) -> Predictions:
+    """Predict every row of the table. A row that cannot be predicted gets an empty cell."""
     x, reasons = _inputs(model, table)
     predicted = model.predict(x)
     failed = np.isnan(predicted[:, 0])
@@ -32,8 +35,6 @@ def predict_table(model: Model, table: Table) -> Predictions:
         names.append(unused_name(name, names))
         if names[-1] != name:
             notes.append(f"The table has a column '{name}', so the new one is '{names[-1]}'.")
-    if table.decimal is None and table.decimal_mark == ",":
-        notes.append("Read commas in numbers as decimal marks.")
     if (outside := model.outside(x) & ~failed).any():
         notes.append(_outside_note(model, table.row_numbers[outside], len(table)))
     cells = [_as_text(values, model.classes) for values in predicted.T]
@@ -41,11 +42,8 @@ def predict_table(model: Model, table: Table) -> Predictions:
 
 
 def _inputs(model: Model, table: Table) -> tuple[np.ndarray, dict[int, str]]:
-    names, used = tuple(column.name for column in model.inputs), model.used_columns
-    in_order = len(names) == len(table.names) and not set(names) & set(table.names)
-    if table.header is None and in_order:
-        table = replace(table, header=names)
-    x = np.zeros((len(table), len(names)))
+    used = model.used_columns
+    x = np.zeros((len(table), len(model.inputs)))
     x[:, used], reasons = encode(table, tuple(model.inputs[column] for column in used))
     return x, reasons
 

@@ -12,8 +12,9 @@ from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.description import Column
-from gaexp.tables.reading import Table, as_list
+from gaexp.tables.reading import as_list
 from gaexp.tables.roles import positions
+from gaexp.tables.table import Table
 
 NAMES_AN_ID = r"(?i:(.+[ _.])?(id|no|nr|code|key)\.?)|.*[a-z]I[dD]"
 MONTH_AND_YEAR = r"[01]?\d\.(19|20)\d\d"  # would pass for a number, and sort by month

@@ -11,19 +11,7 @@ from gaexp.problems.row_keys import RowKeys, stacked
 from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
 from gaexp.tables.matching import encode, match
-from gaexp.tables.reading import Table, name_rows
-
-
-def with_names(test: Table, training: Table) -> Table:
-    """Return the test table, with the training table's column names if it has no header."""
-    if test.header is not None:
-        return test
-    if len(test.names) != len(training.names):
-        raise UserError(
-            f"{test.path} has no header, and {len(test.names)} columns where {training.path} "
-            f"has {len(training.names)}. Give both files a header, or the same columns."
-        )
-    return replace(test, header=training.names, notes=())
+from gaexp.tables.table import Table, name_rows
 
 
 def with_test_rows(problem: Problem, test: Table, keys: RowKeys, seen_keys: RowKeys) -> Problem:

@@ -1,6 +1,7 @@
 """Turns a user's table into a Problem."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,12 +13,15 @@ from gaexp.problems.problem import Problem, Rows
 from gaexp.problems.repeats import group_repeats
 from gaexp.problems.row_keys import RowKeys, describe_keys, not_inputs, read_keys, stacked
 from gaexp.problems.rows import count
-from gaexp.problems.second_table import with_names, with_test_rows
+from gaexp.problems.second_table import with_test_rows
 from gaexp.problems.splits import Split, split
 from gaexp.tables import columns
 from gaexp.tables.columns import Reading, quoted
-from gaexp.tables.reading import Table, as_list, name_rows, read
-from gaexp.tables.roles import positions, read_inputs, read_targets, without_totals
+from gaexp.tables.matching import read_test_rows
+from gaexp.tables.reading import as_list, read
+from gaexp.tables.roles import positions, read_inputs, read_targets
+from gaexp.tables.summary_rows import without_summary_rows
+from gaexp.tables.table import Table, name_rows
 
 TASKS = ("auto", "regression", "classes")
 
@@ -44,14 +48,13 @@ def load(
     """
     if task not in TASKS:
         raise UserError(f"problem.task cannot be '{task}'. {suggest(task, TASKS)}")
-    table, *tests = (
-        without_totals(read(each, **reading_options)) for each in [path, *filter(None, [test_path])]
-    )
-    tests = [with_names(test, table) for test in tests]
+    table = without_summary_rows(read(path, **reading_options))
     verbatim = positions(table, "categories", categories)
     targets = positions(table, "target", as_list(target) or table.declared.targets)
     named = positions(table, "inputs", inputs)
     ys = read_targets(table, targets, task, verbatim)
+    target_names, sheet = [y.column.name for y in ys], reading_options.get("sheet")
+    tests = [read_test_rows(test_path, table, target_names, sheet)] if test_path else []
     keys, *test_keys = read_keys([table, *tests], group, order, weight, verbatim)
     taken = [*targets, *not_inputs(table, keys, named, targets)]
     xs, notes = read_inputs(table, named, taken, verbatim)
@@ -83,10 +86,9 @@ def load(
     parts = parts or divide(rows)
 
     notes = [*table.notes, *notes, *losses, *(note for one in xs + ys for note in one.notes)]
-    if table.decimal is None and table.decimal_mark == ",":
-        notes.append("Read commas in numbers as decimal marks.")
     notes += [*describe_keys(keys, [column.name for column in x_columns]), *repeats]
     problem = Problem.from_split(x_columns, y_columns, rows, parts).with_first_notes(notes)
+    problem = replace(problem, table_format=table.format)
     return with_test_rows(problem, tests[0], test_keys[0], keys) if tests else problem
 
 

@@ -13,6 +13,9 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<
 # Among numbers these can only be gaps. Among labels, "None", "-" and "Na" may be meant.
 GAPS = (*(mark.lower() for mark in MISSING), "none", "-", "--", "–", "—", ".")
 
+UNCALCULATED = "#UNCALCULATED!"  # stands for a workbook's formula that has no saved result
+SPREADSHEET_ERROR = r"^#(N/A|NAME\?|[A-Z/0]+!)$"
+
 PLAIN_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 GROUP_MARKS = ".,'’ \xa0\u202f"
 GROUPED_DIGITS = rf"[1-9]\d{{0,2}}([{GROUP_MARKS}]\d{{3}})+"
@@ -23,15 +26,34 @@ LIKE_A_NUMBER = (
 )
 
 
+def is_number(cell: str) -> bool:
+    """Whether a person would call the cell a number."""
+    return bool(re.match(LIKE_A_NUMBER, cell))
+
+
+def is_word(cell: str) -> bool:
+    """Whether the cell is neither a number nor a gap."""
+    return cell.lower() not in GAPS and not is_number(cell)
+
+
+def name_key(name: str) -> str:
+    """Equal for spellings of one column's name: Body_Mass and body mass, 400 and 400.0."""
+    key = re.sub(r"[\s_#]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"^(-?\d+)[.,](\d*?)0*$", r"\1.\2", key).removesuffix(".")
+
+
 def to_mask(flags: pa.ChunkedArray) -> np.ndarray:
+    """Arrow's booleans as NumPy's, with null as false."""
     return np.asarray(flags.fill_null(False))
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    """Which cells match the regular expression."""
     return to_mask(pc.match_substring_regex(cells, pattern))
 
 
 def among(cells: pa.ChunkedArray, texts: Sequence[str]) -> pa.ChunkedArray:
+    """Which cells equal one of the texts."""
     return pc.is_in(cells, pa.array(texts, pa.string()))
 
 
@@ -40,29 +62,6 @@ def blank_out(cells: pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray
     cells = pc.utf8_trim_whitespace(cells)
     gaps = among(cells, missing)
     return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
-
-
-def count_fractions(columns: Sequence[pa.ChunkedArray], mark: str) -> tuple[int, int]:
-    """How many cells surely use the mark as a decimal; and how many may, such as 1,234."""
-    sure = unsure = 0
-    for cells in columns:
-        marked = pc.utf8_trim_whitespace(cells.filter(pc.match_substring(cells, mark)))
-        marked = marked.filter(matches(marked, rf"(?i)^[+−-]?\d*[{mark}]\d+(e[+-]?\d+)?$"))
-        in_threes = matches(marked, rf"^[+−-]?{GROUPED_DIGITS}$")
-        sure, unsure = sure + (~in_threes).sum(), unsure + in_threes.sum()
-    return sure, unsure
-
-
-def decimal_mark(columns: Sequence[pa.ChunkedArray]) -> str:
-    """The mark that more cells surely use as a decimal."""
-    commas, _ = count_fractions(columns, ",")
-    return "," if commas and commas > count_fractions(columns, ".")[0] else "."
-
-
-def points_may_group(columns: Sequence[pa.ChunkedArray]) -> bool:
-    """Whether some cells are like 1.234, and none shows which mark is the decimal."""
-    sure, unsure = count_fractions(columns, ".")
-    return bool(unsure and not sure and not count_fractions(columns, ",")[0])
 
 
 def to_numbers(
@@ -74,7 +73,7 @@ def to_numbers(
     """
     text = cells
     if grouped:
-        text = without_thousands_marks(text, decimal)
+        text = _without_thousands_marks(text, decimal)
     if decimal == ",":
         # A point then means something else, so it must not parse.
         text = pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
@@ -88,7 +87,7 @@ def to_numbers(
         return np.asarray(numbers), to_mask(words)
 
 
-def without_thousands_marks(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
+def _without_thousands_marks(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     marks = f"[{GROUP_MARKS.replace(decimal, '')}]"
     in_threes = rf"^[+−-]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d*)?$"
     joined = pc.replace_substring_regex(cells, marks, "")
@@ -105,10 +104,32 @@ def spellings(cells: pa.ChunkedArray) -> list[list[str]]:
     """For each label, the ways in which it is written, the commonest first."""
     counted = pc.value_counts(cells.drop_null())
     counts = Counter(dict(zip(*(field.to_pylist() for field in counted.flatten()), strict=True)))
-    by_key: dict[str, list[str]] = {}
+    labels: dict[str, dict[str, list[str]]] = {}  # by key, and then by letter case
     for text, _ in counts.most_common():
-        by_key.setdefault(label_key(text), []).append(text)
-    return list(by_key.values())
+        case = "".join(filter(str.isalpha, unicodedata.normalize("NFKC", text)))
+        labels.setdefault(label_key(text), {}).setdefault(case, []).append(text)
+    if _case_matters(list(labels.values()), counts):
+        return [texts for cases in labels.values() for texts in cases.values()]
+    merged = ([text for texts in cases.values() for text in texts] for cases in labels.values())
+    return [sorted(texts, key=counts.__getitem__, reverse=True) for texts in merged]
+
+
+def _case_matters(labels: list[dict[str, list[str]]], counts: Counter[str]) -> bool:
+    """Whether letter case tells labels apart, as in the codes AA, Aa and aa.
+
+    It does not where words are spelled in several ways, or where the other spellings are rare.
+    """
+    clashes = [[texts[0] for texts in cases.values()] for cases in labels if len(cases) > 1]
+    words = any(all(map(_is_written_like_a_word, texts)) for texts in clashes)
+    slips = all(10 * counts[texts[1]] <= counts[texts[0]] for texts in clashes)
+    return len(labels) == 1 or not (words or slips)
+
+
+def _is_written_like_a_word(label: str) -> bool:
+    letters = [letter for letter in label.lower() if letter.isalpha()]
+    parts = re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", label))
+    ordinary = all(part.isupper() or part[1:] == part[1:].lower() for part in parts)
+    return ordinary and len(letters) >= 3 and len(set(letters)) > 1
 
 
 def in_order(labels: Sequence[str]) -> tuple[str, ...]:
@@ -125,6 +146,11 @@ def to_indices(cells: pa.ChunkedArray, labels: Sequence[str]) -> np.ndarray:
     for label, index in exact.items():
         key = label_key(label)
         loose[key] = np.nan if key in loose else index  # "aA" must not choose between AA and aa
-    texts = pc.unique(cells.drop_null())
-    indices = [exact.get(text, loose.get(label_key(text), np.nan)) for text in texts.to_pylist()]
-    return np.asarray(pa.array(indices, pa.float64()).take(pc.index_in(cells, texts)))
+    texts = pc.unique(cells.drop_null()).to_pylist()
+    return look_up(cells, {t: exact.get(t, loose.get(label_key(t), np.nan)) for t in texts})
+
+
+def look_up(cells: pa.ChunkedArray, values: dict[str, float]) -> np.ndarray:
+    """The value for each cell's text, or NaN."""
+    found = pc.index_in(cells, pa.array(list(values), pa.string()))
+    return np.asarray(pa.array(list(values.values()), pa.float64()).take(found))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,19 +12,29 @@ import pyarrow.compute as pc
 
 from gaexp.errors import UserError, suggest
 from gaexp.tables import cells
+from gaexp.tables.cells import name_key
 from gaexp.tables.description import Column
-from gaexp.tables.reading import Table
+from gaexp.tables.table import Table
 
 MOST_LABELS = 50
+_FEW_LABELS = 5
+_MOST_UNITS = 3
 # Values alone never mark a row number: a = 1, 2, 3 ... may be the input of a law.
-NAMES_AN_ID = r"(?i:|#|id|idx|index|row[ _.]?(name|num|number|no|id)?s?|unnamed: \d+|.+[ _.]id)"
-NAMES_AN_ID += r"|.*[a-z]I[dD]"
-NAMES_A_COUNTER = r"(?i)(.+[ _.])?(no|nr|№)\.?|obs|observation|record|sample|case|serial"
+_NAMES_AN_ID = r"(?i:|#|id|idx|index|row[ _.]?(name|num|number|no|id)?s?|unnamed: \d+|.+[ _.]id)"
+_NAMES_AN_ID += r"|.*[a-z]I[dD]"
+_NAMES_A_COUNTER = r"(?i)(.+[ _.])?(no|nr|№)\.?|obs|observation|record|sample|case|serial"
+_CODE = r"^[A-Za-z#]*\d[\w/-]*$"
+# Such as 33.8 kg, 9.8 m/s2, <0.5 or USD 12.50. A word before a whole number is more often a name.
+_NUMBER_WITH_UNIT = (
+    r"^([<>≤≥~≈]=?\s?[+−-]?\d[\d.,]*|[A-Z]{3} [+−-]?\d[\d.,]*[.,]\d+"
+    r"|[+−-]?\d[\d.,]*\s?[^\d\s.,:/+-][^\d\s]{0,11}\d?)$"
+)
+_RECALCULATE = "Open the workbook in a spreadsheet program and save it, which stores the results."
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One column of a table, understood."""
+    """One column of a table, as numbers or as indices into its labels."""
 
     column: Column
     values: np.ndarray  # numbers or label indices; NaN where missing
@@ -31,17 +42,14 @@ class Reading:
 
     @property
     def known(self) -> np.ndarray:
+        """The values that are neither missing nor infinite."""
         return self.values[np.isfinite(self.values)]
-
-
-def name_key(name: str) -> str:
-    return re.sub(r"[\s_#]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find(table: Table, name: str) -> int:
     """The position of a column. An exact name wins; else letter case and spacing are ignored."""
-    found = [i for i, own in enumerate(table.names) if own == name] or [
-        i for i, own in enumerate(table.names) if name_key(own) == name_key(name)
+    found = [i for i, each in enumerate(table.names) if each == name] or [
+        i for i, each in enumerate(table.names) if name_key(each) == name_key(name)
     ]
     if len(found) > 1:
         raise UserError(
@@ -50,7 +58,7 @@ def find(table: Table, name: str) -> int:
         )
     if not found:
         cure = f"Write several as [{name}]." if "," in name else suggest(name, table.names)
-        raise UserError(f"{table.path} has no column '{name}'. {cure}{header_hint(table)}")
+        raise UserError(f"{table.path} has no column '{name}'. {cure}{_header_hint(table)}")
     return found[0]
 
 
@@ -62,62 +70,81 @@ def select(table: Table, choice: str | int) -> int:
     if not 1 <= abs(number) <= count:
         raise UserError(
             f"{table.path} has no column {number}. Give a name, a number from 1 to {count}, or -1 "
-            f"for the last.{header_hint(table)}"
+            f"for the last.{_header_hint(table)}"
         )
     return number - 1 if number > 0 else count + number
 
 
-def header_hint(table: Table) -> str:
+def _header_hint(table: Table) -> str:
     if table.header:
         return ""
     return f" No header was found; if there is one, set problem.header={table.row_numbers[0]}."
 
 
 def texts(table: Table, position: int) -> pa.ChunkedArray:
+    """A column's cells without their padding, and null where they are missing."""
     return cells.blank_out(table.columns[position], (*cells.MISSING, *table.missing))
 
 
 def numbers(table: Table, position: int) -> tuple[np.ndarray, np.ndarray]:
     """A column's numbers, with NaN for the other cells; and which of those hold a word."""
-    grouped = table.decimal is not None  # 1,234 is safe to read only once the user has spoken
-    values, words = cells.to_numbers(texts(table, position), table.decimal_mark, grouped)
-    # If -999 marks a gap, so does -999.0.
-    marks = [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
-    return np.where(np.isin(values, marks), np.nan, values), words
+    if position not in table.converted:
+        decimal, thousands = table.notation
+        values, words = cells.to_numbers(texts(table, position), decimal or ".", thousands)
+        values = np.where(np.isin(values, numeric_marks(table)), np.nan, values)
+        table.converted[position] = values, words
+    return table.converted[position]
 
 
-def refuse_words(table: Table, position: int, words: np.ndarray) -> None:
+def numeric_marks(table: Table) -> list[float]:
+    """The numbers that stand for a missing cell. If -999 does, so does -999.0."""
+    return [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
+
+
+def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
     if not words.any():
         return
     first = int(words.argmax())
     word = table.columns[position][first].as_py().strip()
-    if not re.match(cells.LIKE_A_NUMBER, word):
-        cure = (
-            "Correct it; or list it in problem.missing if it marks a gap; or list the column in "
-            f"problem.categories if it holds labels.{header_hint(table)}"
-        )
-    elif re.search(r"[$€£¥₹%()]|-$", word):
-        cure = "Save the column as plain numbers, like -12.5, or list it in problem.categories."
-    else:
+    # Labels that hardly repeat would leave the model unable to predict any other row.
+    otherwise = (
+        "leave the column out by naming the others in problem.inputs"
+        if is_free_text(table, position) and len(table) > _FEW_LABELS
+        else "list the column in problem.categories if it holds labels"
+    )
+    if word == cells.UNCALCULATED:
+        word, cure = "a formula without a saved result", _RECALCULATE
+    elif re.match(_NUMBER_WITH_UNIT, word) or (
+        cells.is_number(word) and re.search(r"[$€£¥₹%()]|-$", word)
+    ):
+        cure = f"Save the column as plain numbers, like -12.5, in one unit; or {otherwise}."
+    elif cells.is_number(word):
         cure = (
             "Use one decimal mark throughout, and name it with problem.decimal=point or "
             "problem.decimal=comma; the other mark may then group thousands."
         )
+    else:
+        cure = (
+            f"Correct it; or list it in problem.missing if it marks a gap; or {otherwise}."
+            f"{_header_hint(table)}"
+        )
+    shown = word if cure == _RECALCULATE else repr(word[:60])
     others = f", the first of {words.sum()} such cells" if words.sum() > 1 else ""
     raise UserError(
-        f"{table.path}: row {table.row_numbers[first]} has {word[:60]!r} where column "
+        f"{table.path}: row {table.row_numbers[first]} has {shown} where column "
         f"'{table.names[position]}' needs a number{others}. {cure}"
     )
 
 
 def as_numbers(table: Table, position: int) -> Reading:
+    """The column as numbers. Raises a UserError that names the first cell with a word."""
     values, words = numbers(table, position)
-    refuse_words(table, position, words)
+    _refuse_words(table, position, words)
     return Reading(Column(table.names[position]), values)
 
 
 def as_labels(table: Table, position: int, verbatim: bool = False) -> Reading:
-    """With `verbatim`, NA is a label like any other, and so are both Aa and aa."""
+    """The column as labels. With `verbatim`, NA is one, and no two spellings are merged."""
     name = table.names[position]
     if verbatim:
         text = cells.blank_out(table.columns[position], ("", *table.missing))
@@ -127,20 +154,58 @@ def as_labels(table: Table, position: int, verbatim: bool = False) -> Reading:
         groups = cells.spellings(text)
     usual = [group[0] if verbatim else unicodedata.normalize("NFC", group[0]) for group in groups]
     labels = cells.in_order(usual)
-    merged = [f"{other!r} as {first!r}" for first, *others in groups for other in others]
-    note = (
-        f"In column '{name}', read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}; "
-        "problem.categories keeps spellings apart."
-    )
-    return Reading(Column(name, labels), cells.to_indices(text, labels), (note,) if merged else ())
+    index = {label: float(number) for number, label in enumerate(labels)}
+    indices = {
+        each: index[label] for label, group in zip(usual, groups, strict=True) for each in group
+    }
+
+    notes = []
+    if merged := [f"{other!r} as {first!r}" for first, *others in groups for other in others]:
+        notes.append(
+            f"In column '{name}', read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}; "
+            "problem.categories keeps spellings apart."
+        )
+    keys = Counter(map(cells.label_key, labels))
+    if not verbatim and (apart := [each for each in labels if keys[cells.label_key(each)] > 1]):
+        notes.append(f"In column '{name}', letter case tells {quoted(apart)} apart.")
+    return Reading(Column(name, labels), cells.look_up(text, indices), tuple(notes))
+
+
+def _sample(table: Table, position: int) -> pa.ChunkedArray:
+    """Cells from all over the column, without the gaps."""
+    text = texts(table, position).drop_null()
+    text = text.take(np.linspace(0, len(text) - 1, min(len(text), 2000), dtype=int))
+    return text.filter(pc.invert(cells.among(pc.utf8_lower(text), cells.GAPS)))
 
 
 def is_numeric(table: Table, position: int) -> bool:
-    """Whether at least half of a column is numbers, in which case any words are mistakes."""
+    """Whether a column is meant to hold numbers, in which case any words in it are mistakes.
+
+    At least half of its cells are numbers, or measurements such as 33.8 kg.
+    """
+    text = _sample(table, position)
+    plain = cells.matches(text, f"{cells.LIKE_A_NUMBER}|^{cells.UNCALCULATED}$")
+    if 2 * plain.sum() >= len(text):
+        return True
+    measured = text.filter(cells.matches(text, _NUMBER_WITH_UNIT) & ~plain).to_pylist()
+    if 2 * (plain.sum() + len(measured)) < len(text) or not is_free_text(table, position):
+        return False
+    # Ids such as 12A have many endings, or else are whole numbers that never repeat.
+    units = {re.sub(r"[\d\s.,+−-]", "", cell) for cell in measured}
+    fractions = any(re.search(r"\d[.,]\d|\d\s", cell) for cell in measured)
+    return len(units) <= _MOST_UNITS and (fractions or len(set(measured)) < len(measured))
+
+
+def is_mixed_id(table: Table, position: int) -> bool:
+    """Whether the column holds ids of which only some are numbers, such as 7, 8A and 9."""
     text = texts(table, position).drop_null()
-    text = text.take(np.linspace(0, len(text) - 1, min(len(text), 2000), dtype=int))
-    text = text.filter(pc.invert(cells.among(pc.utf8_lower(text), cells.GAPS)))
-    return 2 * cells.matches(text, cells.LIKE_A_NUMBER).sum() >= len(text)
+    words = numbers(table, position)[1].sum()
+    if not words or len(pc.unique(text)) < len(text):
+        return False
+    if re.fullmatch(_NAMES_AN_ID, table.names[position]):
+        return True
+    # One or two such cells are more likely typing mistakes in a column of measurements.
+    return words >= max(3, len(text) / 20) and bool(cells.matches(text, _CODE).all())
 
 
 def is_free_text(table: Table, position: int) -> bool:
@@ -148,25 +213,31 @@ def is_free_text(table: Table, position: int) -> bool:
     text = texts(table, position).drop_null()
     different = len(pc.unique(text))
     return (
-        different > MOST_LABELS or different == len(text) > 2 or different > max(5, len(text) / 2)
+        different > MOST_LABELS
+        or different == len(text) > 2
+        or different > max(_FEW_LABELS, len(text) / 2)
     )
 
 
 def counts_up(values: np.ndarray) -> bool:
+    """Whether each value is one more than the one before."""
     return len(values) > 2 and bool((np.diff(values) == 1).all())
 
 
 def is_row_number(name: str, values: np.ndarray) -> bool:
-    if re.fullmatch(NAMES_AN_ID, name):
+    """Whether both the name and the values are those of a row number or an id."""
+    if re.fullmatch(_NAMES_AN_ID, name):
         return bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
-    return bool(re.fullmatch(NAMES_A_COUNTER, name)) and counts_up(values)
+    return bool(re.fullmatch(_NAMES_A_COUNTER, name)) and counts_up(values)
 
 
 def is_constant(values: np.ndarray) -> bool:
+    """Whether all the values are the same."""
     return bool((values == values[:1]).all())
 
 
 def mostly_empty(table: Table, position: int) -> bool:
+    """Whether more than half of a column is missing."""
     return 2 * texts(table, position).null_count > len(table)
 
 
@@ -181,4 +252,5 @@ def only_rows(reading: Reading, rows: np.ndarray) -> Reading:
 
 
 def quoted(names: Sequence[str]) -> str:
+    """The first few names, in quotes, for a message."""
     return ", ".join(f"'{name}'" for name in names[:12]) + ", ..." * (len(names) > 12)

@@ -10,16 +10,20 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from gaexp.errors import UserError
+from gaexp.tables.layout import Shape, split_lines
 
 
 class Parsed(NamedTuple):
+    """The body of a text file, as columns of strings."""
+
     columns: tuple[pa.ChunkedArray, ...]
     row_numbers: np.ndarray
     comments: list[int]  # the numbers of the lines that were skipped as such
     long_rows: np.ndarray  # the numbers of the rows that have a line break inside quotes
 
 
-def parse(body: str, separator: str, width: int, first_row: int) -> Parsed:
+def parse(body: str, separator: str, width: int, first_row: int, shape: Shape) -> Parsed:
+    """Split the text below the header, which starts at line `first_row`, into `width` columns."""
     misfits: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -28,7 +32,7 @@ def parse(body: str, separator: str, width: int, first_row: int) -> Parsed:
 
     keys = [str(i) for i in range(width)]
     # If the last row added here does not come back as one, a quote has swallowed it.
-    content = f"{without_padding(body, separator)}\n\n\n".encode()
+    content = f"{_without_padding(body, separator)}\n\n\n".encode()
     columns = csv.read_csv(
         pa.BufferReader(content),
         # With one thread, Arrow knows each misfit's place.
@@ -54,6 +58,12 @@ def parse(body: str, separator: str, width: int, first_row: int) -> Parsed:
         raise UserError(
             f"Row {numbers[-1]} opens a quote that is never closed. Close or remove it."
         )
+    if (lines > 1).any():
+        text_lines = body.split("\n")
+        for start, count in zip(numbers[lines > 1] - first_row, lines[lines > 1], strict=True):
+            _refuse_stray_quote(
+                text_lines[start : start + count], first_row + start, separator, shape
+            )
     comments = []
     for row, number in zip(misfits, numbers[~fits], strict=True):
         if row.text.lstrip().startswith("#") and "\n" not in row.text:
@@ -67,24 +77,37 @@ def parse(body: str, separator: str, width: int, first_row: int) -> Parsed:
     return Parsed(tuple(columns), numbers[fits], comments, numbers[lines > 1])
 
 
-def without_padding(text: str, separator: str) -> str:
+def _refuse_stray_quote(lines: list[str], number: int, separator: str, shape: Shape) -> None:
+    """Refuse a cell of several lines if those lines would be rows of the table without quotes."""
+    unquoted = "\n".join(lines).replace('"', "'")
+    rows = [[cell.strip() for cell in row] for _, row in split_lines(unquoted, separator)]
+    # Other quoted cells may hold separators, so a row may now look wider than the table.
+    whole = [row for row in rows if len(row) >= shape.width]
+    if sum(not shape.numeric or shape.numbers(row) > shape.words(row) for row in whole) > 1:
+        raise UserError(
+            f"A quote in row {number} is not closed until row {number + len(lines) - 1}, which "
+            'would make these rows one. Remove the stray quotes, or write such a cell as "5""".'
+        )
+
+
+def _without_padding(text: str, separator: str) -> str:
     """Arrow takes each space as a separator, and sees a quote only at a cell's very start."""
     if separator == " ":
-        return outside_quotes(text, single_spaced).strip(" ")
+        return _outside_quotes(text, _single_spaced).strip(" ")
     if ' "' in text:
         padding = re.compile(rf'(?<=[\n{separator}]) +(?=")')
-        return outside_quotes(text, lambda outside: padding.sub("", outside))
+        return _outside_quotes(text, lambda outside: padding.sub("", outside))
     return text
 
 
-def single_spaced(text: str) -> str:
+def _single_spaced(text: str) -> str:
     text = text.replace("\t", " ")
     while "  " in text:
         text = text.replace("  ", " ")
     return text.replace(" \n", "\n").replace("\n ", "\n")
 
 
-def outside_quotes(text: str, change: Callable[[str], str]) -> str:
+def _outside_quotes(text: str, change: Callable[[str], str]) -> str:
     parts = text.split('"')
     parts[::2] = change('"'.join(parts[::2])).split('"')
     return '"'.join(parts)

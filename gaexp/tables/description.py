@@ -15,5 +15,10 @@ class Column:
 class TableFormat:
     """How the training table was read, so that new rows can be read in the same way."""
 
-    decimal: str | None = None
-    missing: tuple[str, ...] = ()
+    decimal: str | None = None  # "." or ","; None if no cell was written with either
+    missing: tuple[str, ...] = ()  # the user's own marks for a missing cell
+    thousands: bool = False  # whether digits could be grouped, as after problem.decimal
+    separator: str | None = None  # None for a workbook or a Parquet file
+    encoding: str | None = None  # None for UTF-8
+    header: int | None = None  # problem.header, if the user gave it
+    names: tuple[str, ...] = ()  # of all the columns, used or not, in order

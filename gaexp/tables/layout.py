@@ -4,15 +4,15 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gaexp.tables.cells import GAPS, LIKE_A_NUMBER
+from gaexp.tables.cells import SPREADSHEET_ERROR, is_number, is_word, name_key
 
 # In order of preference: a comma may be a decimal mark, and a space part of a name.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
 
 Row = list[str]
 Sample = dict[int, Row]  # the first rows that are not empty, by number
@@ -20,110 +20,173 @@ Sample = dict[int, Row]  # the first rows that are not empty, by number
 
 @dataclass(frozen=True)
 class Layout:
+    """A table's header, and the number of the row at which its body starts."""
+
     names: Row | None  # None if there is no header
-    first_row: int  # of the body
+    first_row: int
     doubt: str = ""  # why this cannot be relied on, and the cure
 
 
 class Shape:
     """What the body's rows are like, judged by the later ones: titles and headers come first."""
 
-    def __init__(self, rows: Sample) -> None:
-        later = later_half(without_comments(rows)) or [[""]]
+    def __init__(self, rows: Sample, separator: str | None = None) -> None:
+        self._spaced = separator == " "
+        later = _later_half(self._without_likely_comments(rows)) or [[""]]
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         columns = list(zip(*(row for row in later if len(row) == self.width), strict=True))
         self.used = [i for i, cells in enumerate(columns) if any(cells)]
-        self.numeric = [i for i, cells in enumerate(columns) if mostly_numbers(cells)]
+        self.numeric = [i for i, cells in enumerate(columns) if _mostly_numbers(cells)]
+
+    def _without_likely_comments(self, rows: Sample) -> Sample:
+        if all(re.match(r"#\w", row[0]) for row in _later_half(rows)):
+            return rows  # Here # begins a value, such as a colour.
+        plain = {number: row for number, row in rows.items() if not _has_hash(row)}
+        widths = set(map(len, _later_half(plain)))
+        return {
+            number: row
+            for number, row in rows.items()
+            if number in plain
+            or (len(row) in widths and not self._spaced and any(map(is_number, row[1:])))
+        }
 
     def words(self, row: Row) -> int:
         """How many words the row has where the body has numbers."""
         return sum(is_word(row[i]) for i in self.numeric if i < len(row))
 
+    def numbers(self, row: Row) -> int:
+        """How many numbers the row has where the body has numbers."""
+        return sum(is_number(row[i]) for i in self.numeric if i < len(row))
+
     def is_data(self, row: Row) -> bool:
-        return len(row) == self.width and (
-            sum(is_number(row[i]) for i in self.numeric) > self.words(row)
-        )
+        """Whether the row is as wide as the body, and mostly has numbers where the body has."""
+        return len(row) == self.width and self.numbers(row) > self.words(row)
+
+    def is_comment(self, row: Row) -> bool:
+        """Whether the row begins with # and is not shaped like the body's rows."""
+        if not _has_hash(row):
+            return False
+        if len(row) != self.width or 0 in self.numeric or (self._spaced and row[0] == "#"):
+            return True
+        if re.match(r"#+\s+\D", row[0]):  # A sentence may hold one number by chance.
+            return self.numbers(row) < 2
+        return self.words(row) > 0 and self.numbers(row) == 0
 
     def is_spanned_by(self, row: Row) -> bool:
-        """False of a title, even one that a spreadsheet has padded with separators."""
-        as_wide = len(row) == self.width or reach(row) == self.used[-1] + 1
-        return as_wide and 2 * filled(row) >= len(self.used)
+        """Whether the row fills the table's width. A title does not, even if it is padded."""
+        as_wide = len(row) == self.width or _reach(row) == self.used[-1] + 1
+        return as_wide and 2 * _filled(row) >= len(self.used)
 
     def headed_by(self, row: Row, number: int, doubt: str = "") -> Layout:
-        names = row[: reach(row)]
+        """The layout in which this row, of this number, is the header."""
+        names = row[: _reach(row)]
         return Layout(names + [""] * (self.width - len(names)), number + 1, doubt)
 
 
-def find_separator(text: str, header: int | None) -> str:
-    """The separator under which the text looks most like a table."""
+def find_separator(text: str, header: int | None, preferred: str | None, one_column: bool) -> str:
+    """The separator under which the text looks most like a table.
+
+    `preferred` wins a tie. With `one_column`, it may also leave the rows whole, as 1,5 needs.
+    """
     merits = {}
-    for separator in SEPARATORS.values():
+    for separator in separators(preferred):
         rows = sample(split_lines(text, separator), header)
-        shape = Shape(rows)
-        if shape.width > 1 and not (separator == " " and is_prose(rows, shape)):
-            sound = not find_layout(rows, header).doubt
+        shape = Shape(rows, separator)
+        splits = shape.width > 1 and not (separator == " " and _is_prose(rows, shape))
+        if splits or (one_column and separator == preferred and shape.numeric):
+            sound = not find_layout(rows, shape, header).doubt
             merits[separator] = bool(shape.numeric), sound, len(shape.numeric) == shape.width
     return max(merits, key=merits.__getitem__, default="\t")
 
 
-def is_prose(rows: Sample, shape: Shape) -> bool:
+def separators(preferred: str | None) -> list[str]:
+    """All separators, in order of preference."""
+    return sorted(SEPARATORS.values(), key=lambda separator: separator != preferred)
+
+
+def _is_prose(rows: Sample, shape: Shape) -> bool:
     """Whether the spaces are more likely inside the labels of a single column."""
     return not shape.numeric and any(
-        len(row) != shape.width for row in without_comments(rows).values()
+        len(row) != shape.width for row in rows.values() if not _has_hash(row)
     )
 
 
 def split_lines(text: str, separator: str) -> Iterator[tuple[int, Row]]:
+    """Each row's cells, with the number of the line on which the row starts."""
     lines: Iterable[str] = io.StringIO(text)
     if separator == " ":
         lines = (line.replace("\t", " ").rstrip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     number = 1
-    with suppress(csv.Error):  # A quote ran on and on. The full parse will say where.
+    with suppress(csv.Error):  # A quote was not closed. The full parse will say where.
         for row in reader:
             yield number, row
             number = reader.line_num + 1
 
 
 def sample(numbered_rows: Iterable[tuple[int, Row]], header: int | None) -> Sample:
+    """The first rows that are not empty, from the header on if its number is known."""
     rows: Sample = {}
     count = 0
     for number, row in numbered_rows:
         if number >= (header or 0) and any(cells := [cell.strip() for cell in row]):
             rows[number] = cells
-            count += not is_comment(cells)
-        if count == SAMPLE_ROWS:
+            count += not _has_hash(cells)
+        if count == _SAMPLE_ROWS:
             break
     return rows
 
 
-def find_layout(rows: Sample, header: int | None) -> Layout:
-    """`header` is the number of the row that names the columns, 0 for none, or None to find it."""
-    shape, plain = Shape(rows), without_comments(rows)
+def find_named_header(rows: Sample, shape: Shape, names: Sequence[str]) -> int | None:
+    """The number of the row that has all these names, and is not below the first row of data."""
+    wanted, found = set(map(name_key, names)), None
+    for number, row in rows.items() if wanted else ():
+        if wanted <= set(map(name_key, row)) and not find_layout(rows, shape, number).doubt:
+            found = number
+            if shape.is_spanned_by(row) and not _has_hash(row):
+                break  # A title or a comment could mention the names above the real header.
+        elif shape.is_data(row) and shape.is_spanned_by(row) and not _has_hash(row):
+            break
+    return found
+
+
+def find_layout(rows: Sample, shape: Shape, header: int | None) -> Layout:
+    """Where the header and the body are.
+
+    `header` is the number of the row that names the columns, 0 for none, or None to find it.
+    """
     if header and header not in rows:
         return Layout(None, 0, f"problem.header is {header}, but that row is empty.")
+    plain = {number: row for number, row in rows.items() if not shape.is_comment(row)}
     if not plain:
         return Layout(None, 0, "The table is empty. Add rows to it.")
     if header:
-        names = uncommented(rows[header], shape.width)
-        doubt = "" if len(names) > shape.used[-1] else mismatch(header, names, shape)
+        names = _uncommented(rows[header], shape.width)
+        doubt = "" if len(names) > shape.used[-1] else _mismatch(header, names, shape)
         return shape.headed_by(names, header, doubt)
     if header == 0:
-        return Layout(None, next(n for n, row in plain.items() if len(row) == shape.width))
-    if not shape.numeric:  # Nothing tells names from labels, so go by custom.
+        return Layout(
+            None, next((n for n, r in plain.items() if len(r) == shape.width), min(plain))
+        )
+
+    # Above a title or a header, a row that begins with # is a comment whatever its shape.
+    top = next((n for n, row in plain.items() if not _has_hash(row)), None)
+    if top and not shape.is_data(plain[top]):
+        plain = {number: row for number, row in plain.items() if number >= top}
+    if not shape.numeric:  # Nothing tells names from labels, so assume a header.
         first = next((n for n, row in plain.items() if shape.is_spanned_by(row)), min(plain))
         return shape.headed_by(plain[first], first)
 
     data = [n for n, row in plain.items() if shape.is_data(row)] or [max(plain)]
     start = next((n for n in data if shape.is_spanned_by(plain[n])), data[0])
     above = {n: row for n, row in plain.items() if n < start}
-    return best_header(above, shape) or without_plain_header(rows, data[0], shape)
+    return _best_header(above, shape) or _without_plain_header(rows, data[0], shape)
 
 
-def best_header(above: Sample, shape: Shape) -> Layout | None:
+def _best_header(above: Sample, shape: Shape) -> Layout | None:
     """Of the rows above the data, the one with most words where the body has numbers."""
     merits = {
-        number: (shape.words(row), filled(row))
+        number: (shape.words(row), _filled(row))
         for number, row in above.items()
         if shape.is_spanned_by(row) and shape.words(row)
     }
@@ -141,17 +204,17 @@ def best_header(above: Sample, shape: Shape) -> Layout | None:
     return Layout(None, best, doubt)
 
 
-def without_plain_header(rows: Sample, start: int, shape: Shape) -> Layout:
+def _without_plain_header(rows: Sample, start: int, shape: Shape) -> Layout:
     """The headers that programs write in their own ways, or else none."""
     above = [number for number in rows if number < start]
-    if above and is_comment(row := rows[above[-1]]):  # from NumPy or gnuplot
-        names = uncommented(row, shape.width)
+    if above and _has_hash(row := rows[above[-1]]):  # from NumPy or gnuplot
+        names = _uncommented(row, shape.width)
         if len(names) == shape.width and shape.words(names):
             return shape.headed_by(names, above[-1])
     elif above and len(row) == shape.width - 1 > 1 and rows[start][0] == "1":  # from R
         return shape.headed_by(["", *row], above[-1])
-    if titles := [number for number in above if not is_comment(rows[number])]:
-        return Layout(None, start, mismatch(titles[-1], rows[titles[-1]], shape))
+    if titles := [number for number in above if not _has_hash(rows[number])]:
+        return Layout(None, start, _mismatch(titles[-1], rows[titles[-1]], shape))
     counting = [str(number) for number in range(shape.width)]
     if shape.width > 2 and rows[start] in (counting, ["", *counting[:-1]]):
         doubt = (
@@ -162,55 +225,41 @@ def without_plain_header(rows: Sample, start: int, shape: Shape) -> Layout:
     return Layout(None, start)
 
 
-def mismatch(number: int, row: Row, shape: Shape) -> str:
+def _mismatch(number: int, row: Row, shape: Shape) -> str:
     if len(row) == shape.width:
         return (
             f"Row {number} may or may not be the header. Set problem.header={number} if it is, or "
             "problem.header=0 if there is none."
         )
     return (
-        f"Row {number} has {filled(row)} cell(s), but the rows below it have {shape.width}. If it "
+        f"Row {number} has {_filled(row)} cell(s), but the rows below it have {shape.width}. If it "
         "is a title and there is no header, set problem.header=0. Otherwise give each column one "
         "name, or set problem.separator (to semicolon for a single column)."
     )
 
 
-def is_comment(row: Row) -> bool:
-    return row[0].startswith("#") and row[0] != "#N/A"
+def _has_hash(row: Row) -> bool:
+    return row[0].startswith("#") and not re.match(SPREADSHEET_ERROR, row[0])
 
 
-def without_comments(rows: Sample) -> Sample:
-    if all(re.match(r"#\w", row[0]) for row in later_half(rows)):
-        return rows  # here # begins a value, such as a colour
-    return {number: row for number, row in rows.items() if not is_comment(row)}
-
-
-def uncommented(row: Row, width: int) -> Row:
-    if row[0] == "#":  # it may be the name of a column of row numbers
+def _uncommented(row: Row, width: int) -> Row:
+    if row[0] == "#":  # It may be the name of a column of row numbers.
         return row if len(row) == width else row[1:]
     return [row[0].lstrip("# "), *row[1:]]
 
 
-def later_half(rows: Sample) -> list[Row]:
+def _later_half(rows: Sample) -> list[Row]:
     return list(rows.values())[len(rows) // 2 :]
 
 
-def filled(row: Row) -> int:
+def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def reach(row: Row) -> int:
+def _reach(row: Row) -> int:
     """The row's length without the empty cells at its end."""
     return max((number for number, cell in enumerate(row, 1) if cell), default=0)
 
 
-def is_number(cell: str) -> bool:
-    return bool(re.match(LIKE_A_NUMBER, cell))
-
-
-def is_word(cell: str) -> bool:
-    return cell.lower() not in GAPS and not is_number(cell)
-
-
-def mostly_numbers(cells: tuple[str, ...]) -> bool:
+def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))

@@ -1,15 +1,116 @@
-"""Finding a trained model's columns in a table of new rows."""
+"""Reads new rows for a trained model, and finds the model's columns in them."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gaexp.errors import UserError
 from gaexp.tables import cells, columns
 from gaexp.tables.columns import quoted
-from gaexp.tables.description import Column
-from gaexp.tables.reading import Table
+from gaexp.tables.description import Column, TableFormat
+from gaexp.tables.reading import Expected, read
+from gaexp.tables.summary_rows import without_summary_rows
+from gaexp.tables.table import Table
+
+
+def read_new_rows(
+    path: str,
+    training: TableFormat | None,
+    inputs: Sequence[str],
+    needed: Sequence[str],
+    targets: Sequence[str],
+    **options: Any,
+) -> Table:
+    """Read rows to predict in the way that the training table was read, and name their columns.
+
+    `needed` are the inputs that the model uses. The options, those of `read`, take precedence.
+    """
+    training = training or TableFormat()
+    table = read(path, **options, expected=Expected(training, tuple(needed), every_row=True))
+    if table.header or not needed:
+        return table
+    _refuse_numeric_header(table, needed)
+    layouts = [inputs, needed]
+    if numbers := _column_numbers([*inputs, *targets]):
+        # If the model has no record of its table, that table may have had further columns.
+        count = max(*numbers, len(table.names))
+        everything = training.names or [f"column_{number}" for number in range(1, count + 1)]
+        layouts.append(everything)
+        if training.names:
+            layouts.append([name for name in everything if name not in targets])
+    else:
+        everything = training.names
+    # problem.inputs may have listed the columns in another order than the training file's.
+    for layout in inputs, needed:
+        if set(layout) <= set(everything):
+            layouts.append([name for name in everything if name in layout])
+    return _named_by_position(table, layouts, needed)
+
+
+def read_test_rows(
+    path: str, training: Table, needed: Sequence[str], sheet: str | int | None = None
+) -> Table:
+    """Read a file of test rows in the way that the training table was read.
+
+    Its header is the row that has the `needed` names. Without one, it has the training layout.
+    """
+    table = read(path, sheet=sheet, expected=Expected(training.format, tuple(needed)))
+    table = without_summary_rows(table)
+    if table.header:
+        return table
+    _refuse_numeric_header(table, needed, "Give it the same header as the training file.")
+    if len(table.names) != len(training.names):
+        raise UserError(
+            f"{table.path} has no header, and {len(table.names)} columns where {training.path} "
+            f"has {len(training.names)}. Give both files a header, or the same columns."
+        )
+    return replace(table, header=training.names)
+
+
+def _column_numbers(names: Sequence[str]) -> list[int]:
+    """The columns' positions in a training table that had no header, or [] if it had one."""
+    numbers = [int(found[1]) for name in names if (found := re.fullmatch(r"column_(\d+)", name))]
+    return numbers if len(numbers) == len(names) else []
+
+
+def _refuse_numeric_header(
+    table: Table,
+    needed: Sequence[str],
+    cure: str = "Add the missing column, or set problem.header=0 if that row is data.",
+) -> None:
+    """Where columns are named by numbers, a header with the wrong names would pass for data."""
+    if table.header_option is None and any(map(cells.is_number, needed)):
+        first_row = {cells.name_key(column[0].as_py()) for column in table.columns}
+        absent = [name for name in needed if cells.name_key(name) not in first_row]
+        raise UserError(
+            f"{table.path}: row {table.row_numbers[0]} does not name {quoted(absent or needed)}. "
+            f"{cure}"
+        )
+
+
+def _named_by_position(
+    table: Table, layouts: Sequence[Sequence[str]], needed: Sequence[str]
+) -> Table:
+    """Name the columns after the layouts of their number, provided that those agree."""
+    fitting = [layout for layout in layouts if len(layout) == len(table.names)]
+    if not fitting:
+        raise UserError(
+            f"{table.path} has no header, and {len(table.names)} column(s) where the model takes "
+            f"{len(layouts[0])}. Add a header, or give exactly these, in order: "
+            f"{quoted(layouts[0])}."
+        )
+    for other in fitting[1:]:
+        if any(other.index(name) != fitting[0].index(name) for name in needed):
+            raise UserError(
+                f"{table.path} has no header, so its columns could be {quoted(fitting[0])} or "
+                f"{quoted(other)}. Add a first row with their names."
+            )
+    note = f"There is no header, so the columns were taken as {quoted(fitting[0])}."
+    notes = [each for each in table.notes if not each.startswith("There is no header")]
+    return replace(table, header=tuple(fitting[0]), notes=(*notes, note))
 
 
 def encode(table: Table, columns: tuple[Column, ...]) -> tuple[np.ndarray, dict[int, str]]:
@@ -17,29 +118,21 @@ def encode(table: Table, columns: tuple[Column, ...]) -> tuple[np.ndarray, dict[
     encoded = np.empty((len(table), len(columns)))
     reasons: dict[int, str] = {}
     for place, (column, position) in enumerate(zip(columns, match(table, columns), strict=True)):
-        encoded[:, place] = values = encode_column(table, position, column)
+        encoded[:, place] = values = _encode_column(table, position, column)
         unusable = np.flatnonzero(np.isnan(values))
         texts = table.columns[position].take(unusable).to_pylist()
-        why = {text: why_unusable(text.strip(), column, table) for text in set(texts)}
+        why = {text: _why_unusable(text.strip(), column, table) for text in set(texts)}
         for row, text in zip(unusable.tolist(), texts, strict=True):
             reasons[row] = f"{reasons[row]}; {why[text]}" if row in reasons else why[text]
     return encoded, dict(sorted(reasons.items()))
 
 
 def match(table: Table, wanted: Sequence[Column]) -> list[int]:
-    """Where the wanted columns are. Without a header, they must be all there is, in order."""
-    names = [column.name for column in wanted]
-    if table.header or set(names) <= set(table.names):
-        return [columns.find(table, name) for name in names]
-    if len(names) != len(table.names):
-        raise UserError(
-            f"{table.path} has no header, and {len(table.names)} column(s) where the model takes "
-            f"{len(names)}. Add a header, or give exactly these, in order: {quoted(names)}."
-        )
-    return list(range(len(names)))
+    """The positions of the wanted columns, found by name."""
+    return [columns.find(table, column.name) for column in wanted]
 
 
-def encode_column(table: Table, position: int, column: Column) -> np.ndarray:
+def _encode_column(table: Table, position: int, column: Column) -> np.ndarray:
     if column.labels:
         marks = [mark for mark in (*cells.MISSING, *table.missing) if mark not in column.labels]
         return cells.to_indices(cells.blank_out(table.columns[position], marks), column.labels)
@@ -47,11 +140,15 @@ def encode_column(table: Table, position: int, column: Column) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def why_unusable(text: str, column: Column, table: Table) -> str:
-    if text in (*cells.MISSING, *table.missing):
+def _why_unusable(text: str, column: Column, table: Table) -> str:
+    number = text.replace(table.notation.decimal or ".", ".")
+    is_mark = re.match(cells.PLAIN_NUMBER, number) and float(number) in columns.numeric_marks(table)
+    if text in (*cells.MISSING, *table.missing) or is_mark:
         return f"'{column.name}' is missing"
+    if text == cells.UNCALCULATED:
+        return f"'{column.name}' is a formula without a result; open the workbook and save it"
     if column.labels:
         return f"'{column.name}' is {text[:60]!r}, a label not seen in training"
-    if re.match(cells.LIKE_A_NUMBER, text) and re.search(r"\d[.,' ]\d{3}|\d,\d", text):
+    if cells.is_number(text) and re.search(r"\d[.,' ]\d", text):
         return f"'{column.name}' is {text[:60]!r}, which needs problem.decimal=point or comma"
     return f"'{column.name}' is {text[:60]!r}, not a finite number"

@@ -1,43 +1,32 @@
 """Deciding which of a table's columns are targets, which are inputs, and which are of no use."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from gaexp.errors import UserError, suggest
-from gaexp.tables import cells, columns
+from gaexp.tables import columns
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.description import Column
-from gaexp.tables.reading import Table, as_list
+from gaexp.tables.reading import as_list
+from gaexp.tables.table import Table
 
 
 def positions(table: Table, key: str, choices: Sequence[str | int] | None) -> list[int]:
+    """The positions of the columns that the option `problem.<key>` names."""
     try:
         return list(dict.fromkeys(columns.select(table, choice) for choice in as_list(choices)))
     except UserError as error:
         raise UserError(f"problem.{key}: {error}") from None
 
 
-def without_totals(table: Table) -> Table:
-    """A spreadsheet's last row often sums the others, and would pass for a huge outlier."""
-    last = [column[-1].as_py().strip() for column in table.columns]
-    position = next(i for i, text in enumerate(last) if text)
-    if not re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", last[position]):
-        return table
-    above = cells.among(columns.texts(table, position)[:-1], [last[position]])
-    if len(table) == 1 or cells.to_mask(above).any():  # then it is a label like any other
-        return table
-    note = f"Left out row {table.row_numbers[-1]}: '{last[position]}' marks a summary row."
-    return table.keep(np.arange(len(table)) < len(table) - 1).noting(note)
-
-
 def read_targets(table: Table, targets: list[int], task: str, verbatim: list[int]) -> list[Reading]:
+    """The target columns: one of classes, or any number of numeric ones."""
     if not targets:
         raise UserError(f"Set problem.target to the column to predict. {suggest('', table.names)}")
     if len(targets) == 1:
-        return [read_target(table, targets[0], task, targets[0] in verbatim)]
+        return [_read_target(table, targets[0], task, targets[0] in verbatim)]
     if task == "classes" or not all(columns.is_numeric(table, target) for target in targets):
         raise UserError(
             "Several targets must all be numbers. For classes, give one problem.target."
@@ -45,7 +34,7 @@ def read_targets(table: Table, targets: list[int], task: str, verbatim: list[int
     return [columns.as_numbers(table, target) for target in targets]
 
 
-def read_target(table: Table, position: int, task: str, verbatim: bool) -> Reading:
+def _read_target(table: Table, position: int, task: str, verbatim: bool) -> Reading:
     name = table.names[position]
     labelled = verbatim or name in table.declared.categories
     if task == "regression":
@@ -84,7 +73,7 @@ def read_inputs(
             continue
         name = table.names[position]
         columns.find(table, name)  # refuses a name that two columns share
-        x = read_input(table, position, position in verbatim, wanted=bool(named))
+        x = _read_input(table, position, position in verbatim, wanted=bool(named))
         if isinstance(x, str):
             notes.append(f"Left out column '{name}': {x}.")
         else:
@@ -106,7 +95,7 @@ def read_inputs(
     return xs, notes
 
 
-def read_input(table: Table, position: int, verbatim: bool, wanted: bool) -> Reading | str:
+def _read_input(table: Table, position: int, verbatim: bool, wanted: bool) -> Reading | str:
     """The column as an input, or why it is none. One that the user asked for always is."""
     name = table.names[position]
     wanted = wanted or verbatim
@@ -114,9 +103,17 @@ def read_input(table: Table, position: int, verbatim: bool, wanted: bool) -> Rea
         return "more than half of it is missing"
     labelled = verbatim or name in table.declared.categories
     if not labelled and columns.is_numeric(table, position):
+        if not wanted and columns.is_mixed_id(table, position):
+            return "it is a row number or an id"
         x = columns.as_numbers(table, position)
     elif wanted or labelled or not columns.is_free_text(table, position):
         x = columns.as_labels(table, position, verbatim)
+        if len(x.column.labels) == len(x.known) > columns.MOST_LABELS:
+            raise UserError(
+                f"{table.path}: '{name}' has another label in every row, so a model that used it "
+                "could not predict any new row. Take it out of problem.inputs and "
+                "problem.categories."
+            )
         note = f"Took column '{name}' as {len(x.column.labels)} categories."
         x = replace(x, notes=(*x.notes, note))
     else:

@@ -12,7 +12,7 @@ from gaexp.tables.cells import LIKE_A_NUMBER
 
 ROWS_PER_WRITE = 32_768
 # A spreadsheet runs a cell that starts so. Dashes alone only mark a gap.
-LIKE_A_FORMULA = r"^\s*([=@]|[+-]+[^+-])"
+_LIKE_A_FORMULA = r"^\s*([=@]|[+-]+[^+-])"
 
 
 def csv_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -53,7 +53,7 @@ def _escaped(cells: pa.Array) -> pa.Array:
     distinct = cells.dictionary_encode()
     texts = distinct.dictionary
     runs = pc.and_not(
-        pc.match_substring_regex(texts, LIKE_A_FORMULA),
+        pc.match_substring_regex(texts, _LIKE_A_FORMULA),
         pc.match_substring_regex(pc.utf8_trim_whitespace(texts), LIKE_A_NUMBER),
     )
     texts = pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)

@@ -1,0 +1,86 @@
+"""A user's table as cells of text, whichever kind of file it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from gaexp.tables.decimals import Notation
+from gaexp.tables.description import TableFormat
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the `@` header of a KEEL or ARFF file says about the columns."""
+
+    names: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's cells as written, without its titles, comments and empty rows."""
+
+    path: str
+    header: tuple[str, ...] | None  # as written, so a name may be empty
+    columns: tuple[pa.ChunkedArray, ...]  # of strings
+    row_numbers: np.ndarray  # as an editor or a spreadsheet shows them
+    notes: tuple[str, ...] = ()
+    declared: Declared = field(default_factory=Declared)
+    notation: Notation = field(default_factory=Notation)
+    missing: tuple[str, ...] = ()  # the user's own marks for a missing cell
+    separator: str | None = None
+    encoding: str | None = None  # None for UTF-8
+    header_option: int | None = None  # problem.header, if the user gave it
+    # By position, the columns that have been converted to numbers. A copy starts without any.
+    converted: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The columns' names. One without a name is called column_1, column_2 and so on."""
+        header = self.header or [""] * len(self.columns)
+        return tuple(name or f"column_{number}" for number, name in enumerate(header, 1))
+
+    @property
+    def format(self) -> TableFormat:
+        """How this table was read, for a model to remember."""
+        return TableFormat(
+            decimal=self.notation.decimal,
+            missing=self.missing,
+            thousands=self.notation.thousands,
+            separator=self.separator,
+            encoding=self.encoding,
+            header=self.header_option,
+            names=self.names,
+        )
+
+    def keep(self, rows: np.ndarray) -> "Table":
+        """The table with only the rows for which the mask is true."""
+        if rows.all():
+            return self
+        columns = tuple(column.filter(rows) for column in self.columns)
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
+
+    def noting(self, note: str) -> "Table":
+        """The table with one more note for the user."""
+        return replace(self, notes=(*self.notes, note))
+
+    def without(self, rows: np.ndarray, reason: str) -> "Table":
+        """The table without the rows for which the mask is true, and with a note that says why."""
+        if not rows.any():
+            return self
+        return self.keep(~rows).noting(f"Left out {name_rows(self.row_numbers[rows])}: {reason}.")
+
+
+def name_rows(numbers: Sequence[int] | np.ndarray) -> str:
+    """Rows named for a message, such as 'row 5', 'rows 5, 9' or 'rows 5, 9, ... (40 in all)'."""
+    listed = ", ".join(map(str, numbers[:12]))
+    more = f", ... ({len(numbers)} in all)" if len(numbers) > 12 else ""
+    return f"row{'s' * (len(numbers) > 1)} {listed}{more}"
