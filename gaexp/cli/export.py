@@ -6,6 +6,7 @@ from gaexp.cli.arguments import add_model, parse, parser_for
 
 
 def run(arguments: list[str]) -> int:
+    """Run `gaexp export` with these arguments, and return its exit code."""
     parser = parser_for("export", __doc__)
     add_model(parser)
     parser.add_argument(

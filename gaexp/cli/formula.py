@@ -4,6 +4,7 @@ from gaexp.cli.arguments import add_model, parse, parser_for
 
 
 def run(arguments: list[str]) -> int:
+    """Run `gaexp formula` with these arguments, and return its exit code."""
     parser = parser_for("formula", __doc__)
     add_model(parser)
     parser.add_argument("--latex", action="store_true", help="LaTeX, for math mode with amsmath")

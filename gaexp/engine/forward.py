@@ -29,7 +29,7 @@ from gaexp.engine.tiles import (
 
 # A logarithm below this stands for ln 0, even after scaling has multiplied it by a gain.
 ZERO_BELOW = op.LOG_OF_ZERO * 1e-6
-CELLS_PER_PASS = 200_000  # `all_slots` fills this many at a time, so that they stay in cache
+CELLS_PER_PASS = 50_000  # `all_slots` fills this many at a time, so that they stay in cache
 
 
 class Machine(NamedTuple):

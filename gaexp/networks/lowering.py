@@ -1,6 +1,7 @@
 """Turning a Network into the Program that the engine runs."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,21 @@ def read_inputs(
     return padded(views, len(x), dtype)
 
 
+def _nonzero_nodes(network: Network, features: tuple[Feature, ...]) -> set[int]:
+    """The nodes that are zero in no training row, unless free weights happen to cancel exactly."""
+    nonzero = {i for i, each in enumerate(features) if not each.seen[0] <= 0 <= each.seen[1]}
+    for first, layer in network.numbered_layers():
+        if layer.activation != "linear":
+            continue
+        is_nonzero = np.array([True, *(nonzero.issuperset(term) for term in layer.terms)])
+        if layer.kind == "product":
+            units = ~layer.weights[:, ~is_nonzero].any(axis=1)
+        else:
+            units = np.isnan(layer.weights[:, is_nonzero]).any(axis=1)
+        nonzero.update((first + np.flatnonzero(units)).tolist())
+    return nonzero
+
+
 class _Writer:
     """A program in the making. Methods add steps, and return the first slot of their result."""
 
@@ -70,6 +86,7 @@ class _Writer:
         self.links: list[int] = []
         self.plugins: list[Callable] = []
         self.logs: list[tuple[int, ...]] = []
+        self.network = network
         self.interactions: dict[tuple[int, ...], int] = {}
 
     def sums(self, layer: Layer, first_weight: int) -> int:
@@ -81,7 +98,7 @@ class _Writer:
         signs = [self._view(node, "negative") for node in nodes]
         self.logs.append(tuple(logs))
         sums = self._weigh(layer, logs, first_weight)
-        if any(node >= len(self.features) or self.features[node].may_be_zero for node in nodes):
+        if any(self._base_may_be_zero(node) for node in nodes):
             self.steps.append((op.ZERO_POWERS, *self.steps[-1][1:]))
         result = self._apply(op.EXP, layer.units, sums)
         if all(slot == self.zero for slot in signs):
@@ -96,6 +113,14 @@ class _Writer:
         if layer.activation == "linear":
             return source
         return self._apply(op.OPCODES[layer.activation], layer.units, source)
+
+    @cached_property
+    def nonzero(self) -> set[int]:
+        return _nonzero_nodes(self.network, self.features)
+
+    def _base_may_be_zero(self, node: int) -> bool:
+        is_exponential = node < len(self.features) and self.features[node].role == "exponential"
+        return node not in self.nonzero and not is_exponential
 
     def _add(self, opcode: int, units: int, source: int, terms: int = 0, other: int = 0) -> int:
         self.steps.append((opcode, self.slots, units, source, terms, other))

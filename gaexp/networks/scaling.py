@@ -34,11 +34,6 @@ class Feature:
     clip: tuple[float, float] | None = None
     logged: bool = False
 
-    @property
-    def may_be_zero(self) -> bool:
-        """Whether a product unit may have to raise zero to a power in a training row."""
-        return self.role != "exponential" and self.seen[0] <= 0 <= self.seen[1]
-
     def as_power(self) -> "Feature":
         """This feature as one that product units raise to exactly their weights."""
         if self.label is not None:
