@@ -12,8 +12,6 @@ import ours
 from peers import numpy_cmos
 from timing import best_of, heading, row, with_native_blas
 
-from gaexp.training import train
-
 MAIN_JOB = "-m gaexp problem=cmos penalty=adjacent"
 SWEEP = f"{MAIN_JOB} -m population=30,100 mutation.rate=0.001,0.01 repeats=30"
 COPY = """import pandas
@@ -46,7 +44,7 @@ def main() -> None:
     ready = ours.plan("problem=cmos", "penalty=adjacent")
     rows = ready.problem.train
     own, peer = (
-        best_of(5, lambda: train(ready)),
+        best_of(5, lambda: ready.train()),
         best_of(5, lambda: numpy_cmos.run(rows.x, rows.y[:, 0], 0)),
     )
     row("the main job's training", own, "vectorised NumPy", peer, own / peer)

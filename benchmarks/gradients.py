@@ -3,6 +3,7 @@
 import time
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import ours
@@ -12,8 +13,7 @@ from threadpoolctl import threadpool_limits
 from timing import best_of, heading, on_one_core, row, with_native_blas
 from workloads import MAIN, Workload
 
-from gaexp.trainers.bp import random_start
-from gaexp.training import Setup, train
+from gaexp.training import Setup
 
 ITERATIONS, EPOCHS, STARTS = 30, 200, 3
 
@@ -65,31 +65,27 @@ def marquardt(name: str) -> None:
         0.0,
     )
     for seed in range(STARTS):
-        start = random_start(ready.task, "small", np.random.default_rng(seed))
+        start = np.random.default_rng(seed).normal(0, ready.objective.initial_spreads)
         traces = [scipy_trace(MAIN[name], start, method) for method in ("lm", "trf")]
         target = max(trace[:, 1].min() for trace in traces)
         peer += min(trace[trace[:, 1] <= target][0, 0] for trace in traces)
 
         def plan(iterations: int, start: np.ndarray = start) -> Setup:
-            settings = ready.settings
-            init, trainer = (
-                settings.init.but(weights=start.tolist()),
-                settings.trainer.but(iterations=iterations),
-            )
-            return Setup(ready.problem, settings.but(init=init, trainer=trainer))
+            init = ready.trainer.init.but(weights=start)
+            return replace(ready, trainer=ready.trainer.but(init=init, iterations=iterations))
 
         needed = plan(
             1
             + int(
                 np.flatnonzero(
-                    train(plan(10 * ITERATIONS if name != "wide" else 2 * ITERATIONS)).series(
-                        "best_error"
-                    )
+                    plan(10 * ITERATIONS if name != "wide" else 2 * ITERATIONS)
+                    .train()
+                    .series("best_error")
                     <= target
                 )[0]
             )
         )
-        own += best_of(2, lambda needed=needed: train(needed))
+        own += best_of(2, lambda needed=needed: needed.train())
     row(
         name,
         "Levenberg-Marquardt, to the same error",
@@ -117,7 +113,7 @@ def adam(name: str) -> None:
         for size in ("auto", work.rows)
     )
     own, peer = (
-        best_of(5, lambda: train(ready)),
+        best_of(5, lambda: ready.train()),
         min(best_of(3, lambda each=each: each.fit(x, y.squeeze())) for each in peers),
     )
     row(name, "Adam, an epoch", 1000 * own / EPOCHS, 1000 * peer / EPOCHS, peer / own)

@@ -6,7 +6,7 @@ from pathlib import Path
 from workloads import MUTATION_STD, START_STD, WORKLOADS
 
 from gaexp.config.grid import variants_for
-from gaexp.training import Setup, train
+from gaexp.training import Setup
 
 CONF = Path(__file__).resolve().parent / "conf"
 
@@ -34,4 +34,4 @@ def plan(*lines: str) -> Setup:
 
 def prepare(name: str, dtype: str) -> Callable[[], list[float]]:
     ready = plan(*overrides(name), f"precision={dtype}")
-    return lambda: [train(ready).metrics["train_sse"]]
+    return lambda: [ready.train().metrics["train_sse"]]

@@ -41,12 +41,12 @@ def main() -> None:
         values = np.zeros((5, VECTORS * vector_length(dtype)), dtype)
         peak = 4 * values.shape[1] * ROUNDS / best_of(50, lambda values=values: spin(values))
         for activation in ("linear", "tanh"):
-            task = ours.plan(
+            objective = ours.plan(
                 *ours.overrides("wide"), f"precision={dtype}", f"network.activation={activation}"
-            ).task
+            ).objective
             weights = np.random.default_rng(0).normal(size=(work.population, work.weights))
             call = (
-                task.scorer(),
+                objective.buffers.scorer(),
                 weights,
                 np.arange(work.population),
                 np.empty((3, work.population)),

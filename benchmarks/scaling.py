@@ -12,7 +12,6 @@ import ours
 from timing import best_of, heading, row
 
 import gaexp
-from gaexp.training import train
 
 BASE = (
     "problem=continuous_xor",
@@ -31,13 +30,13 @@ MILLION = (
 
 def main() -> None:
     heading("Ten times the", "Before, s", "After, s", "Factor")
-    before = best_of(3, partial(train, ours.plan(*BASE)))
+    before = best_of(3, ours.plan(*BASE).train)
     for name, line in {
         "rows": "problem.rows=20000",
         "population": "population=2000",
         "generations": "generations=500",
     }.items():
-        after = best_of(3, partial(train, ours.plan(*BASE, line)))
+        after = best_of(3, ours.plan(*BASE, line).train)
         row(name, before, after, after / before)
     before, after = (
         best_of(2, partial(gaexp.run, *BASE, f"repeats={count}")) for count in (10, 100)

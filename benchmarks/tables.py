@@ -19,7 +19,6 @@ from timing import heading, row
 
 from gaexp.config.grid import variants_for
 from gaexp.problems.problem import Problem
-from gaexp.training import train
 
 TABLES = {
     "friedman.dat": "Output",
@@ -61,7 +60,7 @@ def main(folder: str, *names: str) -> None:
                 f"problem.split_seed={split}",
             )
             began = time.perf_counter()
-            result = train(variant.setup(), workers=2)
+            result = variant.setup().train(workers=2)
             seconds = time.perf_counter() - began
             rows.append(
                 [

@@ -4,8 +4,6 @@ import numpy as np
 import ours
 from timing import heading, row
 
-from gaexp.training import train
-
 SEEDS = 15
 PROBLEMS = "cmos", "continuous_xor", "diabetes", "iris", "breast_cancer", "spirals"
 TRAINERS = {
@@ -20,7 +18,7 @@ TRAINERS = {
 
 def cell(problem: str, lines: list[str]) -> str:
     ready = ours.plan(f"problem={problem}", *lines)
-    metrics = [train(ready, seed).metrics for seed in range(SEEDS)]
+    metrics = [ready.train(seed).metrics for seed in range(SEEDS)]
     medians = {
         key: np.median([each[key] for each in metrics])
         for key in metrics[0]

@@ -13,7 +13,7 @@ defaults:
   - experiment: null
 
 population: 50
-generations: 500 # the random first population is generation 0
+generations: ${unless_budget:500} # counted from 0. Setting stop.evaluations lifts this default
 elitism: 1 # how many of the best pass on unchanged
 
 seed: 0
@@ -22,7 +22,7 @@ workers: null # cores to use; null is all. Results do not depend on it
 precision: float64 # or float32, for the search. Reported errors are always float64
 resume: false # skip finished runs, and continue those that were cut off
 
-loss: squared # or relative, cross_entropy, or auto: cross_entropy for classes, else squared
+loss: squared # or relative, cross_entropy, or auto, which goes by the target and its errors
 solve_output: false # true or auto: solve for a linear output layer, and evolve only the rest
 ridge: 0 # pulls gradient steps towards small weights, without counting in the fitness
 
@@ -30,13 +30,14 @@ stop:
   error: null # a target for the mean absolute error, as a share of the target's range
   stall: null # generations without a gain of `tolerance`
   tolerance: 1e-4 # in RMS error, as a share of the target's range
-  evaluations: null
+  evaluations: null # both budgets include model selection
   seconds: null
 
 init: # seeds the search from one of the first three
   weights: null # a list, in chromosome order
   run: null # a run id, `latest`, or an exported model
   fit: false # a rough curve fit
+  selected: true # from model selection's weights; false when a trainer is named or compared
   share: 0.2 # of the population: one exact copy, and a cloud around it
   spread: 0.01 # the cloud's widest standard deviation, as a share of each weight's range
 

@@ -1,30 +1,38 @@
-"""scikit-learn estimators on the same engine as the command line, without Hydra or MLflow."""
+"""scikit-learn estimators, which train as `gaexp problem=csv` does and store nothing."""
 
+import threading
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from typing_extensions import override
 
-from gaexp.config.schema import Config, validate
-from gaexp.errors import UserError, suggest
+from gaexp.config.composing import Composer
+from gaexp.config.grid import Command, compose_point
+from gaexp.config.hydra_api import hydra_with, parse_override
+from gaexp.config.overrides import line_for
+from gaexp.config.schema import Config
+from gaexp.errors import UserError
 from gaexp.exports.formula import as_text
-from gaexp.model_selection.auto import needs_choice
+from gaexp.model_selection.auto import needs_selection
 from gaexp.networks.model import decide
-from gaexp.problems.problem import Column, Problem, Rows
-from gaexp.shipped import CONF, GROUPS, options
+from gaexp.objectives.penalties import NoPenalty, WeightDecay
+from gaexp.problems.problem import Column, Problem
+from gaexp.problems.repeats import copies_as_weights
 from gaexp.trainers.result import SERIES
-from gaexp.training import Setup, train
+
+_hydra_lock = threading.Lock()  # Hydra has global state, and searches fit on several threads
 
 
 class _Estimator(BaseEstimator):
@@ -57,10 +65,9 @@ class _Estimator(BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _settings(self) -> Config:
+    def _config(self) -> Config:
         if self.weight_decay is not None and self.penalty not in (None, "auto", "weight_decay"):
             raise UserError(f"weight_decay has no effect with penalty={self.penalty!r}. Drop one.")
-        seed = self.random_state
         given = {
             "network": self.network,
             "trainer": self.trainer,
@@ -71,26 +78,46 @@ class _Estimator(BaseEstimator):
             "population": self.population,
             "generations": self.generations,
             "problem.validation_fraction": self.validation_fraction,
-            "seed": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
         }
         given = {key: value for key, value in given.items() if value is not None}
-        return _csv_config((self.config or {}) | given)
+        return _config_of(tuple(line_for(*each) for each in ((self.config or {}) | given).items()))
 
-    def _train(self, x: np.ndarray, y: np.ndarray, targets: tuple[Column, ...]) -> Self:
-        settings = self._settings()
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
-        table: Any = settings.problem
-        problem = Problem.from_rows(
-            tuple(map(Column, names)),
-            targets,
-            Rows(x, y.astype(float).reshape(len(x), -1)),
+    def _seed(self, config: Config) -> int:
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            return int(check_random_state(seed).randint(2**31))
+        return config.but(seed=seed).seed
+
+    def _train(
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        targets: tuple[Column, ...],
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> Self:
+        config = self._config()
+        selects = needs_selection(config.network, config.penalty)
+        heeds_order = not isinstance(config.penalty, NoPenalty | WeightDecay)
+        if groups is None and not heeds_order:
+            x, y, sample_weight = copies_as_weights(x, y, sample_weight)
+        problem = Problem.from_arrays(
+            x,
+            y,
+            input_names=list(
+                getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
+            ),
+            classes=bool(targets[0].labels),
+            weights=sample_weight,
+            groups=groups,
             test_fraction=0,
-            validation_fraction=table.validation_fraction if needs_choice(settings) else 0,
-            split_seed=table.split_seed,
+            validation_fraction=config.problem.validation_fraction if selects else 0,
+            split_seed=config.problem.split_seed,
         )
-        plan = Setup(problem, settings)
-        plan.check()
-        result = train(plan, settings.seed, effective_n_jobs(self.n_jobs))
+        setup = config.setup(replace(problem, targets=targets))
+        setup = replace(setup, always_uses_validation_rows=True)
+        setup.check()
+        result = setup.train(self._seed(config), effective_n_jobs(self.n_jobs))
         self.model_, self.formula_ = result.model, as_text(result.model)
         self.history_ = {name: result.series(name) for name in SERIES}
         self.notes_ = result.notes
@@ -116,22 +143,32 @@ class Regressor(RegressorMixin, _Estimator):
     Fitting sets `formula_`, `model_`, `history_` (each series by name) and `notes_`.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Train. Rows with the same value in `groups` stay on one side of every split."""
         x, values = validate_data(
             self, X, y, dtype=np.float64, ensure_min_samples=2, multi_output=True, y_numeric=True
         )
         values = check_array(values, ensure_2d=False, input_name="y")  # refuses a sparse one
         self._flat = values.ndim == 1
         count = 1 if self._flat else values.shape[1]
-        return self._train(x, values, tuple(map(Column, _target_names(y, count))))
+        return self._train(
+            x, values, tuple(map(Column, _target_names(y, count))), sample_weight, groups
+        )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """NaN, with a warning, in rows where the formula has no value."""
+        """Predict each row. Where the formula has no value, it gives NaN and a warning."""
         values = self._outputs(X)
         if fault := _undefined_rows(values):
             warnings.warn(f"{fault} They are NaN.", RuntimeWarning, stacklevel=2)
         return values[:, 0] if self._flat else values
 
+    @override
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
@@ -141,22 +178,33 @@ class Regressor(RegressorMixin, _Estimator):
 class Classifier(ClassifierMixin, _Estimator):
     """Fits two classes or more. Its parameters and attributes are those of Regressor."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Train. Rows with the same value in `groups` stay on one side of every split."""
         x, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(labels)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise UserError("y has only one class, so there is nothing to learn. Add another.")
         (name,) = _target_names(y, 1)
-        return self._train(x, indices, (Column(name, tuple(map(str, self.classes_))),))
+        return self._train(
+            x, indices, (Column(name, tuple(map(str, self.classes_))),), sample_weight, groups
+        )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Predict each row's class."""
         chosen = decide(self._scores(X))
         return self.classes_[chosen[:, 0].astype(int)]
 
     # Scores fitted by squared error are no probabilities.
     @available_if(lambda self: (self.loss or (self.config or {}).get("loss")) != "squared")
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each class's probability, as rows × `classes_`."""
         scores = self._scores(X)
         return np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
 
@@ -185,34 +233,8 @@ def _undefined_rows(outputs: np.ndarray) -> str:
     )
 
 
-def _csv_config(overrides: dict[str, Any]) -> Config:
-    """What Hydra would compose from problem=csv and these overrides."""
-    root, table = _yaml("config"), _yaml("problem/csv")
-    entries = (each for each in (*root.pop("defaults"), *table.pop("defaults")) if each != "_self_")
-    chosen = {key.split("/")[-1]: value for each in entries for key, value in each.items()}
-    groups = [group for group in GROUPS if group not in ("problem", "experiment")]
-    parts = {group: _option(group, overrides.get(group, chosen[group])) for group in groups}
-    config: Any = OmegaConf.merge(root, parts, table)
-    OmegaConf.set_struct(config, True)
-    for key in (key for key in overrides if key not in groups):
-        try:
-            # Through NumPy, since a parameter grid holds its numbers, and tuples.
-            OmegaConf.update(config, key, np.array(overrides[key]).tolist())
-        except OmegaConfBaseException:
-            raise UserError(
-                f"Cannot set {key}={overrides[key]!r}. For the keys: gaexp problem=csv -c job"
-            ) from None
-    tree: Any = OmegaConf.to_container(config, resolve=True)
-    return validate({key: tree[key] for key in Config.model_fields}, [])
-
-
-def _option(group: str, name: str) -> Any:
-    if name not in options(group):
-        raise UserError(f"There is no {group}={name!r}. {suggest(str(name), options(group))}")
-    own = _yaml(f"{group}/{name}")
-    bases = (_option(group, base) for base in own.pop("defaults", []) if base != "_self_")
-    return OmegaConf.merge(*bases, own)
-
-
-def _yaml(name: str) -> Any:
-    return OmegaConf.load(CONF / f"{name}.yaml")
+@lru_cache(maxsize=256)
+def _config_of(lines: tuple[str, ...]) -> Config:
+    with _hydra_lock, hydra_with(None) as hydra:
+        command = Command([parse_override(line) for line in ("problem=csv", *lines)])
+        return compose_point(Composer(hydra), command, [])[0].config

@@ -1,43 +1,174 @@
-"""Loading the users' own code that a `_target_` key names."""
+"""Loading the users' code that a `_target_` key names, and knowing which version of it runs."""
 
+import ast
+import hashlib
 import inspect
 import pkgutil
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.util import resolve_name
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from gaexp.errors import UserError
 from gaexp.settings import Plugin
 
+_running_digests: dict[str, str] = {}  # by module, the digest of the source that it was run from
+
+
+@contextmanager
+def importing_from(config_dir: Path | None) -> Iterator[None]:
+    """While entered, plug-ins are also found in this folder and in the current one."""
+    folders = dict.fromkeys(str(each.resolve()) for each in (config_dir, Path.cwd()) if each)
+    added = [folder for folder in folders if folder not in sys.path]
+    sys.path.extend(added)  # at the end, so that a user's file never hides an installed module
+    try:
+        yield
+    finally:
+        for folder in added:
+            with suppress(ValueError):
+                sys.path.remove(folder)
+
 
 def resolve(import_path: str) -> Any:
     """The function or class of this name."""
-    return pkgutil.resolve_name(import_path)
+    with _loading(import_path):
+        return pkgutil.resolve_name(import_path)
 
 
-def load(own: Plugin) -> Callable:
-    """A function with its keys bound, or an instance of a class made with them."""
-    path, keywords = own.import_path, own.model_extra or {}
-    try:
-        found: Any = resolve(path)
-        inspect.signature(found).bind_partial(**keywords)
-        function: Any = found(**keywords) if inspect.isclass(found) else partial(found, **keywords)
-    except Exception as error:
-        raise UserError(
-            f"Cannot load _target_ '{path}': {error}. Its module belongs in the current folder, "
-            "in the --config-dir folder, or among the installed packages."
-        ) from error
+def code_of(plugin: Plugin) -> Any:
+    """The plug-in's function or class."""
+    return resolve(plugin.import_path) if plugin.code is None else plugin.code
 
-    def guarded(*arguments: Any) -> Any:
+
+def load(plugin: Plugin) -> Callable:
+    """The plug-in's function with its keys bound, or an instance of its class made with them."""
+    code, keys = code_of(plugin), plugin.model_extra or {}
+    with _loading(plugin.import_path):
+        inspect.signature(code).bind_partial(**keys)
+        function: Any = code(**keys) if inspect.isclass(code) else partial(code, **keys)
+    return guarded(function, plugin)
+
+
+def guarded(function: Callable, plugin: Plugin) -> Callable:
+    """The function, with whatever it raises turned into a message that names the line."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
         try:
-            return function(*arguments)
+            return function(*arguments, **keywords)
         except UserError:
             raise
         except Exception as error:
-            frame = inspect.trace()[-1]
+            frames = inspect.trace(0)
+            theirs = [each for each in frames[1:] if not _is_installed(Path(each.filename))]
+            line = (theirs or frames)[-1]
+            where = f" ({line.filename}, line {line.lineno})" if frames[1:] else ""
             raise UserError(
-                f"'{path}' raised {type(error).__name__}: {error} "
-                f"({frame.filename}, line {frame.lineno})."
+                f"'{plugin.import_path}' raised {type(error).__name__}: {error}{where}."
             ) from error
 
-    return guarded
+    call.__wrapped__ = function  # type: ignore[attr-defined]  # so that its signature can be read
+    return call
+
+
+def refresh(plugin: Plugin) -> list[str]:
+    """Reload the plug-in if its files have been edited, and give digests of the code that will run.
+
+    Its files are its module, and the user's other modules that this imports.
+    """
+    code = resolve(plugin.import_path)
+    module = inspect.getmodule(code)
+    if module is None or not getattr(module, "__file__", None):
+        import cloudpickle  # a notebook's function has no file, and this serialises it whole
+
+        with _loading(plugin.import_path):
+            return [hashlib.sha256(cloudpickle.dumps(code)).hexdigest()]
+    digests, edited = [], False
+    with _loading(plugin.import_path):
+        for name, path in _with_imports(module.__name__, Path(str(module.__file__)), {}).items():
+            source = path.read_bytes()
+            digest = hashlib.sha256(source).hexdigest()
+            if name in sys.modules and name != "__main__" and not _is_installed(path):
+                edited = edited or _is_stale(name, path, digest)
+                if edited:  # what imports an edited module holds its old names, so it runs again
+                    _run_again(sys.modules[name], source, path)
+                    _running_digests[name] = digest
+            digests.append(
+                _running_digests.setdefault(name, digest) if name in sys.modules else digest
+            )
+    return digests
+
+
+@contextmanager
+def _loading(import_path: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        lost = isinstance(error, ImportError | AttributeError)
+        cure = (
+            "Its module belongs in the current folder, in the --config-dir folder, or among the "
+            "installed packages."
+            if lost
+            else "Correct the code, or the keys in its config file."
+        )
+        raise UserError(f"Cannot load _target_ '{import_path}': {error}. {cure}") from error
+
+
+def _is_installed(path: Path) -> bool:
+    """Whether a file belongs to Python, to a library or to gaexp, rather than to the user."""
+    homes = Path(inspect.__file__).parent, Path(__file__).parent
+    return any(map(path.is_relative_to, homes)) or bool(
+        {"site-packages", "dist-packages"} & set(path.parts)
+    )
+
+
+def _is_stale(name: str, path: Path, digest: str) -> bool:
+    if name in _running_digests:
+        return _running_digests[name] != digest
+    import psutil
+
+    # The user may have imported it themselves, at any time since the process began.
+    return path.stat().st_mtime > psutil.Process().create_time()
+
+
+def _run_again(module: ModuleType, source: bytes, path: Path) -> None:
+    # importlib.reload could take cached bytecode, which misses an edit within the same second.
+    exec(compile(source, path, "exec"), vars(module))
+
+
+def _with_imports(name: str, path: Path, seen: dict[str, Path]) -> dict[str, Path]:
+    """The files of the user's modules that this one imports, at any depth, and then its own."""
+    seen[name], found = path, dict[str, Path]()
+    for imported in () if _is_installed(path) else _imported_names(name, path):
+        file = _file_of(imported)
+        if imported not in seen and file and file.suffix == ".py" and not _is_installed(file):
+            found |= _with_imports(imported, file, seen)
+    return found | {name: path}
+
+
+def _imported_names(name: str, path: Path) -> Iterator[str]:
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
+    for node in ast.walk(ast.parse(path.read_bytes(), path)):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (base, *(f"{base}.{each.name}" for each in node.names))
+
+
+def _file_of(name: str) -> Path | None:
+    """Where a module is, found without importing anything."""
+    from importlib.machinery import PathFinder
+
+    spec, folders = None, None
+    for part in name.split("."):
+        spec = PathFinder.find_spec(part, folders)
+        if spec is None:
+            return None
+        folders = list(spec.submodule_search_locations or ())
+    return Path(spec.origin) if spec and spec.origin else None

@@ -1,6 +1,12 @@
-"""One training's settings and their allowed values. conf/ holds the defaults and meanings."""
+"""What all typed settings are made of, and the settings that declare a network.
 
-from typing import Annotated, Any, Literal, Self
+Each trainer, operator and penalty declares its own settings beside its code. Their defaults and
+meanings are in conf/.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -9,20 +15,24 @@ from pydantic import (
     Discriminator,
     Field,
     GetPydanticSchema,
+    PrivateAttr,
     Tag,
+    ValidationError,
     model_validator,
 )
 
-from gaexp import limits
+from gaexp import limits, shipped
+from gaexp.errors import UserError, suggest
 from gaexp.units import ACTIVATIONS, UNIT_KINDS
 
 
-def _validated_as(kind: Any) -> GetPydanticSchema:
-    return GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
+def _validated_as(annotation: Any) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(annotation))
 
 
 Count = Annotated[int, Field(ge=0, le=2**53)]
 PositiveCount = Annotated[int, Field(ge=1, le=2**53)]
+Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 Amount = Annotated[float, Field(ge=0, le=1e30)]
 Positive = Annotated[float, Field(gt=0, le=1e30)]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -33,50 +43,193 @@ Sizes = Annotated[
 ]
 ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
 UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
-Loss = Literal["squared", "relative", "cross_entropy"]
+Loss = Literal["squared", "relative", "cross_entropy", "auto"]
+Precision = Literal["float64", "float32"]
 
 
-class Section(BaseModel):
+class UnknownKey(UserError):
+    """A key that these settings do not have. In a sweep, another variant may have it."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.key, str(self))
+
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _Explaining(ModelMetaclass):
+    """Makes a constructor raise one UserError where pydantic would raise its list of faults."""
+
+    def __call__(cls, *arguments: Any, **keys: Any) -> Any:
+        keys = as_plain_data(keys)
+        try:
+            return super().__call__(*arguments, **keys)
+        except ValidationError as error:
+            raise explain(error, keys, getattr(cls, "model_fields", ())) from None
+
+
+class Section(BaseModel, metaclass=_Explaining):
+    """A group of settings that is validated when it is made, and cannot be changed afterwards."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
     )
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """A copy with these changes, validated like any new settings."""
+        return type(self)(**dict(self) | changes)
 
 
-class Plugin(Section):
-    """A user's own function or class. The other keys become its keyword arguments."""
+class Defaulted(Section):
+    """Settings that take whatever is not given from the shipped config files."""
 
-    model_config = ConfigDict(extra="allow")
-    kind: Literal["own"] = "own"
-    import_path: str = Field(alias="_target_")
-    genes: Literal["real", "bits"] | None = None  # what an operator needs, if it cares
+    @classmethod
+    def defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The default of each key, which may depend on the keys that are given."""
+        raise NotImplementedError
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.keys() >= cls.model_fields.keys():
+            return given
+        defaults = cls.defaults(given)
+        return {key: defaults[key] for key in cls.model_fields if key in defaults} | given
 
 
-def _kind(value: Any) -> str | None:
-    if isinstance(value, dict):
-        return "own" if "_target_" in value else value.get("kind")
-    return getattr(value, "kind", None)
+class Option(Defaulted):
+    """One option of a config group, such as mutation=gaussian. `kind` is the option's name."""
+
+    group: ClassVar[str]
+    kind: str
+
+    @classmethod
+    def defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The values in this option's YAML file."""
+        return default_values(cls.group, cls.option_file())[cls.group]
+
+    @classmethod
+    def option_file(cls) -> str:
+        """The name of the YAML file that holds its defaults."""
+        return cls.model_fields["kind"].default
 
 
-def one_of(**sections: type[Section]) -> GetPydanticSchema:
-    """A group's options, told apart by their `kind` key."""
-    first, *rest = (Annotated[section, Tag(kind)] for kind, section in sections.items())
-    options: Any = first
-    for option in rest:
-        options |= option
-    union = Annotated[options, Discriminator(_kind)]
-    return _validated_as(union)
+@cache
+def default_values(group: str = "", option: str = "", has_budget: bool = False) -> dict[str, Any]:
+    """The shipped defaults with this option chosen, and as they are under stop.evaluations."""
+    return shipped.defaults(group, option, stop={"evaluations": 1} if has_budget else {})
 
 
 class Plain(Section):
-    """An option with nothing to set."""
+    """An option that is told apart from the others of its group by `kind`."""
 
     kind: str
 
 
+class Plugin(Section):
+    """A user's function or class, named by `_target_`. Other keys become its keyword arguments."""
+
+    model_config = ConfigDict(extra="allow")
+    kind: Literal["own"] = "own"  # stored runs' digests include this word
+    import_path: str = Field(alias="_target_")
+    genes: Literal["real", "bits"] | None = None  # what an operator needs, if it cares
+    _code: Any = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, code: Any, **keys: Any) -> "Plugin":
+        """A plug-in made from the function or class itself, which need not be importable."""
+        named = code if hasattr(code, "__qualname__") else type(code)
+        plugin = cls(**{"_target_": f"{named.__module__}.{named.__qualname__}"}, **keys)
+        plugin._code = code
+        return plugin
+
+    @property
+    def code(self) -> Any:
+        """The function or class, if it was given rather than named."""
+        return self._code
+
+
+def kind_of(option: Any) -> str | None:
+    """The `kind` of an option, whether it has been validated yet or not."""
+    if isinstance(option, dict):
+        return "own" if "_target_" in option else option.get("kind")
+    return getattr(option, "kind", None)
+
+
+def as_option(value: Any) -> Any:
+    """In Python, an option may be given by its name alone, and a plug-in as a function."""
+    if isinstance(value, str):
+        return {"kind": value}
+    if isinstance(value, type) and issubclass(value, Option):
+        return value()
+    return Plugin.of(value) if callable(value) else value
+
+
+def one_of(*options: type[Section], **by_kind: type[Section]) -> GetPydanticSchema:
+    """The annotation for a config group: any of these classes, told apart by their `kind`."""
+    by_kind |= {option.model_fields["kind"].default: option for option in options}
+    first, *rest = (Annotated[option, Tag(kind)] for kind, option in by_kind.items())
+    union: Any = first
+    for option in rest:
+        union |= option
+    return _validated_as(Annotated[union, Discriminator(kind_of), BeforeValidator(as_option)])
+
+
+def as_plain_data(value: Any) -> Any:
+    """The value with Python's numbers and lists in place of NumPy's, and of tuples."""
+    if isinstance(value, dict):
+        return {key: as_plain_data(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_plain_data(each) for each in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def explain(error: ValidationError, given: dict[str, Any], known: Iterable[str]) -> UserError:
+    """The first fault in the `given` values, under the key that the user would type."""
+    faults = [(_key(fault["loc"], given, fault["type"]), fault) for fault in error.errors()]
+    key, first = faults[0]
+    if first["type"] == "value_error":
+        return UserError(str(first["ctx"]["error"]))
+    if first["type"] == "extra_forbidden":
+        return UnknownKey(key, f"There is no key '{key}'. {suggest(key, set(known) - {key})}")
+    if first["type"] == "missing":
+        return UserError(
+            f"'{key}' is not set. Add it to your config file, or start from a shipped option."
+        )
+    if first["type"].startswith("union_tag"):
+        kinds = first["ctx"].get("expected_tags", "").replace(", 'own'", "")
+        listed = f" ({kinds})" if kinds else ""
+        return UserError(f"'{key}' needs a shipped `kind`{listed}, or a `_target_` of your own.")
+    wanted = dict.fromkeys(
+        fault["msg"].removeprefix("Input should be ") for each, fault in faults if each == key
+    )
+    return UserError(
+        f"{key}={first['input']!r} is not allowed. It should be {' or '.join(wanted)}."
+    )
+
+
+def _key(location: tuple, tree: Any, fault: str) -> str:
+    """A fault's location, without the names that pydantic gives to the members of a union."""
+    parts = []
+    for part in location:
+        if (isinstance(tree, dict) and part in tree) or (
+            isinstance(tree, list) and isinstance(part, int)
+        ):
+            parts.append(str(part))
+            tree = tree[part]
+    return ".".join([*parts, *([location[-1]] if fault == "missing" else [])])
+
+
 class LayerSpec(Section):
+    """One layer as a config declares it. docs/extending.md explains the keys."""
+
     name: str
     kind: UnitKindName = "sum"
     units: Sizes | Literal["outputs", "auto"] = [1]
@@ -90,7 +243,9 @@ class LayerSpec(Section):
 
 
 class NetworkSpec(Section):
-    model_config = ConfigDict(extra="allow")  # a network's own knobs, which its layers refer to
+    """A network as a config declares it, before the problem gives it inputs and outputs."""
+
+    model_config = ConfigDict(extra="allow")  # a network's further keys, which its layers refer to
     hidden: Sizes | Literal["auto"] = []
     layers: Annotated[list[LayerSpec], Field(min_length=1)]
     inputs: PositiveCount | None = None
@@ -101,161 +256,3 @@ class NetworkSpec(Section):
     powers: Literal["positive", "signed", "none"]
     standard_logs: bool
     any_family: bool = False
-
-
-class Bits(Section):
-    kind: Literal["binary", "gray"]
-    bits: Annotated[int, Field(ge=1, le=52)]  # a float64 holds each gene exactly
-
-
-class Real(Section):
-    kind: Literal["real"]
-    mean: Annotated[float, Field(ge=-1e30, le=1e30)]
-    std: Amount
-    exponent_scale: Positive
-    bounded: bool
-
-
-class Rank(Plain):
-    share: Annotated[float, Field(gt=0, le=0.5)]
-
-
-class Roulette(Plain):
-    normalisation: Literal["rank", "norm"]
-
-
-class Tournament(Plain):
-    size: Annotated[int, Field(ge=1, le=limits.POPULATION)]
-
-
-class Crossover(Plain):
-    probability: Probability
-
-
-class Blend(Crossover):
-    alpha: Annotated[float, Field(ge=0, le=10)]
-
-
-class Mutation(Plain):
-    rate: Probability
-
-
-class Gaussian(Mutation):
-    mean: Annotated[float, Field(ge=-1e30, le=1e30)]
-    std: Amount
-
-
-class Adjacent(Plain):
-    strength: Amount
-    epsilon: Positive
-
-
-class WeightDecay(Plain):
-    strength: Amount | Literal["auto"]
-
-
-class Gradient(Plain):
-    optimizer: Literal["gd", "adam", "lm"]
-    iterations: Annotated[int, Field(ge=1, le=limits.ITERATIONS)] | None
-    learning_rate: Positive
-    momentum: Fraction
-    rate_decay: Amount
-    patience: PositiveCount | Literal["auto"]
-    jog: Amount
-    jogs: Count
-    restarts: Count
-    start: Literal["small", "range"]
-
-
-class Hybrid(Gradient):
-    polish: Annotated[int, Field(ge=1, le=limits.POPULATION)]
-
-
-class Cmaes(Plain):
-    sigma: Positive
-
-
-class Stop(Section):
-    error: Amount | None
-    stall: PositiveCount | None
-    tolerance: Amount
-    evaluations: PositiveCount | None
-    seconds: Positive | None
-
-
-class Init(Section):
-    weights: list[float] | None
-    run: str | None
-    fit: bool
-    share: Annotated[float, Field(gt=0, le=1)]
-    spread: Amount
-
-
-ENCODINGS = one_of(binary=Bits, gray=Bits, real=Real)
-SELECTIONS = one_of(rank=Rank, ratio=Plain, roulette=Roulette, tournament=Tournament, own=Plugin)
-CROSSOVERS = one_of(
-    two_point=Crossover, one_point=Crossover, uniform=Crossover, blend=Blend, none=Plain, own=Plugin
-)
-MUTATIONS = one_of(bit_flip=Mutation, gaussian=Gaussian, none=Mutation, own=Plugin)
-PENALTIES = one_of(none=Plain, adjacent=Adjacent, weight_decay=WeightDecay, own=Plugin)
-TRAINERS = one_of(ga=Plain, bp=Gradient, hybrid=Hybrid, cmaes=Cmaes)
-
-
-def genes_needed(operator: dict[str, Any]) -> str | None:
-    """Whether an encoding has, or an operator needs, 'bits' or 'real' genes."""
-    bits, real = ("binary", "gray", "bit_flip"), ("real", "gaussian", "blend")
-    kind = operator.get("kind")
-    return "bits" if kind in bits else "real" if kind in real else operator.get("genes")
-
-
-class Settings(Section):
-    population: Annotated[int, Field(ge=2, le=limits.POPULATION)]
-    generations: Annotated[int, Field(ge=1, le=limits.GENERATIONS)]
-    elitism: Count
-    precision: Literal["float64", "float32"]
-    loss: Loss | Literal["auto"]
-    solve_output: bool | Literal["auto"]
-    ridge: Amount
-    stop: Stop
-    init: Init
-    network: NetworkSpec
-    encoding: Annotated[Any, ENCODINGS]
-    selection: Annotated[Any, SELECTIONS]
-    crossover: Annotated[Any, CROSSOVERS]
-    mutation: Annotated[Any, MUTATIONS]
-    penalty: Annotated[Any, PENALTIES]
-    trainer: Annotated[Any, TRAINERS]
-
-    @model_validator(mode="after")
-    def _refuse_contradictions(self) -> Self:
-        groups, encoding, trainer = dict(self), self.encoding, self.trainer
-        for group in ("crossover", "mutation"):
-            needed = genes_needed(dict(groups[group]))
-            if needed and needed != genes_needed(dict(encoding)):
-                cure = "encoding=real" if needed == "real" else "encoding=binary or encoding=gray"
-                raise ValueError(
-                    f"{group}={groups[group].kind} does not work on encoding={encoding.kind}. "
-                    f"Use {cure}, or another {group}."
-                )
-        if self.elitism >= self.population:
-            raise ValueError(
-                f"elitism={self.elitism} leaves no room for children in "
-                f"population={self.population}. Lower elitism."
-            )
-        if trainer.kind == "cmaes" and self.population < 4:
-            raise ValueError("trainer=cmaes needs at least four individuals. Raise population.")
-        steps = any(layer.activation == "step" for layer in self.network.layers)
-        if steps and isinstance(trainer, Gradient):
-            raise ValueError(
-                f"trainer={trainer.kind} needs a gradient, and the step activation has none. "
-                "Use trainer=ga, or another activation."
-            )
-        budget = self.stop.evaluations
-        if budget is not None and trainer.kind != "bp" and budget < self.population:
-            raise ValueError(
-                f"stop.evaluations={budget} does not cover one generation of "
-                f"population={self.population}. Raise the budget."
-            )
-        if (self.init.weights is not None) + (self.init.run is not None) + self.init.fit > 1:
-            raise ValueError("Set only one of init.weights, init.run and init.fit.")
-        return self

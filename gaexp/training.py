@@ -1,205 +1,229 @@
-"""One seed's training, from a Problem and Settings to a Result."""
+"""One seed's training: model selection if any is needed, then the search, then the errors."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from gaexp import limits, plugins
+from gaexp import limits
 from gaexp.engine.blas import one_blas_thread
-from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
-from gaexp.model_selection.auto import needs_choice, trial_settings
-from gaexp.model_selection.choosing import Choice, choose
+from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
+from gaexp.model_selection.fitting import Fitter, OutOfBudget
+from gaexp.model_selection.selection import ModelSelection, select_model
+from gaexp.networks.model import Model
 from gaexp.objectives.metrics import model_errors
-from gaexp.objectives.task import Task
+from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
-from gaexp.settings import Gradient, Plugin, Settings
-from gaexp.trainers.bp import bp, iteration_cost
-from gaexp.trainers.cma import cma
-from gaexp.trainers.fitting import curve_fit
-from gaexp.trainers.ga import check_start, code_of, ga
-from gaexp.trainers.hybrid import hybrid
-from gaexp.trainers.result import SERIES, STOP_REASONS, Result
-from gaexp.trainers.search import Saved, Search, generator
+from gaexp.settings import NetworkSpec
+from gaexp.trainers.driver import Driver
+from gaexp.trainers.format_1 import upgraded
+from gaexp.trainers.progress import UNLIMITED
+from gaexp.trainers.result import POINT, SearchResult, State
+from gaexp.trainers.trainer import Trainer
 
-TRAINERS: dict[str, Callable[[Search], Iterator[None]]] = {
-    "ga": ga,
-    "bp": bp,
-    "hybrid": hybrid,
-    "cmaes": cma,
-}
+PREPARATION_SHARE = 0.5  # of the budgets, at most, goes on model selection and a starting fit
+
+
+@dataclass(frozen=True, eq=False)
+class Result(SearchResult):
+    """A trained model, its errors in `metrics`, and the history of its training."""
+
+    model: Model
+    problem: Problem  # its training rows are those that the model was fitted to
+    loss: str
+    selection: ModelSelection | None
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What all seeds of a variant share."""
+    """Everything that decides a training's result, apart from the seed. Seeds can share one."""
 
     problem: Problem
-    settings: Settings
+    network: NetworkSpec
+    trainer: Trainer
+    loss: str
+    penalty: Any
+    precision: str
+    fit_ridge: float = 0.0  # the ridge of the curve fit that init.fit asks for
+    # After model selection, a trainer that starts from random weights leaves the validation rows
+    # alone, so that its own error on them can be measured. With this it trains on them too.
+    always_uses_validation_rows: bool = False
+
+    @property
+    def selects_model(self) -> bool:
+        """Whether the network or its weight decay is chosen on validation rows."""
+        return needs_selection(self.network, self.penalty)
 
     @cached_property
-    def task(self) -> Task:
-        """If the network is yet to be chosen, this is one of the candidates."""
-        return Task.of(self.problem, trial_settings(self.settings))
+    def objective(self) -> TableObjective:
+        """What the trainer minimises. If the network is yet to be chosen, it is a small one's."""
+        spec = self.network
+        spec = with_hidden(spec, [1] if spec.hidden == "auto" else spec.hidden)
+        penalty = with_decay(self.penalty, 0)
+        return TableObjective.of(self.problem, spec, self.loss, penalty, self.precision)
 
     @property
     def start(self) -> np.ndarray | None:
-        given = self.settings.init.weights
+        """The starting weights that the user gave."""
+        given = self.trainer.init.weights
         return None if given is None else np.array(given, float)
 
     def check(self) -> None:
         """Refuse now whatever would fail later."""
-        settings, task, trainer = self.settings, self.task, self.settings.trainer
-        count, budget = task.network.free_count, settings.stop.evaluations
-        limits.require_at_most(len(task.rows), limits.ROWS, "rows", "Train on a sample.")
+        objective, init, start = self.objective, self.trainer.init, self.start
+        limits.require_at_most(len(objective.rows), limits.ROWS, "rows", "Train on a sample.")
         limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
-        for _, section in settings:
-            if isinstance(section, Plugin):
-                plugins.load(section)
-        _ = task.program, code_of(task, settings)
-        if self.start is not None:
-            if needs_choice(settings):
-                raise UserError(
-                    "Starting weights need a fixed network. Set network=product or network=mlp, "
-                    "network.hidden=[...] and penalty=none."
-                )
-            if len(self.start) != count:
-                raise UserError(
-                    f"The network has {count} free weights, and init gives {len(self.start)}."
-                )
-            if trainer.kind in ("ga", "hybrid"):
-                check_start(code_of(task, settings), self.start)
-        if trainer.kind == "bp" and budget:
-            cost = iteration_cost(trainer.optimizer, task.network.outputs)
-            if budget < cost:
-                raise UserError(f"One iteration costs {cost} evaluations. Raise stop.evaluations.")
+        _ = objective.buffers.program  # loads any plug-ins
+        if init.run is not None:
+            raise UserError("In Python, give a stored model as Init(weights=model.weights).")
+        if start is not None and self.selects_model:
+            raise UserError(
+                "Starting weights need a fixed network. Set network=product or network=mlp, "
+                "network.hidden=[...] and penalty=none."
+            )
+        if init.fit or (init.selected and self.selects_model):
+            start = np.zeros(objective.size)  # stands for weights that are yet to be fitted
+        self.trainer.check(objective, start)
 
     @property
     def memory(self) -> int:
-        """Bytes for one seed, roughly."""
-        settings, task, trainer = self.settings, self.task, self.settings.trainer
-        count = task.network.free_count
-        square = trainer.kind == "cmaes" or (
-            isinstance(trainer, Gradient) and trainer.optimizer == "lm"
+        """Roughly how many bytes one seed needs."""
+        trainer, objective, network = self.trainer, self.objective, self.objective.network
+        points = trainer.generation_limit if trainer.generation_limit < UNLIMITED else 0
+        numbers = len(objective.rows) * (network.inputs + 4 * network.outputs)
+        return (
+            trainer.memory(objective)
+            + POINT.itemsize * points
+            + 8 * (numbers + 50 * len(network.table))
         )
-        numbers = (
-            (0 if trainer.kind == "bp" else 7 * settings.population * count)
-            + (5 * count**2 if square else 0)
-            + (settings.generations * len(SERIES))
-            + len(task.rows) * (task.network.inputs + 4 * task.network.outputs)
-            + 50 * len(task.network.table)
-        )
-        return 8 * numbers
+
+    def train(self, seed: int = 0, workers: int = 1) -> Result:
+        """Train to the end."""
+        training = Training(self, seed, workers)
+        with one_blas_thread():
+            for _ in training.steps():
+                pass
+            return training.result()
 
 
 class Training:
-    def __init__(
-        self, plan: Setup, seed: int, workers: int = 1, saved: Saved | None = None
-    ) -> None:
-        self.plan, self.seed, self.workers, self.saved = plan, seed, workers, dict(saved or {})
-        self.problem = plan.problem
-        self.choice: Choice | None = None
-        self.search: Search | None = None
+    """One seed's training in progress. It can be saved at any pause, once it `has_model`."""
+
+    def __init__(self, setup: Setup, seed: int, workers: int = 1, saved: State | None = None):
+        self.setup, self.seed, self.workers = setup, seed, workers
+        self.saved = upgraded(saved) if saved else {}
+        self.problem, self.objective = setup.problem, setup.objective
+        self.selection: ModelSelection | None = None
+        self.driver: Driver | None = None
 
     def steps(self) -> Iterator[None]:
-        """Train, pausing often. At each pause the training can be saved, or left."""
-        settings, task, start = self.plan.settings, self.plan.task, self.plan.start
-        if needs_choice(settings):
-            if "choice" in self.saved:
-                self.choice = Choice.loads(self.saved.pop("choice").item())
-            else:
-                self.choice = yield from choose(self.problem, settings, self.seed, self.workers)
-            # With the choice made, the validation rows are free to be trained on.
-            self.problem = self.problem.merged()
-            task, start, settings = self.choice.apply(task.but(rows=self.problem.train), settings)
-        if settings.init.fit and not self.saved:
-            bounds = task.network.ranges if code_of(task, settings).bounded else None
-            start = curve_fit(task, settings, (self.seed, 1), bounds=bounds, iterations=10)
-        search = Search(task, settings, generator(self.seed), self.workers, start)
+        """Train, pausing often."""
+        setup, trainer, start = self.setup, self.setup.trainer, self.setup.start
+        fitter = self._fitter_for_preparation()
+        if setup.selects_model:
+            self.selection = ModelSelection.restored(self.saved, self.objective.loss) or (
+                yield from select_model(
+                    setup.problem,
+                    setup.network,
+                    setup.loss,
+                    setup.penalty,
+                    fitter,
+                    self.seed,
+                    self.workers,
+                )
+            )
+            fitter.spent = self.selection.evaluations
+            start = self._adopt(self.selection)
+        if trainer.init.fit:
+            with suppress(OutOfBudget):
+                start = fitter.curve_fit(
+                    self.objective,
+                    seed=(self.seed, 1),
+                    within_ranges=trainer.stays_within_ranges,
+                    iterations=10,
+                    ridge=setup.fit_ridge,
+                )
+        seconds = self.selection.seconds if self.selection else 0.0
+        driver = Driver(
+            trainer, self.objective, (self.seed,), start, self.workers, fitter.spent, seconds
+        )
         if self.saved:
-            search.restore(self.saved)
-        self.search = search
-        yield from TRAINERS[settings.trainer.kind](search)
+            driver.restore(self.saved)
+        self.driver = driver
+        yield from driver.steps()
         if not self.has_model:
             raise UserError(
                 "No network had a finite error. Keep network.scale_inputs=true, use "
                 "precision=float64, or lower network.exponent_range or encoding.std."
             )
 
+    def _fitter_for_preparation(self) -> Fitter:
+        trainer, stop = self.setup.trainer, self.setup.trainer.stop
+        evaluations = UNLIMITED
+        if stop.evaluations:
+            spare = stop.evaluations - trainer.least_evaluations(self.objective)
+            evaluations = min(int(PREPARATION_SHARE * stop.evaluations), spare)
+        return Fitter(evaluations, PREPARATION_SHARE * (stop.seconds or np.inf))
+
+    def _adopt(self, selection: ModelSelection) -> np.ndarray | None:
+        """Go on with the chosen network, and give the weights to start from."""
+        model, continues = selection.chosen.model, self.setup.trainer.init.selected
+        if continues or self.setup.always_uses_validation_rows:
+            self.problem = self.problem.merged()
+        self.objective = self.objective.but(
+            rows=self.problem.train,
+            network=model.network,
+            scaling=model.scaling,
+            loss=selection.loss,
+            penalty=with_decay(self.setup.penalty, selection.decay),
+        )
+        return model.weights if continues else None
+
     @property
     def has_model(self) -> bool:
-        return self.search is not None and self.search.log.best_scores[OBJECTIVE, 0] < np.inf
+        """Whether any weights so far had a finite error."""
+        return self.driver is not None and self.driver.has_finite_error
 
     @property
     def points(self) -> int:
-        return int(self.search.tally["points"]) if self.search else 0
+        """How long the history is."""
+        return self.driver.points if self.driver else 0
 
     @property
     def progress(self) -> float:
-        """From 0 to 1, roughly."""
-        if self.search is None:
-            return 0.0
-        tally, settings = self.search.tally, self.search.settings
-        shares = (
-            tally["points"] / settings.generations,
-            tally["evaluations"] / (settings.stop.evaluations or np.inf),
-            tally["seconds"] / (settings.stop.seconds or np.inf),
-        )
-        return min(0.99, max(shares))
+        """A rough estimate from 0 to 1."""
+        return self.driver.share_done if self.driver else 0.0
 
-    def save(self) -> Saved:
-        assert self.search is not None
-        return self.search.save() | (
-            {"choice": np.array(self.choice.dumps())} if self.choice else {}
-        )
+    def save(self) -> State:
+        """The arrays from which a new Training continues this one."""
+        assert self.driver is not None
+        return self.driver.save() | ({"selection": self.selection.saved} if self.selection else {})
 
     def result(self, errors: bool = True) -> Result:
-        """The outcome so far. Its errors take a pass over all rows."""
-        assert self.search is not None
-        search, tally = self.search, self.search.tally
-        model = replace(
-            search.task.model(search.log.best_weights.copy()),
-            table_format=self.problem.table_format,
-        )
-        metrics = {
-            "evaluations": float(tally["evaluations"]),
-            "train_seconds": float(tally["seconds"]),
+        """The outcome so far. Its `errors` take a pass over all rows."""
+        assert self.driver is not None
+        found, selection, loss = self.driver.result(), self.selection, self.objective.loss
+        model, notes = self.objective.model(found.weights), found.notes
+        metrics = found.metrics | {
+            "train_rows": float(len(self.problem.train)),
+            "test_rows": float(len(self.problem.test)),
         }
-        metrics |= {key: float(tally[key]) for key in ("iterations", "handover") if tally[key]}
-        metrics |= model_errors(self.problem, model) if errors else {}
-        notes = _stuck_at_bounds(search)
-        if self.choice:
-            metrics |= self.choice.metrics
-            notes = (self.choice.note, *notes)
-        return Result(
-            model, search.history, list(STOP_REASONS)[tally["stop"]], metrics, self.problem, notes
-        )
-
-
-def train(plan: Setup, seed: int = 0, workers: int = 1) -> Result:
-    training = Training(plan, seed, workers)
-    with one_blas_thread():
-        for _ in training.steps():
-            pass
-        return training.result()
-
-
-def _stuck_at_bounds(search: Search) -> tuple[str, ...]:
-    if (
-        search.settings.trainer.kind != "ga"
-        or not (code := code_of(search.task, search.settings)).bounded
-    ):
-        return ()
-    stuck = np.flatnonzero(
-        np.abs(search.log.best_weights[: len(code.ranges)]) > 0.999 * code.ranges
-    )
-    if not len(stuck):
-        return ()
-    names = ", ".join(np.array(search.task.network.weight_names())[stuck[:5]])
-    names += ", ..." * (len(stuck) > 5)
-    return (
-        f"Weights at the end of their range: {len(stuck)} ({names}). A wider "
-        "network.weight_range or network.exponent_range may help.",
-    )
+        metrics |= model_errors(self.problem, model, loss) if errors else {}
+        if selection:
+            metrics |= {
+                "choice_evaluations": float(selection.evaluations),
+                "choice_seconds": selection.seconds,
+                "chosen_decay": selection.decay,
+                "chosen_relative_loss": float(selection.loss == "relative"),
+            }
+            if self.setup.trainer.init.selected:
+                metrics |= selection.validation_errors
+            else:
+                notes = ("The trainer started from random weights on that network.", *notes)
+            notes = (*selection.notes, *notes)
+        fields: dict[str, Any] = vars(found) | {"metrics": metrics, "notes": notes}
+        return Result(**fields, model=model, problem=self.problem, loss=loss, selection=selection)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gaexp.config.grid import variants_for
 from gaexp.tracking.location import Location
-from gaexp.training import train
 
 COMMAND = [sys.executable, "-m", "gaexp"]
 
@@ -51,4 +50,4 @@ def plan(*overrides, **options):
 
 def trained(*overrides, seed=0, **options):
     """A Result, without MLflow."""
-    return train(plan(*overrides, **options), seed)
+    return plan(*overrides, **options).train(seed)

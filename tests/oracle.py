@@ -58,30 +58,32 @@ def network_outputs(network, scaling, x):
 
 def error(task, weights):
     calculated, wanted = outputs(task, weights), task.wanted
+    counts = np.ones(len(wanted)) if task.rows.weights is None else task.rows.weights
     if task.loss == "relative":
-        return np.sum((calculated / wanted - 1) ** 2)
+        return np.sum(counts @ (calculated / wanted - 1) ** 2)
     if task.loss == "squared":
         scales = np.array([output.scale for output in task.scaling.outputs])
-        return np.mean(scales**2) * np.sum(((calculated - wanted) / scales) ** 2)
+        return np.mean(scales**2) * np.sum(counts @ ((calculated - wanted) / scales) ** 2)
     if wanted.shape[1] == 1:
         calculated = np.c_[0 * calculated, calculated]
     chosen = calculated[np.arange(len(wanted)), task.rows.y[:, 0].astype(int)]
-    return 2 * np.sum(np.logaddexp.reduce(calculated, axis=1) - chosen)
+    return 2 * counts @ (np.logaddexp.reduce(calculated, axis=1) - chosen)
 
 
 def objective(task, weights):
     penalty, total = task.penalty, error(task, weights)
     if penalty.kind == "weight_decay":
-        return total + penalty.strength * task.unit * np.sum(
+        return total + penalty.strength * task.error_unit * np.sum(
             weights[task.network.positions[:, 2] > 0] ** 2
         )
     if penalty.kind == "adjacent":
         steps, wanted = (
-            np.abs(np.diff(each, axis=0)) for each in (outputs(task, weights), task.wanted)
+            np.abs(np.diff(each / task.scales, axis=0))
+            for each in (outputs(task, weights), task.wanted)
         )
         differs = wanted > 0
         closeness = 1 / (steps[differs] + penalty.epsilon) - 1 / wanted[differs]
-        return total + penalty.strength * np.maximum(closeness, 0).sum()
+        return total + penalty.strength * task.error_unit * np.maximum(closeness, 0).sum()
     return total
 
 

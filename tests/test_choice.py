@@ -8,7 +8,6 @@ from helpers import plan
 
 from gaexp.exports.formula import as_text
 from gaexp.problems.problem import Rows
-from gaexp.training import Setup, train
 
 
 def table(folder, x, y, *overrides):
@@ -29,7 +28,7 @@ def table(folder, x, y, *overrides):
 )
 def test_a_law_is_recovered_and_extrapolates(folder, inputs, low, law, terms):
     x = np.random.default_rng(0).uniform(low, 5, (80, inputs))
-    model = train(table(folder, x, law(*x.T))).model
+    model = table(folder, x, law(*x.T)).train().model
     assert sorted(as_text(model).removeprefix("y = ").split(" + ")) == terms
     np.testing.assert_allclose(model.predict(10 * x)[:, 0], law(*10 * x.T), rtol=1e-6)
 
@@ -38,7 +37,7 @@ def test_a_noisy_law_is_snapped_and_refuses_what_it_cannot_predict(folder):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 1000, (200, 2))
     ready = table(folder, x, x[:, 0] ** 1.5 * rng.normal(1, 0.02, 200), "loss=relative")
-    model = train(ready).model
+    model = ready.train().model
     assert as_text(model).endswith(" * a**(3/2)")
     assert np.isnan(model.predict(np.array([[-1.0, 1], [1, -1]]))[:, 0]).tolist() == [True, False]
 
@@ -53,7 +52,7 @@ def bumpy(folder):
 
 @pytest.mark.parametrize("network", ["auto", "product"])
 def test_a_table_without_a_law_is_fitted_and_cannot_explode(bumpy, network):
-    result = train(bumpy(f"network={network}"))
+    result = bumpy(f"network={network}").train()
     assert result.metrics["test_rmse"] < 0.16
     wild = np.random.default_rng(0).choice([-1e6, 0, 1e-9, 0.5, 1e6], (200, 3))
     assert np.abs(result.model.predict(wild)).max() < 30
@@ -62,15 +61,15 @@ def test_a_table_without_a_law_is_fitted_and_cannot_explode(bumpy, network):
 def test_test_rows_and_workers_influence_nothing(bumpy):
     ready = bumpy("network.hidden=[3]")
     test = ready.problem.test
-    other = Setup(replace(ready.problem, test=Rows(-100 * test.x, test.y**2)), ready.settings)
-    np.testing.assert_array_equal(train(ready).model.weights, train(other, workers=2).model.weights)
+    other = replace(ready, problem=replace(ready.problem, test=Rows(-100 * test.x, test.y**2)))
+    np.testing.assert_array_equal(ready.train().model.weights, other.train(workers=2).model.weights)
 
 
 def test_classes_get_probabilities(folder):
     x = np.random.default_rng(0).normal(size=(200, 2))
-    result = train(
-        table(folder, x, np.digitize(np.hypot(*x.T), [0.8, 1.5]), "problem.task=classes")
-    )
+    result = table(
+        folder, x, np.digitize(np.hypot(*x.T), [0.8, 1.5]), "problem.task=classes"
+    ).train()
     assert result.metrics["test_accuracy"] >= 0.85
     np.testing.assert_allclose(result.model.outputs(x).sum(axis=1), 1)
 
@@ -79,5 +78,5 @@ def test_classes_get_probabilities(folder):
 def test_a_few_rows_near_a_line_give_the_line(folder, rows):
     x = np.arange(1.0, rows + 1)[:, None]
     noise = np.random.default_rng(rows).normal(0, 0.1, rows) * (rows > 3)
-    model = train(table(folder, x, 2 * x[:, 0] + 1 + noise)).model
+    model = table(folder, x, 2 * x[:, 0] + 1 + noise).train().model
     assert model.predict(np.array([[30.0]]))[0, 0] == pytest.approx(61, rel=0.1)

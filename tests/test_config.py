@@ -10,7 +10,6 @@ from omegaconf import OmegaConf
 from gaexp.config.grid import variants_for
 from gaexp.errors import UserError
 from gaexp.shipped import CONF, GROUPS, options
-from gaexp.training import train
 
 
 @pytest.mark.parametrize(
@@ -77,7 +76,7 @@ def test_a_refusal_is_one_line_and_creates_nothing(folder, line):
     ],
 )
 def test_one_choice_does_not_oblige_restating_the_others(line, encoding, crossover, mutation):
-    settings = plan(*line.split()).settings
+    settings = plan(*line.split()).trainer
     assert (settings.encoding.kind, settings.crossover.kind, settings.mutation.kind) == (
         encoding,
         crossover,
@@ -90,7 +89,7 @@ def test_swept_values_do_not_leak_between_variants():
         "problem=xor", "encoding=real,gray", "network.hidden=[2],[3,3]", multirun=True
     )
     found = [
-        (each.label, each.settings.mutation.kind, each.settings.network.layers[0].units)
+        (each.label, each.config.mutation.kind, each.config.network.layers[0].units)
         for each in variants
     ]
     assert found == [
@@ -114,7 +113,7 @@ def test_tab_completion():
 
 def test_a_users_file_named_like_a_shipped_one_is_not_ignored(folder):
     shutil.copytree(CONF / "penalty", "mine/penalty")
-    assert plan(config_dir="mine").settings.population == 100
+    assert plan(config_dir="mine").trainer.population == 100
     (folder / "mine/penalty/adjacent.yaml").write_text("kind: none")
     with pytest.raises(UserError, match="Rename it"):
         plan(config_dir="mine")
@@ -150,12 +149,13 @@ EDGES = {
     "solve_output": ["true", "auto"],
     "ridge": [0, 1e30],
     "init.fit": ["true"],
-    "stop.evaluations": [1, 20],
+    "stop.evaluations": [1, 100, 300],
     "stop.error": [0, 1],
     "stop.stall": [1],
     "seed": [0, 2**53],
 }
-OWN_EDGES = {
+FOR_NUMBERS = ("loss", "solve_output")
+OPTION_EDGES = {
     "trainer=bp": [
         "trainer.optimizer=lm",
         "trainer.optimizer=adam",
@@ -170,31 +170,48 @@ OWN_EDGES = {
 
 
 def random_overrides(rng):
-    lines = ["generations=4"]
-    for group in GROUPS[:-1]:
-        usable = [each for each in options(group) if each not in ("csv", "auto")]
-        lines += [f"{group}={rng.choice(usable)}"] if rng.random() < 0.7 else []
-    lines += [str(rng.choice(OWN_EDGES[line])) for line in lines if line in OWN_EDGES]
+    """Mostly valid: each choice avoids what an earlier one rules out."""
+
+    def pick(group, *excluded):
+        return str(rng.choice([each for each in options(group) if each not in excluded]))
+
+    problem, encoding = pick("problem", "csv"), pick("encoding")
+    numeric = problem in ("cmos", "diabetes")
+    chosen = {
+        "problem": problem,
+        "network": pick("network", "auto", *["cmos"] * (problem != "cmos")),
+        "encoding": encoding,
+        "selection": pick("selection"),
+        "crossover": pick("crossover", *["blend"] * (encoding != "real")),
+        "mutation": pick("mutation", "bit_flip" if encoding == "real" else "gaussian"),
+        "penalty": pick("penalty", "auto"),
+        "trainer": pick("trainer"),
+    }
+    lines = ["generations=4", *(f"{group}={option}" for group, option in chosen.items())]
+    lines += [str(rng.choice(OPTION_EDGES[line])) for line in lines if line in OPTION_EDGES]
+    edges = {key: values for key, values in EDGES.items() if numeric or key not in FOR_NUMBERS}
     return lines + [
         f"{key}={values[rng.integers(len(values))]}"
-        for key, values in EDGES.items()
-        if rng.random() < 0.2
+        for key, values in edges.items()
+        if rng.random() < 0.15
     ]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("batch", range(4))
-def test_random_configs_finish_or_are_refused(batch):
+def test_random_configs_mostly_finish_and_are_otherwise_refused(batch):
     rng, finished = np.random.default_rng(batch), 0
     for _ in range(25):
         lines = random_overrides(rng)
         try:
-            ready = plan(*lines)
-            result = train(ready, ready.settings.seed)
+            (variant,) = variants_for(*lines)
+            result = variant.setup().train(variant.config.seed)
         except UserError:
             continue
         assert np.isfinite(result.model.weights).all(), lines
-        assert np.isfinite(result.model.outputs(ready.problem.train.x)).all(), lines
-        assert np.isfinite(result.history[:, :2]).all(), lines
+        assert np.isfinite(result.model.outputs(variant.problem.train.x)).all(), lines
+        assert np.isfinite([result.series("best_fitness"), result.series("avg_fitness")]).all(), (
+            lines
+        )
         finished += 1
-    assert finished >= 8
+    assert finished >= 18

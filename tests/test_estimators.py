@@ -13,7 +13,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from gaexp import Classifier, Regressor, UserError
-from gaexp.training import train
 
 SMALL = {"network": "mlp", "hidden": 3, "weight_decay": 0.01, "generations": 5, "population": 10}
 SMALL |= {"config": {"trainer.polish": 1, "trainer.iterations": 30}}
@@ -50,7 +49,7 @@ def test_the_defaults_find_a_law_and_name_its_columns():
 def test_a_fit_equals_that_of_the_command_line(folder, parameters, overrides):
     ORBITS.assign(period=PERIODS).to_csv("orbits.csv", index=False)
     table = "problem=csv problem.path=orbits.csv problem.target=period problem.test_fraction=0"
-    result = train(plan(*table.split(), *overrides.split()), seed=3)
+    result = plan(*table.split(), *overrides.split()).train(seed=3)
     fitted = Regressor(random_state=3, n_jobs=2, **parameters).fit(ORBITS, PERIODS)
     np.testing.assert_array_equal(fitted.model_.weights, result.model.weights)
     np.testing.assert_array_equal(fitted.history_["best_error"], result.series("best_error"))
@@ -93,7 +92,7 @@ def test_no_class_is_made_up():
         ({"network": "prodcut"}, "Did you mean 'product'"),
         ({"population": 1}, "population=1 is not allowed"),
         ({"penalty": "none", "weight_decay": 1}, "weight_decay has no effect"),
-        ({"config": {"network.activaton": "relu"}}, "Cannot set network.activaton"),
+        ({"config": {"network.activaton": "relu"}}, "Did you mean|has no key 'network.activaton'"),
         ({"loss": "cross_entropy"}, "is for classes"),
     ],
 )
@@ -102,10 +101,10 @@ def test_mistakes_are_named(parameters, message):
         Regressor(**parameters).fit(ORBITS, PERIODS)
 
 
-def test_neither_hydra_nor_mlflow_is_imported(folder):
+def test_mlflow_is_not_imported_and_nothing_is_written(folder):
     script = (
         f"import gaexp, sys; gaexp.Regressor(**{SMALL}).fit([[1], [2], [3]], [1, 4, 9]);"
-        "print({'hydra', 'mlflow'} & set(sys.modules))"
+        "print({'mlflow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
     assert not list(folder.iterdir())

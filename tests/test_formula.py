@@ -21,7 +21,6 @@ from scipy.special import expit, softmax
 
 from gaexp.exports.formula import as_latex, as_text
 from gaexp.problems.problem import Column, Rows
-from gaexp.training import train
 
 
 def assert_formula_is_model(model, x, **functions):
@@ -116,7 +115,7 @@ def test_the_formula_gives_the_predictions_of_random_networks(family):
 )
 def test_the_formula_gives_the_predictions_of_trained_networks(overrides):
     planned = plan(*overrides.split())
-    assert_formula_is_model(train(planned).model, (planned.problem.train + planned.problem.test).x)
+    assert_formula_is_model(planned.train().model, (planned.problem.train + planned.problem.test).x)
 
 
 def test_terms_that_nearly_cancel_get_more_digits():

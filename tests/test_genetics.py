@@ -1,29 +1,26 @@
-from types import SimpleNamespace as Options
-
 import numpy as np
 import pytest
 
-from gaexp.genetics.crossover import cross, crossover_for
-from gaexp.genetics.encoding import code_for, decode, encode
-from gaexp.genetics.mutation import mutate, mutation_for
+from gaexp.genetics.crossover import Blend, OnePoint, TwoPoint, Uniform, cross
+from gaexp.genetics.encoding import Binary, Gray, decode, encode
+from gaexp.genetics.mutation import BitFlip, Gaussian, mutate
 from gaexp.genetics.ranking import rank
-from gaexp.genetics.selection import select, selection_for
-from gaexp.settings import Bits
-from gaexp.trainers.search import generator
+from gaexp.genetics.selection import Rank, Ratio, Roulette, Tournament, select
+from gaexp.trainers.driver import generator
 
 SELECTIONS = [
-    Options(kind="rank", share=0.2),
-    Options(kind="ratio"),
-    Options(kind="roulette", normalisation="rank"),
-    Options(kind="roulette", normalisation="norm"),
-    Options(kind="tournament", size=2),
+    Rank(share=0.2),
+    Ratio(),
+    Roulette(normalisation="rank"),
+    Roulette(normalisation="norm"),
+    Tournament(size=2),
 ]
 
 
 def offspring(options, errors, rounds=1):
     """Each individual's mean number of offspring."""
     errors, rng = np.array(errors, float), generator(0)
-    how, parents = selection_for(options, len(errors)), np.empty((rounds, len(errors)), int)
+    how, parents = options.compiled(len(errors)), np.empty((rounds, len(errors)), int)
     for row in parents:
         select(how, errors, errors.argsort(kind="stable"), row, rng)
     return np.bincount(parents.ravel(), minlength=len(errors)) / rounds
@@ -60,19 +57,20 @@ def test_random_selections_have_their_known_odds(options, shares):
 
 @pytest.mark.parametrize("options", SELECTIONS)
 def test_selection_copes_with_equal_vanishing_and_infinite_errors(options):
-    for errors in ([5, 5, 5, 5], [0, 0, 0, 0], [np.inf] * 4, [1e-300, 2e-300, 0, 0]):
-        assert offspring(options, errors, 50).sum() == pytest.approx(4)
+    usual = offspring(options, [0, 1, 2, 3], 2000)
+    for errors in ([5, 5, 5, 5], [0, 0, 0, 0], [np.inf] * 4, [1e-300, 2e-300, 3e-300, 4e-300]):
+        # Fitness cannot tell these apart, so all are equally likely, unless only the order counts.
+        expected = np.ones(4) if options.is_proportional else usual
+        np.testing.assert_allclose(offspring(options, errors, 2000), expected, atol=0.06)
     best, *_, worst = offspring(options, [1e300, 1e301, 1e308, np.inf], 500)
     assert best > 1.4 > 0.5 > worst
 
 
 @pytest.mark.parametrize("bits", [0, 5, 32])
-@pytest.mark.parametrize(
-    ("kind", "most_cuts"), [("one_point", 1), ("two_point", 2), ("uniform", None)]
-)
+@pytest.mark.parametrize(("kind", "most_cuts"), [(OnePoint, 1), (TwoPoint, 2), (Uniform, None)])
 def test_crossover_swaps_stretches_and_cuts_anywhere(kind, most_cuts, bits):
     genes = np.tile([[0.0], [2.0 ** max(bits, 1) - 1]], (2000, 3))
-    cross(crossover_for(Options(kind=kind, probability=1), bits), genes, generator(0))
+    cross(kind(probability=1).compiled(bits), genes, generator(0))
     strings = bits_of(genes, max(bits, 1))
     cuts = np.diff(strings[::2]) != 0
     assert (strings[::2] + strings[1::2] == 1).all()
@@ -85,7 +83,7 @@ def test_crossover_swaps_stretches_and_cuts_anywhere(kind, most_cuts, bits):
 
 def test_crossover_probability_and_blend():
     genes = np.tile([[0.0], [1.0]], (5000, 2))
-    cross(crossover_for(Options(kind="blend", probability=0.8, alpha=0.5), 0), genes, generator(0))
+    cross(Blend(probability=0.8, alpha=0.5).compiled(0), genes, generator(0))
     assert np.mean(genes[::2, 0] != 0) == pytest.approx(0.8, abs=0.02)
     assert (genes.min(), genes.max()) == pytest.approx((-0.5, 1.5), abs=0.01)
 
@@ -94,7 +92,7 @@ def test_crossover_probability_and_blend():
     ("rate", "flips"), [(0.001, 118), (0.01, 1184), (1, 118400), (1e-9, 1), (0, 0)]
 )
 def test_a_constant_number_of_bits_flips(rate, flips):
-    how, rng = mutation_for(Options(kind="bit_flip", rate=rate), 32, 3700), generator(0)
+    how, rng = BitFlip(rate=rate).compiled(32, 3700), generator(0)
     for _ in range(3):
         genes = np.zeros((100, 37))
         mutate(how, genes, rng)
@@ -104,23 +102,29 @@ def test_a_constant_number_of_bits_flips(rate, flips):
 @pytest.mark.parametrize("rate", [0.1, 1])
 def test_gaussian_mutation_has_its_rate_mean_and_spread(rate):
     genes = np.zeros((2000, 50))
-    mutate(
-        mutation_for(Options(kind="gaussian", rate=rate, mean=1, std=2), 0, 0), genes, generator(0)
-    )
+    mutate(Gaussian(rate=rate, mean=1, std=2).compiled(0, 0), genes, generator(0))
     changes = genes[genes != 0]
     assert (changes.size / genes.size, changes.mean(), changes.std()) == pytest.approx(
         (rate, 1, 2), rel=0.05
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "genes"), [("binary", range(8)), ("gray", [0, 1, 3, 2, 6, 7, 5, 4])]
-)
+@pytest.mark.parametrize(("kind", "genes"), [(Binary, range(8)), (Gray, [0, 1, 3, 2, 6, 7, 5, 4])])
 def test_codes_span_the_range_in_order(kind, genes):
     code, weights = (
-        code_for(Bits(kind=kind, bits=3), np.array([7.0]), np.array([False])),
+        kind(bits=3).compiled(np.array([7.0]), np.array([False])),
         np.empty((8, 1)),
     )
     decode(code, np.array(genes, float)[:, None], weights)
     assert weights[:, 0].tolist() == [-7, -5, -3, -1, 1, 3, 5, 7]
     assert encode(code, weights)[:, 0].tolist() == list(genes)
+
+
+def test_an_unknown_kind_of_operator_raises():
+    genes, errors, rng = np.zeros((4, 3)), np.zeros(4), generator(0)
+    with pytest.raises(ValueError, match="crossover"):
+        cross(OnePoint(probability=1).compiled(0)._replace(kind=99), genes, rng)
+    with pytest.raises(ValueError, match="mutation"):
+        mutate(Gaussian().compiled(0, 0)._replace(kind=99), genes, rng)
+    with pytest.raises(ValueError, match="selection"):
+        select(Ratio().compiled(4)._replace(kind=99), errors, np.arange(4), np.arange(4), rng)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import oracle
@@ -9,85 +10,82 @@ from helpers import plan
 from llvmlite.binding import get_host_cpu_features
 from numba import njit
 
+import gaexp
 from gaexp.engine import elementary, scoring
+from gaexp.engine.gradients import differentiate
 from gaexp.engine.tiles import VECTORS, load, store, vector_length
-from gaexp.objectives.task import Task
-from gaexp.settings import Adjacent, LayerSpec, Plain, WeightDecay
-from gaexp.trainers.linear_outputs import solve_outputs
-from gaexp.trainers.slopes import Slopes, differentiate
+from gaexp.objectives.linear_outputs import solve_outputs
+from gaexp.objectives.penalties import Adjacent, NoPenalty, WeightDecay
+from gaexp.settings import LayerSpec
 
 SMOOTH = ["linear", "tanh", "sigmoid"]
 PENALTIES = [
-    Plain(kind="none"),
-    WeightDecay(kind="weight_decay", strength=0.3),
-    Adjacent(kind="adjacent", strength=0.5, epsilon=0.1),
+    NoPenalty(),
+    WeightDecay(strength=0.3),
+    Adjacent(strength=0.5, epsilon=0.1),
 ]
 
 
-@pytest.fixture(scope="module")
-def settings():
-    return plan("problem=xor").settings
-
-
-def random_task(settings, seed, activations, **changes):
+def random_task(seed, activations, **changes):
     rng = np.random.default_rng(seed)
     loss = ["squared", "relative", "cross_entropy"][seed % 3]
     problem = oracle.random_problem(rng, rng.integers(2, 5) if loss == "cross_entropy" else 0)
-    network = settings.network.but(
+    network = gaexp.mlp(
         layers=oracle.random_layers(rng, activations),
         powers=str(rng.choice(["positive", "signed", "none"])),
         standard_logs=False,
     )
-    task = Task.of(
-        problem,
-        settings.but(network=network, loss=loss, penalty=PENALTIES[seed // 3 % 3]).but(**changes),
-    )
+    if seed % 2:
+        weights = rng.uniform(0.1, 2, len(problem.train))
+        problem = replace(problem, train=replace(problem.train, weights=weights))
+    keywords = {"network": network, "loss": loss, "penalty": PENALTIES[seed // 3 % 3]} | changes
+    task = gaexp.objective_for(problem, **keywords)
     return task, rng.normal(0, 0.4, (rng.choice([1, 7, 50]), task.network.free_count))
 
 
 @pytest.mark.parametrize("seed", range(45))
-def test_scores_match_the_oracle_with_lanes_either_way(settings, seed):
-    task, weights = random_task(settings, seed, list(oracle.ACTIVATIONS))
+def test_scores_match_the_oracle_with_lanes_either_way(seed):
+    task, weights = random_task(seed, list(oracle.ACTIVATIONS))
     expected = [
         [judge(task, each) for each in weights] for judge in (oracle.objective, oracle.error)
     ]
     for fewest in (1, 3, 99):
         scores = np.empty((3, len(weights)))
-        scorer = task.scorer()._replace(fewest_across=fewest)
+        scorer = task.buffers.scorer()._replace(fewest_across=fewest)
         scoring.score(scorer, weights, np.arange(len(weights)), scores)
         np.testing.assert_allclose(scores[:2], expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(9))
-def test_float32_agrees_to_its_own_precision(settings, seed):
-    task, weights = random_task(settings, seed, SMOOTH, precision="float32")
+def test_float32_agrees_to_its_own_precision(seed):
+    task, weights = random_task(seed, SMOOTH, precision="float32")
     expected = [oracle.objective(task, each) for each in weights]
-    np.testing.assert_allclose(task.scores_of(weights)[0], expected, rtol=1e-4)
+    np.testing.assert_allclose(task.scores(weights)[0], expected, rtol=1e-4)
 
 
-def slopes_by_differences(function, weights):
+def by_differences(function, weights):
     steps = 1e-6 * np.eye(len(weights))
     return np.array([(function(weights + h) - function(weights - h)) / 2e-6 for h in steps])
 
 
 def gradient_of(task, weights):
     gradient, scores = np.empty_like(weights), np.empty((3, 1))
-    differentiate(Slopes(task).slot, weights, gradient, scores)
+    differentiate(task.differentiator().slot, weights, gradient, scores)
     assert scores[0, 0] == pytest.approx(oracle.objective(task, weights))
     return gradient
 
 
 @pytest.mark.parametrize("seed", range(100, 127))
-def test_gradients_match_finite_differences(settings, seed):
-    task, (weights, *_) = random_task(settings, seed, [*SMOOTH, "relu"])
-    expected = slopes_by_differences(lambda w: oracle.objective(task, w), weights)
+def test_gradients_match_finite_differences(seed):
+    task, (weights, *_) = random_task(seed, [*SMOOTH, "relu"])
+    expected = by_differences(lambda w: oracle.objective(task, w), weights)
     np.testing.assert_allclose(
         gradient_of(task, weights), expected, atol=1e-4 * np.abs(expected).max()
     )
 
 
 def test_the_cmos_network_and_its_gradient_where_sums_are_negative():
-    task = plan("problem=cmos").task
+    task = plan("problem=cmos").objective
     weights = np.random.default_rng(0).uniform(0.2, 1, 37)
     weights[12:18] *= -1
     voltage, temperature, conductance = (task.rows.x / np.exp(np.log(task.rows.x).mean(axis=0))).T
@@ -100,28 +98,28 @@ def test_the_cmos_network_and_its_gradient_where_sums_are_negative():
 
     width = conductance * total(weights[:18]) / total(weights[18:36]) - weights[36]
     np.testing.assert_allclose(task.model(weights).predict(task.rows.x)[:, 0], width, rtol=1e-12)
-    expected = slopes_by_differences(lambda w: oracle.objective(task, w), weights)
+    expected = by_differences(lambda w: oracle.objective(task, w), weights)
     np.testing.assert_allclose(gradient_of(task, weights), expected, rtol=1e-5)
     assert (task.network.weight_count, task.network.free_count) == (41, 37)
-    assert task.network.free_count * plan("problem=cmos").settings.encoding.bits == 1184
+    assert task.network.free_count * plan("problem=cmos").trainer.encoding.bits == 1184
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_curvature_is_the_hessian_for_a_linear_network(settings, seed):
-    linear = settings.network.but(layers=[LayerSpec(name="output", units="outputs")])
-    task, (weights, *_) = random_task(
-        settings, seed, SMOOTH, network=linear, penalty=PENALTIES[seed % 2]
+def test_curvature_is_the_hessian_for_a_linear_network(seed):
+    linear = gaexp.mlp(layers=[LayerSpec(name="output", units="outputs")])
+    task, (weights, *_) = random_task(seed, SMOOTH, network=linear, penalty=PENALTIES[seed % 2])
+    hessian = by_differences(lambda w: gradient_of(task, w), weights)
+    np.testing.assert_allclose(
+        task.differentiator().curvature(weights), hessian, atol=1e-6 * hessian.max()
     )
-    hessian = slopes_by_differences(lambda w: gradient_of(task, w), weights)
-    np.testing.assert_allclose(Slopes(task).curvature(weights), hessian, atol=1e-6 * hessian.max())
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 4, 9, 10, 12, 13])
-def test_solved_outputs_leave_no_slope(settings, seed):
-    task, weights = random_task(settings, seed, SMOOTH)
+def test_solved_outputs_leave_no_gradient(seed):
+    task, weights = random_task(seed, SMOOTH)
     last = task.network.positions[:, 0] == len(task.network.layers) - 1
     before = np.abs(gradient_of(task, weights[0])[last]).max()
-    solve_outputs(task, task.scorer(), weights, np.arange(len(weights)))
+    solve_outputs(task.buffers, task.buffers.scorer(), weights, np.arange(len(weights)))
     assert np.abs(gradient_of(task, weights[0])[last]).max() < 1e-4 * before
 
 
@@ -161,11 +159,11 @@ from gaexp.engine.jit import OPTIONS
 from gaexp.engine.scoring import score
 kernel = numba.njit(**OPTIONS)(score.__wrapped__)
 for line in ("problem=cmos penalty=adjacent", "problem=iris"):
-    task = plan(*line.split()).task
+    task = plan(*line.split()).objective
     weights = np.random.default_rng(0).uniform(0.1, 1, (9, task.network.free_count))
     scores, expected = np.empty((3, 9)), [oracle.objective(task, each) for each in weights]
     for fewest in (1, 3, 99):
-        kernel(task.scorer()._replace(fewest_across=fewest), weights, np.arange(9), scores)
+        kernel(task.buffers.scorer()._replace(fewest_across=fewest), weights, np.arange(9), scores)
         np.testing.assert_allclose(scores[0], expected, rtol=1e-9)
 (code,) = kernel.inspect_asm().values()
 assert "zmm" not in code and any("vfmadd" in line and "ymm" in line for line in code.splitlines())

@@ -6,7 +6,7 @@ import pytest
 from helpers import plan, trained
 
 from gaexp.errors import UserError
-from gaexp.training import Training, train
+from gaexp.training import Training
 
 TRAINERS = [
     "trainer=ga",
@@ -21,7 +21,7 @@ ENDLESS = "problem=continuous_xor", "stop.error=null", "stop.stall=null"
 
 def seeds(line, count):
     ready = plan(*line.split())
-    return [train(ready, seed) for seed in range(count)]
+    return [ready.train(seed) for seed in range(count)]
 
 
 def median(results, key):
@@ -32,8 +32,8 @@ def median(results, key):
 @pytest.mark.parametrize("problem", ["problem=cmos", "problem=iris"])
 def test_the_model_is_the_best_ever_seen(problem, trainer):
     ready = plan(problem, "generations=30", "elitism=0", *trainer.split())
-    result = train(ready)
-    rescored = oracle.error(ready.task, result.model.weights)
+    result = ready.train()
+    rescored = oracle.error(ready.objective, result.model.weights)
     assert result.metrics["train_sse"] == pytest.approx(rescored)
     assert result.series("best_fitness").max() == pytest.approx(1 / (1 + rescored))
     assert (result.series("avg_fitness") <= result.series("best_fitness")).all()
@@ -57,11 +57,11 @@ def test_a_run_that_reaches_its_target_returns_the_network_that_did():
 @pytest.mark.parametrize("trainer", ["ga", "bp"])
 def test_the_penalty_counts_in_the_fitness_and_not_in_the_error(penalty, trainer):
     ready = plan(f"penalty={penalty}", f"trainer={trainer}", "generations=20")
-    result = train(ready)
-    objective = oracle.objective(ready.task, result.model.weights)
+    result = ready.train()
+    objective = oracle.objective(ready.objective, result.model.weights)
     assert result.series("best_fitness").max() == pytest.approx(1 / (1 + objective))
     assert result.metrics["train_sse"] == pytest.approx(
-        oracle.error(ready.task, result.model.weights)
+        oracle.error(ready.objective, result.model.weights)
     )
     assert result.metrics["train_sse"] < objective
 
@@ -71,7 +71,7 @@ def test_overflows_rank_last(extra):
     wild = "network=product", "network.scale_inputs=false", "network.exponent_range=128"
     result = trained(*wild, "generations=20", extra)
     assert np.isfinite(result.metrics["train_sse"])
-    assert np.isfinite(result.history[:, :2]).all()
+    assert np.isfinite([result.series("best_fitness"), result.series("avg_fitness")]).all()
 
 
 def test_a_run_with_nothing_finite_fails_clearly():
@@ -96,7 +96,7 @@ def test_bounds_hold_and_stuck_weights_are_reported(encoding):
 
 def test_a_seed_gives_the_same_run_on_any_number_of_workers():
     ready = plan("problem=spirals", "population=400", "generations=8")
-    one, two, other = train(ready, 0, workers=1), train(ready, 0, workers=3), train(ready, 1)
+    one, two, other = ready.train(0, workers=1), ready.train(0, workers=3), ready.train(1)
     np.testing.assert_array_equal(one.history, two.history)
     np.testing.assert_array_equal(one.model.weights, two.model.weights)
     assert not np.array_equal(one.history, other.history)
@@ -104,23 +104,31 @@ def test_a_seed_gives_the_same_run_on_any_number_of_workers():
 
 @pytest.mark.parametrize(
     "trainer",
-    [*TRAINERS, "encoding=gray solve_output=true", "network=auto penalty=auto trainer=hybrid"],
+    [
+        *TRAINERS,
+        "encoding=gray solve_output=true",
+        "network=auto penalty=auto trainer=hybrid",
+        "network=auto penalty=auto init.selected=true",
+        "trainer=cmaes init.fit=true",
+    ],
 )
 def test_resuming_again_and_again_equals_one_straight_run(trainer, monkeypatch):
     ready = plan(*ENDLESS, "problem.rows=20", "generations=25", *trainer.split())
-    straight, saved, pauses = train(ready), None, 0
-    monkeypatch.setattr("gaexp.trainers.search.SLICE_SECONDS", 0)  # one step between pauses
+    straight, saved, pauses = ready.train(), None, 0
+    monkeypatch.setattr(
+        "gaexp.trainers.driver.SECONDS_BETWEEN_PAUSES", 0
+    )  # one step between pauses
     while pauses < 45:
         training = Training(ready, 0, saved=saved)
         for _ in training.steps():
-            if training.search and training.search.tally["evaluations"] > (
-                saved["tally"]["evaluations"] if saved else 0
+            if training.driver and training.driver.context.counters["evaluations"] > (
+                saved["counters"]["evaluations"] if saved else 0
             ):
                 break
         saved, pauses = training.save(), pauses + 1
     training = Training(ready, 0, saved=saved)
     list(training.steps())
-    np.testing.assert_array_equal(training.result().history, straight.history)
+    assert training.result().history.tobytes() == straight.history.tobytes()
     np.testing.assert_array_equal(training.result().model.weights, straight.model.weights)
 
 
@@ -162,7 +170,7 @@ def test_gradient_trainers_find_the_least_squares_line(optimizer):
     )
     rows = ready.problem.train
     least = np.linalg.lstsq(np.c_[rows.x, np.ones(len(rows))], rows.y)[1][0]
-    assert train(ready).metrics["train_sse"] == pytest.approx(least, rel=1e-3)
+    assert ready.train().metrics["train_sse"] == pytest.approx(least, rel=1e-3)
 
 
 def test_the_penalty_helps_on_the_cmos_problem():
@@ -193,7 +201,9 @@ def test_one_product_unit_learns_parity():
 
 
 def test_each_grouped_unit_sees_the_inputs_and_its_own_products():
-    hidden = plan("problem=xor", "network=grouped", "network.hidden=[2]").task.network.layers[1]
+    hidden = plan("problem=xor", "network=grouped", "network.hidden=[2]").objective.network.layers[
+        1
+    ]
     assert np.isnan(hidden.weights).astype(int).tolist() == [
         [1, 1, 1, 1, 1, 0, 0],
         [1, 1, 1, 0, 0, 1, 1],

@@ -17,7 +17,7 @@ from gaexp.reports.figures import curves, style
 from gaexp.reports.figures.predictions import predictions
 from gaexp.reports.publishing import default_path
 from gaexp.sweeps.jobs import Outcome
-from gaexp.sweeps.tuning import objective
+from gaexp.sweeps.tuning import median_error
 from gaexp.tracking import artifacts
 from gaexp.tracking.store import Store
 
@@ -69,7 +69,7 @@ def test_a_tuner_gains_nothing_from_validation_rows_without_a_prediction(store, 
     for key, value in {rmse: 0.01, "validation_unpredictable": 3}.items():
         store.log_metric(outcome.run_id, key, value)
     run = Store().run(outcome.run_id)
-    assert objective([Outcome.stored(run)]) == np.inf
+    assert median_error([Outcome.stored(run)]) == np.inf
 
 
 def test_classes_are_ranked_by_accuracy_and_the_time_includes_model_selection(

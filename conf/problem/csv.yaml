@@ -31,7 +31,7 @@ network:
   hidden: auto
 suggested:
   polish: 2 # the first is the chosen network, which is already near its best
-generations: 100
+generations: ${unless_budget:100}
 stop:
   stall: 20
 loss: auto

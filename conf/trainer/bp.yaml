@@ -8,5 +8,5 @@ rate_decay: 1e-4 # the rate falls as 1 / (1 + rate_decay · iteration)
 patience: auto # iterations without a 0.1% gain until it counts as stuck: 200; for lm, 10
 jog: 0.3 # the standard deviation of the noise added to the weights when it is stuck
 jogs: 2 # before each restart
-restarts: 9
+restarts: ${unless_budget:9} # null restarts until the iterations or the budget run out
 start: small # random weights; or range: uniform over the GA's ranges

@@ -3,6 +3,6 @@ defaults: [bp, _self_]
 kind: hybrid
 polish: ${suggested.polish} # how many distinct individuals
 optimizer: lm
-iterations: 200 # for each of them
+iterations: ${unless_budget:200} # for each of them
 jogs: 0
-restarts: 9 # spent only while a stop.error is set and not reached
+restarts: ${unless_budget:9} # a number is spent only while a stop.error is set and not reached

@@ -38,6 +38,7 @@ Flags
 
 
 def help_text() -> str:
+    """The help, with the shipped options of each group."""
     groups = [
         fill(
             ", ".join(options(group)),

@@ -12,11 +12,18 @@ MOST_POINTS = 1001
 
 
 def run(arguments: list[str]) -> int:
+    """Run the command, and give its exit code."""
     flags = _flags(arguments)
 
-    from gaexp.config.composing import find_own_code_in
-    from gaexp.config.grid import variants_for
+    from gaexp.plugins import importing_from
+
+    with importing_from(flags.config_dir):
+        return _draw(flags)
+
+
+def _draw(flags: Namespace) -> int:
     from gaexp.files import write_atomically
+    from gaexp.objectives.penalties import penalty_named
     from gaexp.reports import landscape
     from gaexp.reports.figures import style
     from gaexp.reports.figures.surfaces import surfaces
@@ -26,11 +33,10 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.wording import number
     from gaexp.tracking.store import Store
 
-    reader = Store(flags.uri)
-    find_own_code_in(flags.config_dir)
-    runs = [reader.run(name) for name in (flags.run, flags.other) if name]
-    solutions = [rebuild(reader, each, flags.allow_code) for each in runs]
-    penalty = flags.penalty and variants_for(f"penalty={flags.penalty}")[0].settings.penalty
+    store = Store(flags.uri)
+    runs = [store.run(name) for name in (flags.run, flags.other) if name]
+    solutions = [rebuild(store, each, flags.allow_code) for each in runs]
+    penalty = flags.penalty and penalty_named(flags.penalty)
     if flags.other:
         ends = {f"run {each.run.id[:8]} at {at}": each for at, each in enumerate(solutions)}
         surface = landscape.line(ends, flags.points or POINTS, penalty)

@@ -40,7 +40,7 @@ def _options(overrides: list[str]) -> dict[str, Any]:
 
     options = {}
     for text, override in zip(overrides, parse(overrides, sweeping=False), strict=True):
-        key, value = override.key_or_group.removeprefix("problem."), override.value()
+        key, value = override.key.removeprefix("problem."), override.value
         if key not in OPTIONS:
             known = (f"problem.{option}" for option in OPTIONS)
             raise UserError(f"predict takes no {text}. {suggest(f'problem.{key}', known, 0.85)}")

@@ -18,7 +18,8 @@ from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import RUNS, Location
 from gaexp.tracking.upgrading import SPLITS
-from gaexp.trainers.result import STOP_REASONS, Result
+from gaexp.trainers.result import STOP_REASONS
+from gaexp.training import Result
 
 SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10

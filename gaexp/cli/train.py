@@ -9,6 +9,7 @@ from gaexp.cli.help import help_text
 
 
 def run(arguments: list[str]) -> int:
+    """Run the command, and give its exit code."""
     parser = Parser("gaexp", add_help=False, allow_abbrev=False)
     parser.example = "Settings are key=value, as in repeats=3."
     parser.add_argument("overrides", nargs="*")
@@ -24,9 +25,10 @@ def run(arguments: list[str]) -> int:
         print(help_text() if flags.help else __version__)
         return 0
 
-    from gaexp.config.composing import hydra_with
+    from gaexp.config.hydra_api import hydra_with
+    from gaexp.plugins import importing_from
 
-    with hydra_with(flags.config_dir) as hydra:
+    with hydra_with(flags.config_dir) as hydra, importing_from(flags.config_dir):
         return _train(hydra, flags)
 
 
@@ -78,5 +80,5 @@ def _complete(hydra: Any, overrides: list[str]) -> int:
             'For tab completion, run: eval "$(gaexp -sc install=bash)" (or zsh, or fish).'
         )
     sys.argv[0] = "gaexp"  # Hydra completes the command of this name
-    hydra.shell_completion("config", overrides)
+    hydra.complete(overrides)
     return 0

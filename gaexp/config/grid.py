@@ -1,167 +1,195 @@
 """From a command's overrides to its variants, every one of them validated."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.types import Override
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-
-from gaexp import limits
-from gaexp.config import schema
-from gaexp.config.composing import compose, flatten, hydra_with, is_group, resolve, with_implied
+from gaexp import limits, plugins
+from gaexp.config.composing import Composed, Composer, flatten
+from gaexp.config.hydra_api import Hydra, Override, hydra_with, parse_override
 from gaexp.config.overrides import parse
 from gaexp.config.variant import Variant, checked
-from gaexp.errors import UserError, redacted, suggest
-from gaexp.settings import NetworkSpec
-from gaexp.shipped import GROUPS
+from gaexp.errors import UserError
+from gaexp.settings import UnknownKey
 
-UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")  # unless they vary
+UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")  # in labels, unless swept
+LONGEST_LABEL = 200
+# Sweeping these compares ways of training, which could not differ from a start that is converged.
+METHOD_KEYS = {
+    *("trainer", "population", "generations", "elitism", "solve_output", "ridge", "suggested"),
+    *("encoding", "selection", "crossover", "mutation"),
+}
 
 
 @dataclass(frozen=True)
 class Command:
-    """The overrides, with those of a preset's sweep."""
+    """What the user asked for: the overrides, with those of a preset's sweep."""
 
     overrides: list[Override]
     launcher: bool = False  # one of Hydra's plugins runs the jobs
     sweeper: bool = False  # one of Hydra's plugins chooses them
 
     @property
-    def fixed(self) -> list[str]:
-        return [each.input_line or "" for each in self.overrides if not each.is_sweep_override()]
+    def fixed(self) -> list[Override]:
+        """The overrides that have one value."""
+        return [each for each in self.overrides if not each.is_sweep]
 
     @property
-    def steering(self) -> list[str]:
+    def swept(self) -> list[Override]:
+        """The overrides that have several."""
+        return [each for each in self.overrides if each.is_sweep]
+
+    @property
+    def hydra_lines(self) -> list[str]:
         """The overrides that can change Hydra's own settings."""
-        return [
-            line for line in self.fixed if line.lstrip("+").startswith(("hydra", "experiment="))
-        ]
+        return [e.line for e in self.fixed if e.key.startswith("hydra") or e.key == "experiment"]
 
     @property
-    def varied(self) -> list[str]:
-        return [each.key_or_group for each in self.overrides if each.is_sweep_override()]
+    def implied(self) -> list[Override]:
+        """A trainer that is named or compared does not start from model selection's weights."""
+        keys = {each.key for each in self.overrides}
+        swept = {each.key.partition(".")[0] for each in self.swept}
+        is_studied = "trainer" in keys or swept & METHOD_KEYS
+        is_implied = is_studied and not keys & {"init", "init.selected"}
+        return [parse_override("init.selected=false")] if is_implied else []
+
+
+def read_command(hydra: Hydra, arguments: list[str], sweeping: bool) -> Command:
+    """Parse a command's arguments, and add the sweep of the preset that they name."""
+    command = Command(_last_of_each(parse(arguments, sweeping, hydra.options)))
+    if command.swept and not sweeping:
+        raise UserError(
+            f"'{command.swept[0].key}' has several values. Add -m to sweep them, or write a list "
+            "as [a,b]."
+        )
+    if not command.hydra_lines:
+        return command
+    settings = hydra.compose(command.hydra_lines, for_sweep=True).hydra
+    params = settings.sweeper.get("params") or {}
+    preset = parse([f"{key}={values}" for key, values in params.items()], True, hydra.options)
+    launcher, sweeper = (
+        settings.runtime.choices[f"hydra/{plugin}"] != "basic" for plugin in ("launcher", "sweeper")
+    )
+    return Command(_last_of_each(preset + command.overrides), launcher, sweeper)
+
+
+def _last_of_each(overrides: list[Override]) -> list[Override]:
+    return list({(each.prefix, each.key): each for each in overrides}.values())
 
 
 def variants_for(
     *overrides: str, multirun: bool = False, config_dir: str | Path | None = None
 ) -> list[Variant]:
-    with hydra_with(Path(config_dir) if config_dir else None) as hydra:
+    """The variants of a command that is given from Python, loaded and checked."""
+    folder = Path(config_dir) if config_dir else None
+    with hydra_with(folder) as hydra, plugins.importing_from(folder):
         command = read_command(hydra, list(overrides), multirun)
         if command.launcher or command.sweeper:
             raise UserError("Hydra's launchers and sweepers run from the command line only.")
         return checked(variants(hydra, command))
 
 
-def read_command(hydra: Any, arguments: list[str], sweeping: bool) -> Command:
-    overrides = parse(arguments, sweeping)
-    if not sweeping and (varied := Command(overrides).varied):
-        raise UserError(
-            f"'{varied[0]}' has several values. Add -m to sweep them, or write a list as [a,b]."
-        )
-    if not (steering := Command(overrides).steering):
-        return Command(_last_of_each(overrides))
-    settings = compose(hydra, steering, RunMode.MULTIRUN).hydra
-    preset = parse(
-        [f"{key}={values}" for key, values in (settings.sweeper.get("params") or {}).items()], True
-    )
-    launcher, sweeper = (
-        settings.runtime.choices[f"hydra/{plugin}"] != "basic" for plugin in ("launcher", "sweeper")
-    )
-    return Command(_last_of_each(preset + overrides), launcher, sweeper)
-
-
-def _last_of_each(overrides: list[Override]) -> list[Override]:
-    return list({each.get_key_element(): each for each in overrides}.values())
-
-
-def variants(hydra: Any, command: Command) -> list[Variant]:
-    swept = [each for each in command.overrides if each.is_sweep_override()]
-    axes = [_axis(each, command.sweeper) for each in swept]
+def variants(hydra: Hydra, command: Command) -> list[Variant]:
+    """One variant for each distinct config in the grid. For a sweeper, the grid is its corners."""
+    axes = [_axis(each, command.sweeper) for each in command.swept]
     limits.require_at_most(prod(map(len, axes)), limits.RUNS, "variants", "Sweep fewer values.")
-    # Composing is slow, so variants that differ only in plain values share one composition.
-    composed: dict[tuple[str, ...], DictConfig] = {}
-    found: dict[tuple[str, int], Variant] = {}
-    loaded: dict = {}
+    composer, loaded = Composer(hydra), dict[str, Any]()
+    alike: dict[str, list[tuple[Composed, list[Override]]]] = {}
+    refusals: list[dict[str, UnknownKey]] = []
     for point in product(*axes):
-        lines = [each.input_line or "" for each in point]
-        plain = [each for each in point if _is_plain(each)]
-        shared = tuple(line for line, each in zip(lines, point, strict=True) if not _is_plain(each))
-        if shared not in composed:
-            composed[shared] = compose(hydra, with_implied(hydra, command.fixed + lines))
-        for each in plain:
-            OmegaConf.update(composed[shared], each.key_or_group, each.value(), merge=False)
-        variant = replace(
-            variant_of(composed[shared], command.overrides, list(point)), loaded=loaded
-        )
-        found[variant.label, variant.config.seed] = variant
-    if len({variant.config.tracking.uri for variant in found.values()}) > 1:
+        composed, applied, refused = compose_point(composer, command, point)
+        alike.setdefault(_identity(composed), []).append((composed, applied))
+        refusals.append(refused)
+    for key, refusal in refusals[0].items():
+        if all(key in each for each in refusals):
+            raise refusal
+    found = []
+    for (composed, applied), *twins in alike.values():
+        # A key whose values all gave this same config says nothing about it.
+        telling = [each for each in applied if all(each in theirs for _, theirs in twins)]
+        found.append(replace(variant_of(command, composed, telling or applied), loaded=loaded))
+    if len({variant.config.tracking.uri for variant in found}) > 1:
         raise UserError("A sweep logs to one store. Give tracking.uri one value.")
-    runs = sum(variant.config.repeats for variant in found.values())
+    runs = sum(variant.config.repeats for variant in found)
     limits.require_at_most(runs, limits.RUNS, "runs", "Lower repeats, or sweep fewer values.")
-    return list(found.values())
+    return _with_distinct_labels(found)
 
 
-def _is_plain(override: Override) -> bool:
-    return not is_group(override.key_or_group) and not isinstance(override.value(), dict)
+def compose_point(
+    composer: Composer, command: Command, point: Sequence[Override]
+) -> tuple[Composed, list[Override], dict[str, UnknownKey]]:
+    """Compose one point of the grid, without the keys that its options lack or do not use.
+
+    It gives the config, the point's overrides that apply to it, and the keys that it lacks.
+    """
+    fixed, applied, refused = command.fixed + command.implied, list(point), {}
+    while True:
+        try:
+            composed = composer.compose(fixed + applied)
+        except UnknownKey as error:
+            if error.key not in (each.key for each in fixed + applied) or not command.swept:
+                raise
+            refused[error.key], dropped = error, {error.key}
+        else:
+            dropped = {each.key for each in applied if not composed.config.uses(each.key)}
+            if not dropped:
+                return composed, applied, refused
+        fixed, applied = ([e for e in part if e.key not in dropped] for part in (fixed, applied))
+
+
+def _identity(composed: Composed) -> str:
+    """Equal for two configs that differ only in what their trainer does not use."""
+    config = composed.config
+    return repr([value for key, value in config if config.uses(key)])
 
 
 def _axis(override: Override, ends_only: bool) -> list[Override]:
-    if override.is_discrete_sweep():
-        values = list(islice(override.sweep_string_iterator(), limits.RUNS + 1))
-        values = values[:1] + values[-1:] if ends_only and override.is_range_sweep() else values
-    elif ends_only:
-        interval: Any = override.value()
-        whole = "int" in (override.input_line or "").partition("interval")[0].partition("=")[2]
-        values = [str(int(end) if whole else end) for end in (interval.start, interval.end)]
-    else:
+    values = override.ends if ends_only and override.ends is not None else override.choices
+    if values is None:
         raise UserError(
-            f"'{override.input_line}' needs a sweeper. Add hydra/sweeper=optuna, or list values."
+            f"'{override.line}' needs a sweeper. Add hydra/sweeper=optuna, or list values."
         )
     if not 0 < len(values) <= limits.RUNS:
-        raise UserError(f"'{override.input_line}' must have from 1 to {limits.RUNS:,} values.")
-    return parse(
-        [f"{override.get_key_element()}={value}" for value in values], False, protect=False
-    )
+        raise UserError(f"'{override.line}' must have from 1 to {limits.RUNS:,} values.")
+    return [override.at(value) for value in values]
 
 
-def variant_of(composed: DictConfig, overrides: list[Override], point: list[Override]) -> Variant:
-    """`point` holds this variant's values of the keys that vary."""
-    tree = resolve(composed)
-    known = [*flatten(tree), *GROUPS]
-    config = schema.validate(tree, known)
-    _check_network_keys(composed, overrides)
-    tree["tracking"]["uri"] = config.tracking.uri and redacted(config.tracking.uri)
-    choices = {
-        group: choice for group in GROUPS if (choice := composed.hydra.runtime.choices.get(group))
-    }
+def variant_of(command: Command, composed: Composed, point: list[Override]) -> Variant:
+    """The variant at this point, labelled by the point's values, or else by the command's."""
+    config, tree, choices = composed
     values = flatten(tree) | choices
     # Swept seeds of single runs are repeats by another name.
-    varied = [each for each in point if each.key_or_group != "seed" or config.repeats > 1]
-    named = varied or [each for each in overrides if not each.key_or_group.startswith(UNNAMED)]
-    keys = [each.key_or_group for each in named if each.key_or_group in values]
-    label = " ".join(f"{key}={_shown(values[key])}" for key in keys)
-    return Variant(label[:200] or "defaults", tuple(keys if varied else ()), config, tree, choices)
+    varied = [each for each in point if each.key != "seed" or config.repeats > 1]
+    named = varied or [
+        each for each in command.fixed if not each.key.startswith(UNNAMED) and each.prefix != "~"
+    ]
+    shown = (
+        (e.key, values.get(e.key, e.value) if not isinstance(e.value, dict) else e.value)
+        for e in named
+    )
+    label = " ".join(f"{key}={_shown(value)}" for key, value in shown)
+    keys = tuple(each.key for each in varied)
+    return Variant(label[:LONGEST_LABEL] or "defaults", keys, config, tree, choices)
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{key}:{_shown(each)}' for key, each in value.items())}}}"
     if isinstance(value, list):
         return f"[{','.join(map(_shown, value))}]"
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def _check_network_keys(composed: DictConfig, overrides: list[Override]) -> None:
-    """A network may have knobs of its own, so the schema cannot tell a new one from a typo."""
-    for override in overrides:
-        group, _, key = override.key_or_group.partition(".")
-        added = group == "network" and key.isidentifier() and key not in NetworkSpec.model_fields
-        if (
-            added
-            and override.get_key_element().startswith("+")
-            and f"network.{key}}}" not in str(composed.network)
-        ):
-            known = [f"network.{each}" for each in composed.network if each != key]
-            raise UserError(f"No layer uses 'network.{key}'. {suggest(f'network.{key}', known)}")
+def _with_distinct_labels(found: list[Variant]) -> list[Variant]:
+    """Number the variants whose labels came out equal, by being cut short or rounded."""
+    counts: Counter[tuple[str, int]] = Counter()
+    numbered = []
+    for variant in found:
+        counts[key := (variant.label, variant.config.seed)] += 1
+        suffix = f" ({counts[key]})" if counts[key] > 1 else ""
+        numbered.append(replace(variant, label=variant.label + suffix))
+    return numbered

@@ -1,17 +1,24 @@
-"""Command-line overrides, in Hydra's grammar, except that paths and names are taken as text."""
+"""Overrides in Hydra's grammar, except that paths and names are taken as text."""
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
-from hydra.errors import HydraException
-
+from gaexp.config.hydra_api import Override, parse_override, quoted
 from gaexp.errors import UserError
+from gaexp.settings import as_plain_data
 
 PATHS = ("problem.path", "problem.test_path", "init.run")
-COLUMNS = ("problem.target", "problem.inputs", "problem.categories", "problem.sheet")
+COLUMNS = (
+    "problem.target",
+    "problem.inputs",
+    "problem.categories",
+    "problem.sheet",
+    "problem.group",
+    "problem.order",
+    "problem.weight",
+)
 TEXTS = (
     "problem.separator",
     "problem.decimal",
@@ -23,25 +30,32 @@ TEXTS = (
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
-def parse(arguments: list[str], sweeping: bool, protect: bool = True) -> list[Override]:
-    """Leave `protect` off for overrides that have been through here before."""
-    parser, parsed = OverridesParser.create(), []
+def parse(
+    arguments: list[str], sweeping: bool, options: Callable[[str], list[str]] | None = None
+) -> list[Override]:
+    """A command's overrides. Only while `sweeping` can a comma separate several paths or names."""
     for argument in arguments:
         if "=" not in argument and not argument.startswith("~"):
             raise UserError(
                 f"'{argument}' is not key=value. To fit a table, write problem=csv "
                 "problem.path=FILE problem.target=COLUMN."
             )
-        try:
-            parsed.append(
-                parser.parse_override(_protected(argument, sweeping) if protect else argument)
-            )
-        except (HydraException, ValueError) as error:
-            raise UserError(
-                f"Cannot read '{argument}'. Write key=value, or key=a,b with -m; put special "
-                "characters inside inner quotes, as in \"key='a (b)'\"."
-            ) from error
-    return parsed
+    return [parse_override(_as_text(argument, sweeping), options) for argument in arguments]
+
+
+def line_for(key: str, value: Any) -> str:
+    """The override that gives a key this Python value."""
+
+    def written(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"{{{','.join(f'{name}:{written(each)}' for name, each in value.items())}}}"
+        if isinstance(value, list):
+            return f"[{','.join(map(written, value))}]"
+        if value is None or isinstance(value, bool | int | float):
+            return "null" if value is None else repr(value)
+        return quoted(escaped(str(value)))
+
+    return f"{key}={written(as_plain_data(value))}"
 
 
 def escaped(value: Any) -> Any:
@@ -53,7 +67,7 @@ def escaped(value: Any) -> Any:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
-def _protected(argument: str, sweeping: bool) -> str:
+def _as_text(argument: str, sweeping: bool) -> str:
     prefixed, _, value = argument.partition("=")
     key = prefixed.lstrip("+")
     if key not in (*PATHS, *COLUMNS, *TEXTS) or value == "null":
@@ -62,8 +76,9 @@ def _protected(argument: str, sweeping: bool) -> str:
     def literal(text: str) -> str:
         if key in COLUMNS and re.fullmatch(r"-?[0-9]+", text):
             return str(int(text))
-        text = text[1:-1] if re.fullmatch(_QUOTED, text) else text
-        return QuotedString(escaped(text), Quote.single).with_quotes()
+        if text == "null" and sweeping:
+            return text
+        return quoted(escaped(text[1:-1] if re.fullmatch(_QUOTED, text) else text))
 
     def element(text: str) -> str:
         if key in (*COLUMNS, "problem.missing") and re.fullmatch(r"\[.*\]", text):

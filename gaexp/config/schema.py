@@ -1,62 +1,97 @@
-"""A whole config: the training's settings, plus the problem, the seeds and where runs go."""
+"""A whole config as typed settings: the problem, how it is trained, the seeds and where runs go."""
 
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from gaexp import limits
-from gaexp.errors import UserError, suggest
+from gaexp.genetics.crossover import AnyCrossover
+from gaexp.genetics.encoding import AnyEncoding
+from gaexp.genetics.mutation import AnyMutation
+from gaexp.genetics.selection import AnySelection
+from gaexp.objectives.penalties import AnyPenalty
+from gaexp.problems.problem import Problem
 from gaexp.problems.settings import PROBLEMS
-from gaexp.settings import Count, PositiveCount, Section, Settings
+from gaexp.settings import (
+    Amount,
+    Count,
+    Loss,
+    NetworkSpec,
+    PositiveCount,
+    Precision,
+    Section,
+    explain,
+    kind_of,
+    one_of,
+)
+from gaexp.trainers.catalogue import TRAINERS
+from gaexp.trainers.trainer import Generations, Init, Population, SolveOutput, Stop
+from gaexp.training import Setup
+
+# The top-level keys that are handed to each trainer that has a field of their name.
+TRAINER_KEYS = frozenset(key for each in TRAINERS.values() for key in each.model_fields) - {"kind"}
 
 
 class Tracking(Section):
+    """Where runs are logged."""
+
     uri: str | None
     experiment: Annotated[str, Field(min_length=1, max_length=200)]
     sweep: Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")] | None
 
 
-class Config(Settings):
+class Config(Section):
+    """The keys of conf/config.yaml, with each group's option as its settings class."""
+
+    population: Population
+    generations: Generations
+    elitism: Count
+    precision: Precision
+    loss: Loss
+    solve_output: SolveOutput
+    ridge: Amount
+    stop: Stop
+    init: Init
+    network: NetworkSpec
+    encoding: AnyEncoding
+    selection: AnySelection
+    crossover: AnyCrossover
+    mutation: AnyMutation
+    penalty: AnyPenalty
     problem: Annotated[Any, PROBLEMS]
     seed: Count
     repeats: Annotated[int, Field(ge=1, le=limits.RUNS)]
     workers: PositiveCount | None
     resume: bool
     tracking: Tracking
+    trainer: Annotated[Any, one_of(*TRAINERS.values())]  # last, as it takes from the keys above
+
+    @field_validator("trainer", mode="before")
+    @classmethod
+    def _hand_down_keys(cls, section: Any, info: ValidationInfo) -> Any:
+        trainer = TRAINERS.get(kind_of(section) or "")
+        if not (trainer and isinstance(section, dict)):
+            return section
+        return {key: info.data[key] for key in trainer.model_fields if key in info.data} | section
+
+    def setup(self, problem: Problem) -> Setup:
+        """The training that this config describes, on its problem's rows."""
+        return Setup(
+            problem, self.network, self.trainer, self.loss, self.penalty, self.precision, self.ridge
+        )
+
+    def uses(self, key: str) -> bool:
+        """Whether a key can have any effect. Those of the GA have none on trainer=bp, say."""
+        root = key.partition(".")[0]
+        if root == "ridge" and self.init.fit:
+            return True
+        has_field = root in type(self.trainer).model_fields or root not in TRAINER_KEYS
+        return has_field and key not in self.trainer.unused_keys()
 
 
 def validate(tree: dict[str, Any], known_keys: list[str]) -> Config:
+    """The Config for these resolved values. `known_keys` are offered in place of a wrong one."""
     try:
         return Config.model_validate(tree)
     except ValidationError as error:
-        raise UserError(explain(error, tree, known_keys)) from None
-
-
-def explain(error: ValidationError, tree: dict[str, Any], known_keys: list[str]) -> str:
-    """The first fault, under the key that the user would type."""
-    faults = [(_key(fault["loc"], tree, fault["type"]), fault) for fault in error.errors()]
-    key, first = faults[0]
-    if first["type"] == "value_error":
-        return str(first["ctx"]["error"])
-    if first["type"] == "extra_forbidden":
-        return f"There is no key '{key}'. {suggest(key, set(known_keys) - {key})}"
-    if first["type"] == "missing":
-        return f"'{key}' is not set. Add it to your config file, or start from a shipped option."
-    if first["type"].startswith("union_tag"):
-        return f"'{key}' needs a shipped `kind` or a `_target_`. See docs/extending.md."
-    wanted = dict.fromkeys(
-        fault["msg"].removeprefix("Input should be ") for each, fault in faults if each == key
-    )
-    return f"{key}={first['input']!r} is not allowed. It should be {' or '.join(wanted)}."
-
-
-def _key(location: tuple, tree: Any, fault: str) -> str:
-    """A location without the names that pydantic gives to the members of a union."""
-    parts = []
-    for part in location:
-        if (isinstance(tree, dict) and part in tree) or (
-            isinstance(tree, list) and isinstance(part, int)
-        ):
-            parts.append(str(part))
-            tree = tree[part]
-    return ".".join([*parts, *([location[-1]] if fault == "missing" else [])])
+        raise explain(error, tree, known_keys) from None

@@ -1,90 +1,137 @@
 """One point of a sweep: a config that is run once for each of its seeds."""
 
 import hashlib
-import inspect
 import json
-import pkgutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import yaml
 
+from gaexp import plugins
 from gaexp.config.composing import flatten
 from gaexp.config.overrides import escaped
-from gaexp.config.schema import Config
 from gaexp.errors import UserError
-from gaexp.problems import catalogue
-from gaexp.problems.problem import Problem
-from gaexp.settings import Plugin, Settings
-from gaexp.tracking.models import open_model
-from gaexp.training import Setup
+from gaexp.settings import Plugin, Section
+
+if TYPE_CHECKING:  # these import NumPy and Numba, which a typo in a command need not wait for
+    from gaexp.config.schema import Config
+    from gaexp.problems.problem import Problem
+    from gaexp.trainers.trainer import Trainer
+    from gaexp.training import Setup
 
 LONGEST_PARAM = 6000  # MLflow's limit; the config artifact holds every value whole
+# These keys change no run's result, or do so only through the rows.
+NOT_IN_DIGEST = ("problem", "seed", "repeats", "workers", "resume", "tracking")
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """A config with a label. It loads its data when that is first needed."""
+
     label: str
-    varied: tuple[str, ...]  # the keys that differ between the sweep's variants
-    config: Config
+    varied: tuple[str, ...]  # the swept keys that apply to it
+    config: "Config"
     tree: dict[str, Any]  # the resolved config, without credentials
     choices: dict[str, str]  # each group's option
     # The problems loaded so far, with their digests. A sweep's variants share them.
-    loaded: dict[str, tuple[Problem, str]] = field(default_factory=dict, repr=False)
-
-    def _load(self) -> tuple[Problem, str]:
-        if (key := repr(self.config.problem)) not in self.loaded:
-            problem = catalogue.load(self.config.problem)
-            self.loaded[key] = problem, problem.digest()[:24]
-        return self.loaded[key]
+    loaded: dict[str, tuple["Problem", str]] = field(default_factory=dict, repr=False)
 
     @property
-    def problem(self) -> Problem:
+    def seeds(self) -> range:
+        """The seeds of its runs."""
+        return range(self.config.seed, self.config.seed + self.config.repeats)
+
+    @property
+    def problem(self) -> "Problem":
+        """Its rows."""
         return self._load()[0]
 
     @property
     def data_digest(self) -> str:
+        """Equal for two variants only if their rows and splits are."""
         return self._load()[1]
 
-    @cached_property
-    def settings(self) -> Settings:
-        return _with_start(self, self.problem)
+    def _load(self) -> tuple["Problem", str]:
+        from gaexp.problems import catalogue
 
-    def setup(self) -> Setup:
-        """Everything needed to train this variant. Its seeds can share one."""
-        return Setup(self.problem, self.settings)
+        if (key := repr(self.config.problem)) not in self.loaded:
+            for plugin in _plugins_in(self.config.problem):
+                plugins.refresh(plugin)
+            problem = catalogue.load(self.config.problem)
+            self.loaded[key] = problem, problem.digest()[:24]
+        return self.loaded[key]
+
+    def setup(self) -> "Setup":
+        """Everything needed to train it. Its seeds can share one."""
+        return replace(self.config.setup(self.problem), trainer=self._trainer)
+
+    def for_another_process(self) -> "Variant":
+        """A copy without data or credentials, and with init.run looked up once for all."""
+        config = self.config.but(tracking=self.config.tracking.but(uri=None), trainer=self._trainer)
+        return replace(self, config=config, loaded={})
 
     @cached_property
     def memory(self) -> int:
+        """Roughly how many bytes one of its runs needs."""
         return self.setup().memory
 
     @cached_property
-    def digest(self) -> str:
-        """Equal for two variants only if the same seed gives both the same result."""
-        settings = self.settings.model_dump(
-            include=set(Settings.model_fields), exclude={"init": {"run"}}, warnings=False
-        )
-        content = json.dumps(
-            [self.data_digest, settings, list(_own_sources(self.settings))], sort_keys=True
-        )
-        return hashlib.sha256(content.encode()).hexdigest()[:24]
+    def _trainer(self) -> "Trainer":
+        """The trainer, with the weights of the run that init.run names."""
+        config, init = self.config, self.config.trainer.init
+        if init.run is None:
+            return config.trainer
+        import numpy as np
 
-    @property
-    def seeds(self) -> range:
-        return range(self.config.seed, self.config.seed + self.config.repeats)
+        from gaexp.tracking.models import open_model
+
+        # Only its weights are used, so none of its code is imported.
+        model = open_model(init.run, config.tracking.uri, allow_code=True)
+        objective = config.setup(self.problem).objective
+        same_wiring = np.array_equal(model.network.table, objective.network.table, equal_nan=True)
+        if not same_wiring or model.scaling != objective.scaling:
+            raise UserError(
+                f"init.run={init.run} has another network or other training rows. Use the "
+                "problem and network settings of that run."
+            )
+        return config.trainer.but(init=init.but(weights=model.weights, run=None))
 
     @cached_property
-    def _seedless(self) -> dict[str, Any]:
+    def digest(self) -> str:
+        """Equal for two variants only if the same seed gives both the same result.
+
+        Stored runs are resumed by it, so a new key may enter it only where it departs from what
+        earlier releases did.
+        """
+        config, trainer = self.config, self._trainer
+        values = {key: value for key, value in config if key not in NOT_IN_DIGEST}
+        code = [each for plugin in _plugins_in(config) for each in plugins.refresh(plugin)]
+        settings = {key: _dumped(value) for key, value in values.items()}
+        handed_down = {
+            key
+            for key, value in config.trainer
+            if key == "init" or (key in values and value == values[key])
+        }
+        settings["trainer"] = {
+            key: _dumped(value) for key, value in trainer if key not in handed_down
+        }
+        starts_afresh = self.setup().selects_model and not trainer.init.selected
+        settings["init"] = trainer.init.model_dump(
+            exclude={"run"} if starts_afresh else {"run", "selected"}
+        )
+        content = json.dumps([self.data_digest, settings, code], sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:24]
+
+    @cached_property
+    def _without_seed(self) -> dict[str, Any]:
         return {key: value for key, value in self.tree.items() if key != "seed"}
 
     @cached_property
     def params(self) -> dict[str, str]:
-        """All but the seed."""
-        values = flatten(self._seedless) | self.choices
+        """Every key but the seed, and each group's option, as MLflow's params."""
+        values = flatten(self._without_seed) | self.choices
         texts = {
             key: json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
             for key, value in values.items()
@@ -93,16 +140,18 @@ class Variant:
 
     @cached_property
     def _yaml(self) -> str:
-        return yaml.safe_dump(escaped(self._seedless), sort_keys=False, allow_unicode=True)
+        return yaml.safe_dump(escaped(self._without_seed), sort_keys=False, allow_unicode=True)
 
     def yaml(self, seed: int) -> str:
+        """The resolved config of the run with this seed."""
         return f"seed: {seed}\n{self._yaml}"
 
 
 def checked(variants: list[Variant]) -> list[Variant]:
-    """Load each variant's data, and refuse now whatever would fail later."""
+    """Load each variant's data and code, and refuse now whatever would fail later."""
     for variant in variants:
         try:
+            _ = variant.digest  # taken now, as the plug-ins' files may change during the sweep
             variant.setup().check()
         except UserError as error:
             raise UserError(
@@ -111,29 +160,16 @@ def checked(variants: list[Variant]) -> list[Variant]:
     return variants
 
 
-def _with_start(variant: Variant, problem: Problem) -> Settings:
-    config = variant.config
-    if config.init.run is None:
-        return config
-    # Only its weights are used, so none of its code is imported.
-    model = open_model(config.init.run, config.tracking.uri, allow_code=True, as_start=True)
-    task = Setup(problem, config).task
-    same_wiring = np.array_equal(model.network.table, task.network.table, equal_nan=True)
-    if not same_wiring or model.scaling != task.scaling:
-        raise UserError(
-            f"init.run={config.init.run} has another network or other training rows. Use the "
-            "problem and network settings of that run."
-        )
-    return config.but(init=config.init.but(weights=model.weights.tolist(), run=None))
+def _dumped(value: Any) -> Any:
+    return value.model_dump(warnings=False) if isinstance(value, Section) else value
 
 
-def _own_sources(value: Any) -> Iterator[str]:
-    """Edits to a user's own operator count as a changed config."""
-    if isinstance(value, Plugin):
-        source = getattr(
-            inspect.getmodule(pkgutil.resolve_name(value.import_path)), "__file__", None
-        )
-        yield hashlib.sha256(Path(source).read_bytes()).hexdigest() if source else ""
-    elif isinstance(value, list) or hasattr(type(value), "model_fields"):
+def _plugins_in(value: Any, seen: set[int] | None = None) -> Iterator[Plugin]:
+    """Each plug-in once, though a trainer holds the same operators as its config."""
+    seen = set() if seen is None else seen
+    if isinstance(value, Plugin) and id(value) not in seen:
+        seen.add(id(value))
+        yield value
+    elif isinstance(value, list | Section):
         for each in value if isinstance(value, list) else dict(value).values():
-            yield from _own_sources(each)
+            yield from _plugins_in(each, seen)

@@ -16,38 +16,39 @@ TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
 
 
 class Scorer(NamedTuple):
+    """A machine with its targets, its loss and its scratch arrays. Each thread needs its own."""
+
     machine: Machine
     fewest_across: int  # so many individuals, or more, are quicker to score with a lane each
     softmax: bool
-    unit: float  # turns the scaled error into the target's own units
+    error_unit: float  # turns the scaled error into the target's own units
     targets: np.ndarray  # outputs × rows
-    emphasis: np.ndarray  # each residual's factor; 0 in the padding
+    residual_factors: np.ndarray  # from row weights and a relative loss; 0 in the padding
     per_range: np.ndarray  # for each output, from a sum of absolute residuals to NORMALISED
     deltas: np.ndarray  # a tile for each slot
     decay: np.ndarray  # weight decay, by weight; empty if off
-    adjacent: float  # the adjacent penalty's strength
+    adjacent: float  # the adjacent penalty's strength, in the error's unit
     epsilon: float
-    scales: np.ndarray  # of each output
-    allowance: np.ndarray  # 1 / |step from the previous target|, outputs × rows
+    allowance: np.ndarray  # 1 / |step from the previous scaled target|, outputs × rows
     trail: np.ndarray  # each output's previous and present tile
-    folded: np.ndarray  # 3 vectors
+    folded: np.ndarray  # 3 vectors of sums, in the search's precision
     totals: np.ndarray  # the same in float64
 
 
 @part
 def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tuple[Any, Any]:
-    """Add this tile's errors, and leave half their slope in the outputs' deltas."""
+    """Add this tile's errors, and leave half their derivative in the outputs' deltas."""
     m = s.machine
     if not s.softmax:
         for k in range(m.outputs):
-            emphasis = fetch(s.emphasis, k, row, across)
-            miss = (load(m.values, m.output + k) - fetch(s.targets, k, row, across)) * emphasis
-            store(s.deltas, m.output + k, miss * emphasis)
+            factor = fetch(s.residual_factors, k, row, across)
+            miss = (load(m.values, m.output + k) - fetch(s.targets, k, row, across)) * factor
+            store(s.deltas, m.output + k, miss * factor)
             error = times_plus(miss, miss, error)
             absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
         return error, absolute
-    # Twice the cross-entropy, whose slope has the same form. A lone output competes with zero.
-    zero, present = zero_tile(m), fetch(s.emphasis, 0, row, across)
+    # Twice the cross-entropy, whose derivative has the same form. A lone output competes with zero.
+    zero, weight = zero_tile(m), fetch(s.residual_factors, 0, row, across)
     top = zero if m.outputs == 1 else load(m.values, m.output)
     for k in range(m.outputs):
         top = at_least(load(m.values, m.output + k), top)
@@ -56,14 +57,14 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
         odds = exp(load(m.values, m.output + k) - top)
         store(s.deltas, m.output + k, odds)
         total = total + odds
-    surprise = top
+    log_loss = top
     for k in range(m.outputs):
         wanted = fetch(s.targets, k, row, across)
-        miss = (load(s.deltas, m.output + k) / total - wanted) * present
+        miss = (load(s.deltas, m.output + k) / total - wanted) * weight
         store(s.deltas, m.output + k, miss)
-        surprise = surprise - wanted * load(m.values, m.output + k)
+        log_loss = log_loss - wanted * load(m.values, m.output + k)
         absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
-    return times_plus(surprise + log_abs(total), present + present, error), absolute
+    return times_plus(log_loss + log_abs(total), weight + weight, error), absolute
 
 
 @part
@@ -74,9 +75,7 @@ def _add_closeness(s: Scorer, row: int, across: bool, total: Any) -> Any:
     for k in range(m.outputs):
         output = load(m.values, m.output + k)
         store(s.trail, k, tile, output)
-        step = times_plus(
-            magnitude(output - load(s.trail, k, tile - one_row)), s.scales[k], s.epsilon
-        )
+        step = magnitude(output - load(s.trail, k, tile - one_row)) + s.epsilon
         store(s.trail, k, 0, output)
         one = zero_tile(m) + 1.0
         total = total + at_least(one / step - fetch(s.allowance, k, row, across), 0.0)
@@ -85,6 +84,7 @@ def _add_closeness(s: Scorer, row: int, across: bool, total: Any) -> Any:
 
 @part
 def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
+    """Move these tiles' sums into the float64 totals."""
     add_folded(s.folded, 0, error)
     add_folded(s.folded, 1, absolute)
     add_folded(s.folded, 2, closeness)
@@ -95,13 +95,13 @@ def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
 
 
 @part
-def settle(
+def write_scores(
     s: Scorer, first_lane: int, end_lane: int, weights: np.ndarray, scores: np.ndarray, i: int
 ) -> None:
     """Move these lanes' totals into individual i's scores."""
     error = absolute = penalty = 0.0
     for lane in range(first_lane, end_lane):
-        error += s.totals[0, lane] * s.unit
+        error += s.totals[0, lane] * s.error_unit
         absolute += s.totals[1, lane]
         penalty += s.totals[2, lane] * s.adjacent
         s.totals[0, lane] = s.totals[1, lane] = s.totals[2, lane] = 0.0
@@ -138,5 +138,5 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
             add_up(s, error, absolute, closeness)
         for lane in range(lanes if across else 1):
             i = which[min(first + lane, len(which) - 1)]
-            settle(s, lane, lane + 1 if across else lanes, weights[i], scores, i)
+            write_scores(s, lane, lane + 1 if across else lanes, weights[i], scores, i)
         first += lanes if across else 1

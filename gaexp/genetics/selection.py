@@ -1,32 +1,87 @@
 """Reproduction: who becomes a parent, and how often."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import override
 
+from gaexp import limits
 from gaexp.engine.jit import part, slot
+from gaexp.settings import Option, Plugin, one_of
 
 RANK, RATIO, ROULETTE_RANK, ROULETTE_NORM, TOURNAMENT = range(5)
 
 
-class Selection(NamedTuple):
+class CompiledSelection(NamedTuple):
+    """A selection's settings and scratch array, in the form that the kernel takes."""
+
     kind: int
-    size: int  # RANK: how many at each end. TOURNAMENT: its size
+    size: int  # for RANK, how many at each end; for TOURNAMENT, its size
     wheel: np.ndarray
 
 
-def selection_for(settings: Any, population: int) -> Selection:
-    wheel = np.empty(population)
-    match settings.kind:
-        case "rank":
-            count = min(max(1, round(settings.share * population)), population // 2)
-            return Selection(RANK, count, wheel)
-        case "tournament":
-            return Selection(TOURNAMENT, settings.size, wheel)
-        case "roulette":
-            by_rank = settings.normalisation == "rank"
-            return Selection(ROULETTE_RANK if by_rank else ROULETTE_NORM, 0, wheel)
-    return Selection(RATIO, 0, wheel)
+class Selection(Option):
+    """A built-in way of choosing parents."""
+
+    group: ClassVar[str] = "selection"
+
+    def compiled(self, population: int) -> CompiledSelection:
+        """These settings as the argument of `select`."""
+        raise NotImplementedError
+
+    @property
+    def is_proportional(self) -> bool:
+        """Whether it goes by the values of the fitness, and not only by their order."""
+        return self.compiled(2).kind in (RATIO, ROULETTE_NORM)
+
+
+class Rank(Selection):
+    """Janson & Frenzel's ranking: the top share has two offspring each, the bottom share none."""
+
+    kind: Literal["rank"] = "rank"
+    share: Annotated[float, Field(gt=0, le=0.5)]
+
+    @override
+    def compiled(self, population: int) -> CompiledSelection:
+        count = min(max(1, round(self.share * population)), population // 2)
+        return CompiledSelection(RANK, count, np.empty(0))
+
+
+class Ratio(Selection):
+    """Offspring in proportion to fitness, to within one."""
+
+    kind: Literal["ratio"] = "ratio"
+
+    @override
+    def compiled(self, population: int) -> CompiledSelection:
+        return CompiledSelection(RATIO, 0, np.empty(population))
+
+
+class Roulette(Selection):
+    """Each parent is one spin of a wheel, whose slices go by rank or by normalised fitness."""
+
+    kind: Literal["roulette"] = "roulette"
+    normalisation: Literal["rank", "norm"]
+
+    @override
+    def compiled(self, population: int) -> CompiledSelection:
+        kind = ROULETTE_RANK if self.normalisation == "rank" else ROULETTE_NORM
+        return CompiledSelection(kind, 0, np.empty(population))
+
+
+class Tournament(Selection):
+    """Each parent is the best of a few that are drawn at random."""
+
+    kind: Literal["tournament"] = "tournament"
+    size: Annotated[int, Field(ge=1, le=limits.POPULATION)]
+
+    @override
+    def compiled(self, population: int) -> CompiledSelection:
+        return CompiledSelection(TOURNAMENT, self.size, np.empty(0))
+
+
+AnySelection = Annotated[Any, one_of(Rank, Ratio, Roulette, Tournament, Plugin)]
 
 
 @part
@@ -37,7 +92,7 @@ def below(n: int, rng: np.random.Generator) -> int:
 
 @slot
 def select(
-    how: Selection,
+    how: CompiledSelection,
     errors: np.ndarray,
     order: np.ndarray,
     parents: np.ndarray,
@@ -58,13 +113,15 @@ def select(
         for i in range(n):
             from_worst = int(np.sqrt(0.25 + rng.random() * n * (n + 1)) - 0.5)
             parents[i] = order[max(n - 1 - from_worst, 0)]
-    else:
+    elif how.kind in (RATIO, ROULETTE_NORM):
         total = _fill_wheel(how, errors, errors[order[0]])
         offset = rng.random()
         for i in range(n):
             # Evenly spaced pointers give each its due share to within one: ratioing.
             spin = (i + offset) / n if how.kind == RATIO else rng.random()
             parents[i] = _slice_at(how.wheel, spin * total)
+    else:
+        raise ValueError("unknown kind of selection")
     if how.kind in (RANK, RATIO):
         for i in range(n - 1, 0, -1):
             j = below(i + 1, rng)
@@ -72,7 +129,7 @@ def select(
 
 
 @part
-def _fill_wheel(how: Selection, errors: np.ndarray, least: float) -> float:
+def _fill_wheel(how: CompiledSelection, errors: np.ndarray, least: float) -> float:
     """Running sums of fitness, taken relative to the best so that none vanishes."""
     floor = 0.0
     if how.kind == ROULETTE_NORM:  # the worst finite individual gets nothing, unless all are equal

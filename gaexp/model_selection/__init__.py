@@ -1,1 +1,1 @@
-"""Choosing a network's family, size and regularisation on validation rows."""
+"""Choosing a network's family, size, weight decay and loss on validation rows."""

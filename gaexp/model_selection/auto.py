@@ -1,36 +1,29 @@
-"""The settings that may be left at `auto`, and filling them in."""
+"""The settings that may be left at `auto` for model selection to fill in."""
 
-from gaexp.settings import NetworkSpec, Plain, Settings, WeightDecay
+from typing import Any
 
-
-def chooses_decay(settings: Settings) -> bool:
-    return isinstance(settings.penalty, WeightDecay) and settings.penalty.strength == "auto"
-
-
-def needs_choice(settings: Settings) -> bool:
-    return (
-        settings.network.hidden == "auto" or settings.network.any_family or chooses_decay(settings)
-    )
+from gaexp.objectives.penalties import NoPenalty, WeightDecay
+from gaexp.settings import NetworkSpec
 
 
-def sized(spec: NetworkSpec, hidden: list[int]) -> NetworkSpec:
+def chooses_decay(penalty: Any) -> bool:
+    """Whether the strength of weight decay is to be chosen."""
+    return isinstance(penalty, WeightDecay) and penalty.strength == "auto"
+
+
+def needs_selection(spec: NetworkSpec, penalty: Any) -> bool:
+    """Whether anything is to be chosen before training."""
+    return spec.hidden == "auto" or spec.any_family or chooses_decay(penalty)
+
+
+def with_hidden(spec: NetworkSpec, hidden: list[int]) -> NetworkSpec:
+    """The network with these sizes in place of `auto`."""
     layers = [layer.but(units=hidden) if layer.units == "auto" else layer for layer in spec.layers]
     return spec.but(layers=layers, hidden=hidden)
 
 
-def with_decay(settings: Settings, strength: float) -> Settings:
-    if not chooses_decay(settings):
-        return settings
-    return settings.but(
-        penalty=WeightDecay(kind="weight_decay", strength=strength)
-        if strength
-        else Plain(kind="none")
-    )
-
-
-def trial_settings(settings: Settings) -> Settings:
-    """These settings with something in place of each `auto`."""
-    spec = settings.network
-    return with_decay(settings, 0).but(
-        network=sized(spec, [1] if spec.hidden == "auto" else spec.hidden)
-    )
+def with_decay(penalty: Any, strength: float) -> Any:
+    """The penalty with this strength in place of `auto`."""
+    if not chooses_decay(penalty):
+        return penalty
+    return WeightDecay(strength=strength) if strength else NoPenalty()

@@ -8,92 +8,103 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaexp.model_selection.pruning import fixing
-from gaexp.model_selection.simplifying import is_exact, misses, simplify
-from gaexp.model_selection.trial import Trial
-from gaexp.model_selection.validating import Candidate, Fit
-from gaexp.objectives.task import Task
+from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.cross_validation import CrossValidation
+from gaexp.model_selection.fitting import Fit, Fitter
+from gaexp.model_selection.pruning import with_fixed_weights
+from gaexp.model_selection.simplifying import is_exact, residuals, simplify
+from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
 from gaexp.settings import NetworkSpec
-from gaexp.trainers.fitting import curve_fit, global_fit
 
 TERMS = (1, 2, 3, 4)
 SEARCH_ROWS = 300  # enough to find the exponents
 MOST_WEIGHTS = 60
-UNEXPLAINED = 0.01  # several unguarded terms are trusted only if they explain the rest
+# The share of the variance that a law may leave unexplained. Several unguarded terms could do
+# anything between the rows, so they are trusted only if they explain nearly all of it.
+UNEXPLAINED_BY_ONE, UNEXPLAINED_BY_SEVERAL = 0.1, 0.01
 ATTEMPTS = 4
 
 
-def linear_law(trial: Trial, spec: NetworkSpec) -> Iterator[Candidate]:
-    task = trial.task(spec, [])
-    if task.network.free_count <= min(MOST_WEIGHTS, len(task.rows)):
-        yield _candidate(trial, "a linear model", task, curve_fit(task, trial.settings))
+def linear_law(cv: CrossValidation, spec: NetworkSpec) -> Iterator[Candidate]:
+    """A linear model without the inputs that it does not need, if there are rows enough."""
+    objective = cv.objective(spec, [])
+    if objective.size <= min(MOST_WEIGHTS, len(objective.rows)):
+        yield _candidate(cv, "a linear model", Fit(objective, cv.fitter.curve_fit(objective)))
 
 
-def power_laws(trial: Trial) -> Iterator[Candidate]:
-    spec, problem = trial.settings.network, trial.problem
+def power_laws(cv: CrossValidation) -> Iterator[Candidate]:
+    """Sums of more and more power laws, of which only those that explain the table are given."""
+    spec, problem = cv.spec, cv.problem
     numbers = problem.train.x[:, [not column.labels for column in problem.inputs]]
-    policies = [
-        spec.powers,
-        *(["signed"] if spec.powers == "positive" and (numbers <= 0).any() else []),
-    ]
-    for hidden in trial.sizes(TERMS):
-        for powers in policies:
-            task = trial.task(spec.but(powers=powers), hidden)
-            if task.network.free_count > min(MOST_WEIGHTS, len(task.rows) - 1):
+    has_signs = spec.powers == "positive" and (numbers <= 0).any()
+    for hidden in cv.sizes(TERMS):
+        for powers in (spec.powers, "signed") if has_signs else (spec.powers,):
+            objective = cv.objective(spec.but(powers=powers), hidden)
+            rows = objective.rows
+            if objective.size > min(MOST_WEIGHTS, len(rows) - 1):
                 return
             # A power of zero jumps as its exponent passes 0, which would blind the search.
-            powered = [each.column for each in task.scaling.features if each.role != "exponential"]
-            smooth = task.but(rows=task.rows[np.flatnonzero(task.rows.x[:, powered].all(axis=1))])
-            if len(smooth.rows) < len(task.rows) / 3:
+            features = objective.scaling.features
+            powered = [each.column for each in features if each.role != "exponential"]
+            smooth = objective.but(rows=rows[np.flatnonzero(rows.x[:, powered].all(axis=1))])
+            if len(smooth.rows) < len(rows) / 3:
                 continue
-            weights = _search(trial, smooth)
-            if _unexplained(smooth, weights) < (0.1 if hidden == [1] else UNEXPLAINED):
-                yield _candidate(trial, "a power law", smooth, weights)
+            fit = _search(cv, smooth)
+            allowed = UNEXPLAINED_BY_ONE if hidden == [1] else UNEXPLAINED_BY_SEVERAL
+            if _unexplained(cv.fitter, fit) < allowed:
+                yield _candidate(cv, "a power law", fit)
 
 
-def _unexplained(task: Task, weights: np.ndarray) -> float:
+def _unexplained(fitter: Fitter, fit: Fit) -> float:
     with np.errstate(all="ignore"):
-        return float(np.mean(misses(task, weights) ** 2))
+        return float(np.mean(residuals(fitter, fit) ** 2))
 
 
-def _relative(task: Task) -> Task:
-    """Relative errors let the small rows speak, when the target spans decades."""
-    one_sign = not np.ptp(np.sign(task.wanted), axis=0).any() and task.wanted.all()
-    return task.but(loss="relative") if one_sign else task
+def has_one_sign(targets: np.ndarray) -> bool:
+    """Whether each target is always positive or always negative, as relative errors need."""
+    return bool(targets.all() and not np.ptp(np.sign(targets), axis=0).any())
 
 
-def _search(trial: Trial, task: Task) -> np.ndarray:
-    """Further attempts go only to fits that are close enough to be laws."""
-    sample = task.but(rows=task.rows[:: -(-len(task.rows) // SEARCH_ROWS)])
+def _relative(objective: TableObjective) -> TableObjective:
+    """Relative errors let the small rows count, when the target spans decades."""
+    return objective.but(loss="relative") if has_one_sign(objective.wanted) else objective
+
+
+def _search(cv: CrossValidation, objective: TableObjective) -> Fit:
+    """Search for the exponents. Further attempts go only to fits that are nearly laws."""
+    fitter, rows = cv.fitter, objective.rows
+    sample = objective.but(rows=rows[:: -(-len(rows) // SEARCH_ROWS)])
     views = [sample, _relative(sample)]
     found = []
     for attempt in range(ATTEMPTS):
-        start = global_fit(views[attempt % 2], trial.settings, (trial.seed, attempt))
-        if is_exact(task, start):
+        start = Fit(objective, fitter.global_fit(views[attempt % 2], (cv.seed, attempt)))
+        if is_exact(fitter, start):
             return start
-        found.append(curve_fit(task, trial.settings, start=start))
-        best = task.best_of(found)
-        if is_exact(task, best) or (attempt and _unexplained(task, best) > 5 * UNEXPLAINED):
+        found.append(fitter.curve_fit(*start))
+        best = Fit(objective, fitter.best_of(objective, found))
+        if is_exact(fitter, best) or (
+            attempt and _unexplained(fitter, best) > 5 * UNEXPLAINED_BY_SEVERAL
+        ):
             break
     return best
 
 
-def _candidate(trial: Trial, description: str, bare: Task, weights: np.ndarray) -> Candidate:
+def _candidate(cv: CrossValidation, description: str, found: Fit) -> Candidate:
+    whole = found.objective
     # The only noise in an exact table is rounding, which is usually to significant digits.
-    view = _relative(bare) if is_exact(bare, weights) else bare
-    simple, start = simplify(view, curve_fit(view, trial.settings, start=weights), trial.settings)
-    simple = simple.but(rows=trial.folds.rows, loss=bare.loss)
+    view = _relative(whole) if is_exact(cv.fitter, found) else whole
+    simple, weights = simplify(cv.fitter, Fit(view, cv.fitter.curve_fit(view, found.weights)))
+    law = Fit(simple.but(rows=cv.folds.rows, loss=whole.loss), weights)
     # Snapped exponents have seen the held-out rows, so each fold fits them afresh.
-    values = simple.network.fixing(start).table[bare.network.places]
-    dropped = simple.network.table[bare.network.places] == 0
-    network, kept = fixing(bare.network, np.where(dropped, 0, np.nan))
+    values = simple.network.fixing(weights).table[whole.network.places]
+    dropped = simple.network.table[whole.network.places] == 0
+    network, kept = with_fixed_weights(whole.network, np.where(dropped, 0, np.nan))
 
-    def refit(_: int, rows: Rows) -> Fit:
-        task = simple.but(network=network, rows=rows)
-        return task, curve_fit(task, trial.settings, start=values[kept])
+    def fit_fold(fitter: Fitter, _: int, rows: Rows) -> Fit:
+        objective = law.objective.but(network=network, rows=rows)
+        return Fit(objective, fitter.curve_fit(objective, values[kept]))
 
-    candidate = trial.folds.judge(
-        description, bare, trial.folds.each(refit), lambda: (simple, start)
-    )
-    return replace(candidate, law=True, exact=is_exact(simple, start))
+    exact = is_exact(cv.fitter, law)
+    candidate = cv.judge(description, cv.on_each_fold(fit_fold), lambda _: law)
+    return replace(candidate, is_law=True, is_exact=exact)

@@ -252,7 +252,7 @@ class Janson:
             yield style.picture(surfaces(line), f"janson-5-6-{name}", caption)
 
     def _tables(self) -> Table:
-        conductances = self.minima["raw"]["local minimum"].task.rows.x[:, 2]
+        conductances = self.minima["raw"]["local minimum"].objective.rows.x[:, 2]
         flat = self._outputs(self.plain["raw"].median_run(RMSE))[1]
         raw, scaled = (self._outputs(s.best_first(RMSE)[0])[1] for s in self.penalised.values())
         columns: dict[str, Any] = {

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gaexp.problems.arrays import read_weights
 from gaexp.problems.rows import Rows, count, number_rows
 from gaexp.tables.description import Column
 
@@ -54,6 +56,24 @@ def has_few_combinations(x: np.ndarray, inputs: Sequence[Column]) -> bool:
         column.labels or number <= FEW_LEVELS for column, number in zip(inputs, levels, strict=True)
     )
     return discrete and 2 * len(np.unique(numbers[known.all(axis=1)])) >= math.prod(levels)
+
+
+def copies_as_weights(
+    x: np.ndarray, y: np.ndarray, weights: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray, ArrayLike | None]:
+    """Return each distinct row once, in sorted order, with the summed weight of its copies.
+
+    A row of weight 3 then trains exactly as three copies of it do, as scikit-learn expects. Rows
+    are returned unchanged if they have neither weights nor copies, or if repeats are their nature.
+    """
+    numbers = number_rows(np.column_stack([x, y]))
+    has_copies = numbers.max() + 1 < len(x)
+    inputs = [Column("")] * x.shape[1]
+    if (weights is None and not has_copies) or (has_copies and has_few_combinations(x, inputs)):
+        return x, y, weights
+    first = np.unique(numbers, return_index=True)[1]
+    each = None if weights is None else read_weights(weights, len(x))
+    return x[first], y[first], np.bincount(numbers, each)
 
 
 def _joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 
 from gaexp.engine.scoring import ERROR, OBJECTIVE
 from gaexp.errors import UserError, suggest
-from gaexp.objectives.task import Task
+from gaexp.objectives.penalties import NoPenalty
+from gaexp.objectives.table import TableObjective
 from gaexp.reports.rebuilding import Solution
-from gaexp.settings import Plain
 from gaexp.tables.writing import csv_of
 
 BEYOND = 0.25  # how far the line goes on past each solution, as a share of their distance
@@ -18,27 +18,30 @@ WEIGHTS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    """The error at each point of a line or a grid of weights."""
+
     axes: dict[str, np.ndarray]  # one or two, by name
     heights: dict[str, np.ndarray]  # the error and, if there is a penalty, their sum
     marks: dict[str, tuple[int, ...]]  # where the solutions lie, as indices
 
     def csv(self) -> bytes:
+        """A row for each point."""
         columns = [*np.meshgrid(*self.axes.values(), indexing="ij"), *self.heights.values()]
         rows = np.column_stack([each.ravel() for each in columns]).tolist()
         return csv_of([*self.axes, *self.heights], rows)
 
 
 def line(ends: dict[str, Solution], points: int, penalty: Any = None) -> Surface:
-    """By default with the second solution's penalty, or else with the first's."""
+    """The error on the line through two solutions, by default with the penalty of either."""
     a, b = ends.values()
     _check_alike(a, b)
-    task = (a if b.task.penalty.kind == "none" else b).task
+    objective = (a if b.objective.penalty.kind == "none" else b).objective
     steps = max(1, round((points - 1) / (1 + 2 * BEYOND)))
     extra = round(BEYOND * steps)
     # Whole steps, so that both solutions are met exactly: a minimum may be narrower than a step.
     shares = np.arange(-extra, steps + extra + 1) / steps
     basis = np.array([a.weights, b.weights])
-    heights = _heights(task, penalty, np.column_stack([1 - shares, shares]), basis)
+    heights = _heights(objective, penalty, np.column_stack([1 - shares, shares]), basis)
     marks: dict[str, tuple[int, ...]] = dict(zip(ends, [(extra,), (extra + steps,)], strict=True))
     return Surface({"position on the line": shares}, heights, marks)
 
@@ -46,16 +49,18 @@ def line(ends: dict[str, Solution], points: int, penalty: Any = None) -> Surface
 def around(
     solution: Solution, names: list[str], points: int, span: float, penalty: Any = None
 ) -> Surface:
-    """The named weights move by up to `span` of their ranges, and the others stay."""
-    task, weights, half = solution.task, solution.weights, points // 2
-    known = task.network.weight_names()
+    """The error as the named weights move by up to `span` of their ranges."""
+    objective, weights, half = solution.objective, solution.weights, points // 2
+    known = objective.network.weight_names()
     chosen = [_index_of(name, known) for name in names] or _steepest(solution, span)
     if len(set(chosen)) < len(chosen) or len(chosen) > 2:
         raise UserError("A slice runs over one weight, or two different ones. Shorten --weights.")
-    offsets = [np.arange(-half, half + 1) / half * span * task.network.ranges[i] for i in chosen]
+    offsets = [
+        np.arange(-half, half + 1) / half * span * objective.network.ranges[i] for i in chosen
+    ]
     grid = [each.ravel() for each in np.meshgrid(*offsets, indexing="ij")]
     basis = np.array([weights, *(np.arange(len(weights)) == i for i in chosen)])
-    heights = _heights(task, penalty, np.column_stack([np.ones_like(grid[0]), *grid]), basis)
+    heights = _heights(objective, penalty, np.column_stack([np.ones_like(grid[0]), *grid]), basis)
     return Surface(
         {known[i]: weights[i] + each for i, each in zip(chosen, offsets, strict=True)},
         {name: each.reshape([2 * half + 1] * len(chosen)) for name, each in heights.items()},
@@ -63,24 +68,26 @@ def around(
     )
 
 
-def _heights(task: Task, penalty: Any, mix: np.ndarray, basis: np.ndarray) -> dict[str, np.ndarray]:
-    """At each row of mix @ basis."""
-    task = task.but(penalty=penalty or task.penalty)
+def _heights(
+    objective: TableObjective, penalty: Any, mix: np.ndarray, basis: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The errors of the weights in each row of mix @ basis."""
+    objective = objective.but(penalty=penalty or objective.penalty)
     blocks = np.array_split(mix, 1 + len(mix) * basis.shape[1] // WEIGHTS_AT_ONCE)
-    scores = np.hstack([task.scores_of(block @ basis) for block in blocks])
-    loss = "sum of squared errors" if task.loss == "squared" else f"{task.loss} loss"
+    scores = np.hstack([objective.scores(block @ basis) for block in blocks])
+    loss = "sum of squared errors" if objective.loss == "squared" else f"{objective.loss} loss"
     heights = {loss.replace("_", "-"): scores[ERROR]}
-    if task.penalty.kind != "none" and getattr(task.penalty, "strength", None) != 0:
-        heights[f"with the {task.penalty.kind.replace('_', ' ')} penalty"] = scores[OBJECTIVE]
+    if objective.penalty.kind != "none" and getattr(objective.penalty, "strength", None) != 0:
+        heights[f"with the {objective.penalty.kind.replace('_', ' ')} penalty"] = scores[OBJECTIVE]
     return heights
 
 
 def _steepest(solution: Solution, span: float) -> list[int]:
     """The two weights that raise the error most when they move by the span."""
-    task, weights = solution.task.but(penalty=Plain(kind="none")), solution.weights
+    objective, weights = solution.objective.but(penalty=NoPenalty()), solution.weights
     errors = [
-        task.scores_of(weights + np.outer([-step, step], np.arange(len(weights)) == i))[OBJECTIVE]
-        for i, step in enumerate(span * task.network.ranges)
+        objective.scores(weights + np.outer([-step, step], np.arange(len(weights)) == i))[OBJECTIVE]
+        for i, step in enumerate(span * objective.network.ranges)
     ]
     return sorted(np.argsort(np.min(errors, axis=1))[-2:].tolist())
 
@@ -97,17 +104,17 @@ def _index_of(name: str, known: list[str]) -> int:
 
 
 def _check_alike(a: Solution, b: Solution) -> None:
-    def wiring(task: Task) -> list[tuple]:
+    def wiring(objective: TableObjective) -> list[tuple]:
         return [
             (layer.kind, layer.terms, layer.activation, layer.weights.tobytes())
-            for layer in task.network.layers
+            for layer in objective.network.layers
         ]
 
     differs = {
         "data": a.run.tags["data_digest"] != b.run.tags["data_digest"],
-        "networks": wiring(a.task) != wiring(b.task),
-        "scaling": a.task.scaling != b.task.scaling,
-        "losses": a.task.loss != b.task.loss,
+        "networks": wiring(a.objective) != wiring(b.objective),
+        "scaling": a.objective.scaling != b.objective.scaling,
+        "losses": a.objective.loss != b.objective.loss,
     }
     if what := next((name for name, found in differs.items() if found), None):
         raise UserError(

@@ -1,4 +1,4 @@
-"""From a stored run back to the task that it was trained on."""
+"""From a stored run back to the objective that it was trained on."""
 
 import re
 from dataclasses import dataclass
@@ -12,10 +12,9 @@ from gaexp.config import schema
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import with_decay
 from gaexp.networks import model_file
-from gaexp.objectives.task import Task
+from gaexp.objectives.table import TableObjective
 from gaexp.problems import catalogue
 from gaexp.tracking import artifacts
-from gaexp.training import Setup
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -24,14 +23,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """A stored run's weights, with the objective that they were trained on."""
+
     run: "StoredRun"
-    task: Task
+    objective: TableObjective
     weights: np.ndarray
 
 
-def rebuild(reader: "Store", run: "StoredRun", allow_code: bool = False) -> Solution:
-    config: Any = _config(reader, run, allow_code)
-    content = reader.artifact(run, artifacts.MODEL)
+def rebuild(store: "Store", run: "StoredRun", allow_code: bool = False) -> Solution:
+    """Load a run's data again, which must be unchanged, and rebuild its objective."""
+    config = _config(store, run, allow_code)
+    content = store.artifact(run, artifacts.MODEL)
     model = model_file.loads(content, f"The model of run {run.id}", allow_code)
     cure = "Go to the folder that it was trained in, with its data as it was."
     try:
@@ -40,20 +42,26 @@ def rebuild(reader: "Store", run: "StoredRun", allow_code: bool = False) -> Solu
         raise UserError(f"Cannot load the data of run {run.id}. {error} {cure}") from None
     if not problem.digest().startswith(run.tags["data_digest"]):
         raise UserError(f"The data has changed since run {run.id} was trained. {cure}")
-    # A run that chose its network went on to train on the validation rows too.
-    rows = (problem.merged() if "choice_seconds" in run.metrics else problem).train
-    config = with_decay(config, run.metrics.get("chosen_decay", 0))
-    task = Setup(problem, config).task.but(
-        rows=rows, network=model.network, scaling=model.scaling, precision="float64"
+    setup, metrics = config.setup(problem), run.metrics
+    # Release 0.1.0 stored no count. It always trained on the validation rows after choosing.
+    usual = len((problem.merged() if setup.selects_model else problem).train)
+    used_validation = metrics.get("train_rows", usual) > len(problem.train)
+    objective = setup.objective.but(
+        rows=(problem.merged() if used_validation else problem).train,
+        network=model.network,
+        scaling=model.scaling,
+        loss="relative" if metrics.get("chosen_relative_loss") else setup.objective.loss,
+        penalty=with_decay(config.penalty, metrics.get("chosen_decay", 0)),
+        precision="float64",
     )
-    return Solution(run, task, model.weights)
+    return Solution(run, objective, model.weights)
 
 
-def _config(reader: "Store", run: "StoredRun", allow_code: bool) -> schema.Config:
+def _config(store: "Store", run: "StoredRun", allow_code: bool) -> schema.Config:
     source = f"The config of run {run.id}"
     with files.opening("config", source):
         try:
-            tree = dict(_unescaped(yaml.safe_load(reader.artifact(run, artifacts.CONFIG))))
+            tree = dict(_unescaped(yaml.safe_load(store.artifact(run, artifacts.CONFIG))))
         except yaml.YAMLError as error:
             raise ValueError(error) from error
     if (code := _code_in(tree)) and not allow_code:

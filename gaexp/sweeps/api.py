@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gaexp.config.grid import variants_for
+from gaexp.plugins import importing_from
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.sweep import Sweep
 
@@ -16,4 +17,5 @@ def run(
     >>> outcome.metrics["train_accuracy"], outcome.result.series("best_fitness")
     """
     sweep = Sweep(variants_for(*overrides, multirun=multirun, config_dir=config_dir))
-    return sweep.as_latest(lambda: sweep.train(keep_results=True))
+    with importing_from(Path(config_dir) if config_dir else None):
+        return sweep.as_latest(lambda: sweep.train(keep_results=True))

@@ -8,7 +8,7 @@ from gaexp import __version__
 from gaexp.config.variant import Variant
 from gaexp.networks.model import Model
 from gaexp.tracking.runs import StoredRun
-from gaexp.trainers.result import Result
+from gaexp.training import Result
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,38 +1,88 @@
 """Handing a sweep to one of Hydra's launchers: one Hydra job for each variant."""
 
 import os
+import secrets
 import signal
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from functools import partial
+from contextlib import chdir, contextmanager, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.types import RunMode
-from omegaconf import DictConfig
-
-from gaexp.config.composing import compose, find_own_code_in, launcher_for
+from gaexp import plugins
 from gaexp.config.grid import Command
+from gaexp.config.hydra_api import Hydra
 from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
 from gaexp.sweeps.interrupts import Interrupted, passing_signals_on, stop_children
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.sweep import Sweep
 
+REQUEUE_SECONDS = 1.0  # when Slurm preempts a job, its request to requeue may follow its SIGTERM
 
-def launch(hydra: Any, command: Command, whole: Sweep, config_dir: Path | None) -> list[Outcome]:
+
+@dataclass(frozen=True)
+class Origin:
+    """What a Hydra job, which may be on another machine, knows of the command that started it."""
+
+    sweep: str
+    folder: Path
+    config_dir: Path | None
+
+    @classmethod
+    def of(cls, sweep: Sweep, config_dir: Path | None) -> "Origin":
+        """Launchers write their jobs to disk, so the URI's credentials go by the environment."""
+        if uri := sweep.variants[0].config.tracking.uri:
+            os.environ["MLFLOW_TRACKING_URI"] = uri
+        return cls(sweep.name, sweep.folder, config_dir and config_dir.resolve())
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Work as the command would: in its folder, whatever hydra.job.chdir says."""
+        with chdir(self.folder), plugins.importing_from(self.config_dir):
+            yield
+
+    def train(self, variant: Variant, requeued: bool = False) -> list[Outcome]:
+        """Train all seeds of one variant, as part of the sweep."""
+        try:
+            with _saving_before_requeue():
+                return Sweep(checked([variant]), self.sweep, self.folder).train(requeued=requeued)
+        except Interrupted as interrupt:  # or the launcher would start its next job here
+            os._exit(interrupt.exit_code)
+
+
+@dataclass(frozen=True)
+class _NumberedJob:
     """The variants are already composed and checked, so Hydra only has to number them."""
-    variants = [without_uri(variant) for variant in whole.variants]
-    sweep = whole.name
-    config = compose(hydra, [*command.steering, f"tracking.sweep='{sweep}'"], RunMode.MULTIRUN)
-    task = partial(
-        _numbered_job, variants, sweep, whole.folder, config_dir and config_dir.resolve()
+
+    origin: Origin
+    variants: list[Variant]
+    started: Path  # a folder with a file for each job that has been started
+
+    def __call__(self, config: Any) -> list[Outcome]:
+        mark = self.started / str(config.variant)
+        requeued = mark.exists()
+        self.started.mkdir(parents=True, exist_ok=True)
+        mark.touch()
+        with self.origin.entered():
+            return self.origin.train(self.variants[config.variant], requeued)
+
+
+def launch(hydra: Hydra, command: Command, whole: Sweep, config_dir: Path | None) -> list[Outcome]:
+    """Train the sweep through the launcher that the command names."""
+    named = f"tracking.sweep='{whole.name}'"
+    config = hydra.compose([*command.hydra_lines, named], for_sweep=True)
+    job = _NumberedJob(
+        Origin.of(whole, config_dir),
+        [variant.for_another_process() for variant in whole.variants],
+        Path(config.hydra.sweep.dir, ".started", secrets.token_hex(8)).resolve(),
     )
-    lines = [[f"tracking.sweep='{sweep}'", f"+variant={number}"] for number in range(len(variants))]
-    with launcher_errors(config):
-        launcher = launcher_for(hydra, config, task)
-        returns = launcher.launch(lines, initial_job_idx=0)
+    with explaining_plugin_errors(config.hydra.sweep.dir):
+        returns = hydra.launch(
+            config, job, [[named, f"+variant={n}"] for n in range(len(job.variants))]
+        )
     outcomes = []
     for variant, returned in zip(whole.variants, returns, strict=True):
         try:
@@ -42,36 +92,9 @@ def launch(hydra: Any, command: Command, whole: Sweep, config_dir: Path | None) 
     return outcomes
 
 
-def without_uri(variant: Variant) -> Variant:
-    """Launchers write their jobs to disk, so a URI and its credentials go by the environment."""
-    config = variant.config
-    if config.tracking.uri:
-        os.environ["MLFLOW_TRACKING_URI"] = config.tracking.uri
-    public = config.but(tracking=config.tracking.but(uri=None))
-    return Variant(variant.label, variant.varied, public, variant.tree, variant.choices)
-
-
-def _numbered_job(
-    variants: list[Variant], sweep: str, folder: Path, config_dir: Path | None, config: DictConfig
-) -> list[Outcome]:
-    return run_variant(variants[config.variant], sweep, folder, config_dir)
-
-
-def run_variant(
-    variant: Variant, sweep: str, folder: Path, config_dir: Path | None
-) -> list[Outcome]:
-    """The body of a Hydra job, which may be on another machine."""
-    find_own_code_in(config_dir)
-    part = Sweep(checked([variant]), sweep, folder)
-    try:
-        return part.train()
-    except Interrupted as interrupt:  # or the launcher would start its next job here
-        os._exit(interrupt.exit_code)
-
-
 @contextmanager
-def launcher_errors(config: DictConfig) -> Iterator[None]:
-    """Plugins raise whatever they like, and log to standard output."""
+def explaining_plugin_errors(logs: str) -> Iterator[None]:
+    """Hydra's plugins raise whatever they like, and log to standard output."""
     try:
         with passing_signals_on(), redirect_stdout(sys.stderr):
             yield
@@ -79,6 +102,35 @@ def launcher_errors(config: DictConfig) -> Iterator[None]:
         stop_children(signal.SIGTERM)  # or idle ones would hold the terminal for minutes
         cause = " ".join(str(error).split())[:500]
         raise UserError(
-            f"Hydra's plugin failed: {cause}. Its logs are in {config.hydra.sweep.dir}; "
-            "resume=true completes the runs that are missing."
+            f"Hydra's plugin failed: {cause}. Its logs are in {logs}; resume=true completes the "
+            "runs that are missing."
         ) from None
+
+
+@contextmanager
+def _saving_before_requeue() -> Iterator[None]:
+    """Hold back submitit's requeue, which exits at once, until the open runs have been saved."""
+    if "SUBMITIT_EXECUTOR" not in os.environ:
+        yield
+        return
+    number = signal.Signals[f"SIG{os.environ.get('SUBMITIT_PREEMPT_SIGNAL', 'USR2')}"]
+    before_training, is_asked = signal.getsignal(signal.SIGTERM), False
+
+    def stop_training(_: int, frame: Any) -> None:
+        nonlocal is_asked
+        is_asked = True
+        if signal.getsignal(signal.SIGTERM) == before_training:  # no run is open
+            raise Interrupted(number, "")
+        signal.raise_signal(signal.SIGTERM)
+
+    requeue = signal.signal(number, stop_training)
+    try:
+        yield
+    except Interrupted:
+        signal.signal(number, requeue)
+        if is_asked:
+            signal.raise_signal(number)
+        time.sleep(REQUEUE_SECONDS)
+        raise
+    finally:
+        signal.signal(number, requeue)

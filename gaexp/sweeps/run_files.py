@@ -10,7 +10,7 @@ from gaexp.objectives.metrics import baseline_errors, splits
 from gaexp.problems.problem import Problem
 from gaexp.settings import NetworkSpec
 from gaexp.tracking import artifacts
-from gaexp.trainers.result import Result
+from gaexp.training import Result
 
 PLAIN_SCALING = NetworkSpec.model_construct(scale_inputs=True, powers="none", standard_logs=False)
 

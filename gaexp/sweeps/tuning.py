@@ -1,59 +1,73 @@
 """Letting one of Hydra's sweepers, such as Optuna, choose the variants."""
 
-from functools import partial
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
-from omegaconf import DictConfig
-
 from gaexp.config import grid
-from gaexp.config.composing import compose, hydra_with, with_implied
-from gaexp.config.overrides import parse
+from gaexp.config.composing import Composer
+from gaexp.config.grid import Command
+from gaexp.config.hydra_api import Hydra, Override, hydra_with, job_overrides, parse_override
 from gaexp.errors import UserError
+from gaexp.settings import UnknownKey
 from gaexp.sweeps.jobs import Outcome
-from gaexp.sweeps.launching import launcher_errors, run_variant, without_uri
+from gaexp.sweeps.launching import Origin, explaining_plugin_errors
 from gaexp.sweeps.sweep import Sweep
 
 
-def objective(outcomes: list[Outcome]) -> float:
+def tune(hydra: Hydra, command: Command, corners: Sweep, config_dir: Path | None) -> list[Outcome]:
+    """Run the sweeper's trials. `corners` holds the search space's corners, all checked."""
+    # The sweeper gets only what it needs. It would take text such as ${usd} for an interpolation.
+    groups = [each.line for each in command.fixed if each.is_group]
+    lines = list(dict.fromkeys([*groups, *command.hydra_lines, f"tracking.sweep='{corners.name}'"]))
+    swept = [_for_sweeper(hydra, command, groups, each) for each in command.swept]
+    without_uri = [each for each in command.overrides if each.key != "tracking.uri"]
+    trial = _Trial(Origin.of(corners, config_dir), replace(command, overrides=without_uri))
+    with explaining_plugin_errors(hydra.compose(lines, for_sweep=True).hydra.sweep.dir):
+        hydra.sweep(trial, lines + swept)
+    if not (runs := corners.store.sweep(corners.name)):
+        raise UserError("Every trial was refused, for the reasons above. Change the search space.")
+    return [Outcome.stored(run) for run in runs]
+
+
+def _for_sweeper(hydra: Hydra, command: Command, groups: list[str], swept: Override) -> str:
+    """The sweep's line. A key that only some trials have gets ++, so that Hydra lets it through."""
+    if swept.is_group or swept.prefix:
+        return swept.line
+    if any(each.is_group for each in command.swept):
+        return f"++{swept.line}"
+    try:
+        hydra.compose([*groups, f"{swept.key}=0"])
+    except UnknownKey:
+        return f"++{swept.line}"
+    return swept.line
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Trains the variant at the point that the sweeper has chosen, and gives its score."""
+
+    origin: Origin
+    command: Command
+
+    def __call__(self, _: Any) -> float:
+        chosen = {each.key: each for each in map(parse_override, job_overrides())}
+        swept = (each for each in self.command.swept if each.key in chosen)
+        point = [each.at(chosen[each.key].line.partition("=")[2]) for each in swept]
+        try:
+            with self.origin.entered(), hydra_with(self.origin.config_dir) as hydra:
+                composed, applied, _ = grid.compose_point(Composer(hydra), self.command, point)
+                return median_error(
+                    self.origin.train(grid.variant_of(self.command, composed, applied))
+                )
+        except UserError as error:
+            print(f"This trial was refused: {error}")
+            return math.inf
+
+
+def median_error(outcomes: list[Outcome]) -> float:
     """The median validation error, or else training error. Test rows are never tuned on."""
     metrics = [outcome.metrics for outcome in outcomes]
-    return median(
-        each.get("validation_rmse", each.get("train_rmse", float("inf"))) for each in metrics
-    )
-
-
-def tune(
-    hydra: Any, command: grid.Command, corners: Sweep, config_dir: Path | None
-) -> list[Outcome]:
-    """`corners` holds the search space's corners, all of which have been checked."""
-    without_uri(corners.variants[0])
-    sweep = corners.name
-    lines = [
-        each.input_line or "" for each in command.overrides if each.key_or_group != "tracking.uri"
-    ]
-    lines += ["tracking.uri=null", f"tracking.sweep='{sweep}'"]
-    task = partial(
-        _trial, command.varied, sweep, corners.folder, config_dir and config_dir.resolve()
-    )
-    with launcher_errors(compose(hydra, lines, RunMode.MULTIRUN)):
-        hydra.multirun("config", task, lines)
-    return [Outcome.stored(run) for run in corners.store.sweep(sweep)]
-
-
-def _trial(
-    varied: list[str], sweep: str, folder: Path, config_dir: Path | None, _: DictConfig
-) -> float:
-    lines = list(HydraConfig.get().overrides.task)
-    overrides = parse(lines, sweeping=False, protect=False)
-    point = [each for each in overrides if each.key_or_group in varied]
-    try:
-        with hydra_with(config_dir) as hydra:
-            variant = grid.variant_of(compose(hydra, with_implied(hydra, lines)), overrides, point)
-        return objective(run_variant(variant, sweep, folder, config_dir))
-    except UserError as error:
-        print(f"This trial was refused: {error}")
-        return float("inf")
+    return median(each.get("validation_rmse", each.get("train_rmse", math.inf)) for each in metrics)

@@ -12,9 +12,8 @@ from gaexp import limits
 from gaexp.errors import UserError
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job
-from gaexp.trainers.result import Result
-from gaexp.trainers.search import Saved
-from gaexp.training import Setup, Training
+from gaexp.trainers.result import State
+from gaexp.training import Result, Setup, Training
 
 SECONDS_PER_SNAPSHOT = 1.0
 POINTS_PER_SNAPSHOT = 4000  # or training would run far ahead of MLflow
@@ -26,7 +25,7 @@ class Snapshot:
 
     job: Job
     started: float  # in seconds since the epoch
-    state: Saved | None = None  # what a checkpoint holds
+    state: State | None = None  # what a checkpoint holds
     result: Result | None = None  # None if the job failed
     final: bool = False
     error: str | None = None

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from gaexp import files
+from gaexp.trainers.format_1 import objective_of
 from gaexp.trainers.result import SERIES
 
 CONFIG = "config.yaml"
@@ -28,8 +29,8 @@ class Predictions(TypedDict):
 
 
 def dump_history(history: np.ndarray) -> bytes:
-    """The content of history.json, for an array of points × SERIES."""
-    return _dumps("history", {"series": dict(zip(SERIES, history.T.tolist(), strict=True))})
+    """The content of history.json, for a Result's history."""
+    return _dumps("history", {"series": {name: history[name].tolist() for name in SERIES}})
 
 
 def load_history(
@@ -45,10 +46,10 @@ def load_history(
         stored = document["series"]
         series = dict(zip(stored, np.array(list(stored.values()), float), strict=True))
         if "best_objective" not in series:
-            series["best_objective"] = _objective_of(series["best_fitness"], series["best_error"])
+            series["best_objective"] = objective_of(series["best_fitness"], series["best_error"])
             if first_gradient_point is not None:
                 series["diversity"][first_gradient_point:] = np.nan
-        return {name: series[name] for name in (*SERIES, "best_objective")}
+        return {name: series[name] for name in SERIES}
 
 
 def confusion_of(expected: np.ndarray, calculated: np.ndarray) -> np.ndarray:
@@ -102,13 +103,3 @@ def load_predictions(content: bytes, source: str) -> Predictions:
 
 def _dumps(kind: str, content: dict[str, Any]) -> bytes:
     return to_json(files.stamp(kind) | content, inf_nan_mode="null")
-
-
-def _objective_of(fitness: np.ndarray, error: np.ndarray) -> np.ndarray:
-    """Error plus penalty, from a fitness of 1 / (1 + error + penalty).
-
-    The fitness has lost the digits of a small error, so it is used only where it shows a penalty.
-    """
-    with np.errstate(divide="ignore", over="ignore"):
-        unpenalised = np.isclose(fitness, 1 / (1 + error), rtol=1e-15, atol=0)
-        return np.where(unpenalised, error, 1 / fitness - 1)

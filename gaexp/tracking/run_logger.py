@@ -16,7 +16,7 @@ from gaexp.tracking.latest import login_name, user_id
 from gaexp.tracking.runs import USER_TAG, WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
 
-TRACKED = ("best_fitness", "avg_fitness")  # the first of SERIES; the history artifact has all
+TRACKED = ("best_fitness", "avg_fitness")  # the history artifact has every series
 POINTS_PER_BATCH = 500
 # File locks do not reach other machines. So on a server a writer checks this often that the run
 # is still its own, and one that takes a run over waits twice as long before it writes.
@@ -73,8 +73,8 @@ class RunLogger:
             end = min(first + POINTS_PER_BATCH, len(history))
             batch = [
                 Metric(key, value, now, step)
-                for column, (key, start) in enumerate(zip(TRACKED, counts, strict=True))
-                for step, value in enumerate(history[start:end, column].tolist(), start)
+                for key, start in zip(TRACKED, counts, strict=True)
+                for step, value in enumerate(history[key][start:end].tolist(), start)
             ]
             with self._writing():  # newest first, or MLflow rewrites its latest value each time
                 self.store.client.log_batch(self.run.id, batch[::-1], synchronous=True)

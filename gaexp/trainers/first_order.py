@@ -4,60 +4,68 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaexp.engine.gradients import differentiate
 from gaexp.engine.jit import kernel
 from gaexp.engine.scoring import OBJECTIVE
-from gaexp.trainers.logbook import Logbook, Rules
-from gaexp.trainers.slopes import differentiate
-from gaexp.trainers.walk import Walk, close_iteration
+from gaexp.trainers.descent_state import DescentState, record_iteration
+from gaexp.trainers.progress import Progress, StopRules
 
 
-class Descent(NamedTuple):
+class StepRule(NamedTuple):
+    """The optimiser's settings, in the form that the kernel takes."""
+
     adam: bool
     rate: float
     rate_decay: float
     momentum: float
-    per_row: float  # from the objective to its scaled mean, so one rate suits all tables
+    mean_factor: float  # from the objective to its scaled mean, so that one rate suits all tables
 
 
 @kernel
 def descend(
-    walk: Walk, how: Descent, slopes: Any, log: Logbook, rules: Rules, iterations: int
+    state: DescentState,
+    rule: StepRule,
+    differentiator: Any,
+    progress: Progress,
+    rules: StopRules,
+    iterations: int,
 ) -> bool:
-    """True if it ended early, because the walk is stuck or has stopped."""
+    """Take steps downhill. It returns True, early, if it is stuck or the search has stopped."""
     for _ in range(iterations):
-        differentiate(slopes, walk.weights, walk.gradient, walk.scores)
-        if close_iteration(walk, log, rules, _steer(walk)):
+        differentiate(differentiator, state.weights, state.gradient, state.scores)
+        if record_iteration(state, progress, rules, _add_ridge(state)):
             return True
-        _step(walk, how)
+        _step(state, rule)
     return False
 
 
 @kernel
-def _steer(walk: Walk) -> float:
-    steered = walk.scores[OBJECTIVE, 0]
-    for j, weight in enumerate(walk.weights):
-        steered += walk.ridge[j] * weight * weight
-        walk.gradient[j] += 2 * walk.ridge[j] * weight
-    return steered
+def _add_ridge(state: DescentState) -> float:
+    """Add the ridge's gradient to the objective's, and give their summed value."""
+    total = state.scores[OBJECTIVE, 0]
+    for j, weight in enumerate(state.weights):
+        total += state.ridge[j] * weight * weight
+        state.gradient[j] += 2 * state.ridge[j] * weight
+    return total
 
 
 @kernel
-def _step(walk: Walk, how: Descent) -> None:
-    weights, velocity, power = walk.weights, walk.moments[0], walk.moments[1]
-    age, length = float(walk.pace[0]["age"]), 0.0
-    rate = how.rate / (1 + how.rate_decay * (age - 1))
-    for slope in walk.gradient:
-        length += slope * slope
-    # Capping the gradient's length at 1 keeps product units from throwing the walk away.
-    scale = min(how.per_row, 1 / np.sqrt(length))
-    if how.adam:  # Kingma & Ba, with the bias corrections folded into the rate
-        rate *= np.sqrt(1 - 0.999**age) / (1 - how.momentum**age)
+def _step(state: DescentState, rule: StepRule) -> None:
+    weights, velocity, power = state.weights, state.moments[0], state.moments[1]
+    age, squared_length = float(state.counters[0]["since_jog"]), 0.0
+    rate = rule.rate / (1 + rule.rate_decay * (age - 1))
+    for derivative in state.gradient:
+        squared_length += derivative * derivative
+    # Capping the gradient's length at 1 keeps product units from throwing the point far away.
+    scale = min(rule.mean_factor, 1 / np.sqrt(squared_length))
+    if rule.adam:  # Kingma & Ba, with the bias corrections folded into the rate
+        rate *= np.sqrt(1 - 0.999**age) / (1 - rule.momentum**age)
         for j in range(len(weights)):
-            slope = scale * walk.gradient[j]
-            velocity[j] += (1 - how.momentum) * (slope - velocity[j])
-            power[j] += 0.001 * (slope * slope - power[j])
+            derivative = scale * state.gradient[j]
+            velocity[j] += (1 - rule.momentum) * (derivative - velocity[j])
+            power[j] += 0.001 * (derivative * derivative - power[j])
             weights[j] -= rate * velocity[j] / (np.sqrt(power[j]) + 1e-8)
     else:
         for j in range(len(weights)):
-            velocity[j] = how.momentum * velocity[j] - rate * scale * walk.gradient[j]
+            velocity[j] = rule.momentum * velocity[j] - rate * scale * state.gradient[j]
             weights[j] += velocity[j]

@@ -1,61 +1,74 @@
 """Levenberg-Marquardt, with Nielsen's rule for the damping."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
+from gaexp.engine.gradients import differentiate
 from gaexp.engine.scoring import OBJECTIVE
-from gaexp.trainers.logbook import Logbook, Rules
-from gaexp.trainers.slopes import Slopes, differentiate
-from gaexp.trainers.walk import Walk, close_iteration
+from gaexp.objectives.objective import Differentiator
+from gaexp.trainers.descent_state import DescentState, record_iteration
+from gaexp.trainers.progress import Progress, StopRules
+from gaexp.trainers.result import StopReason
 
-TRIALS = 12
-
-
-def marquardt(
-    walk: Walk,
-    slopes: Slopes,
-    bounds: np.ndarray | None,
-    log: Logbook,
-    rules: Rules,
-    iterations: int,
-) -> bool:
-    """True if it ended early, because the walk is stuck or has stopped."""
-    weights, pace, tally = walk.weights, walk.pace[0], log.tally[0]
-    with np.errstate(all="ignore"):
-        for _ in range(iterations):
-            differentiate(slopes.slot, weights, walk.gradient, walk.scores)
-            steered = walk.scores[OBJECTIVE, 0] + walk.ridge @ weights**2
-            if close_iteration(walk, log, rules, steered):
-                return True
-            spare = rules.evaluations - tally["evaluations"] - walk.cost
-            trials, moved = _step(walk, slopes, bounds, steered, min(TRIALS, spare + 1))
-            tally["evaluations"] += trials - 1  # the first trial is part of an iteration's cost
-            if not moved:
-                pace["idle"] = walk.patience
-                return True
-    return False
+MOST_TRIALS = 12  # of one step, each with more damping
 
 
-def _step(
-    walk: Walk, slopes: Slopes, bounds: np.ndarray | None, steered: float, trials: int
-) -> tuple[int, bool]:
-    """Damp more and more until a step goes downhill. Gives the trials used, and whether one did."""
-    weights, pace, scores = walk.weights, walk.pace[0], np.empty((3, 1))
-    gradient, curvature = walk.gradient + 2 * walk.ridge * weights, slopes.curvature(weights)
-    diagonal = np.einsum("ii->i", curvature)
-    undamped = diagonal + 2 * walk.ridge
-    if not np.isfinite(undamped.sum() + gradient.sum()):
-        return 1, False
-    damping, growth = pace["damping"] or 1e-2 * undamped.mean(), 2.0
-    for trial in range(1, trials + 1):
-        diagonal[:] = undamped * (1 + 1e-12) + damping + 1e-200
-        step = -np.linalg.solve(curvature, gradient)
-        ahead = weights + step if bounds is None else np.clip(weights + step, -bounds, bounds)
-        slopes.score(ahead, scores)
-        gain = steered - scores[OBJECTIVE, 0] - walk.ridge @ ahead**2
-        if gain > 0:
-            promised = step @ (damping * step - gradient) / 2
-            pace["damping"] = damping * max(1 / 3, 1 - (2 * min(abs(gain / promised), 1) - 1) ** 3)
-            weights[:] = ahead
-            return trial, True
-        damping, growth = damping * growth, growth * 2
-    return trials, False
+@dataclass(frozen=True)
+class Marquardt:
+    """Takes Levenberg-Marquardt steps, within ± `bounds` if there are any."""
+
+    state: DescentState
+    differentiator: Differentiator
+    bounds: np.ndarray | None
+    out_of_time: Callable[[], bool] | None
+
+    def __call__(self, progress: Progress, rules: StopRules, iterations: int) -> bool:
+        """Take steps downhill. It returns True, early, if it is stuck or the search has stopped."""
+        state, counters = self.state, progress.counters[0]
+        with np.errstate(all="ignore"):
+            for _ in range(iterations):
+                differentiate(self.differentiator.slot, state.weights, state.gradient, state.scores)
+                with_ridge = state.scores[OBJECTIVE, 0] + state.ridge @ state.weights**2
+                if record_iteration(state, progress, rules, with_ridge):
+                    return True
+                curvature = self.differentiator.curvature(state.weights, self.out_of_time)
+                if curvature is None:
+                    counters["stop"] = StopReason.TIME_BUDGET
+                    return True
+                spare = rules.evaluations - counters["evaluations"] - state.cost
+                trials, moved = self._step(curvature, with_ridge, min(MOST_TRIALS, spare + 1))
+                counters["evaluations"] += trials - 1  # the first is part of an iteration's cost
+                if not moved:
+                    state.counters[0]["stalled"] = state.patience
+                    return True
+        return False
+
+    def _step(self, curvature: np.ndarray, with_ridge: float, trials: int) -> tuple[int, bool]:
+        """Damp more and more until a step goes downhill. Gives the trials used, and if one did."""
+        weights, ridge, counters = self.state.weights, self.state.ridge, self.state.counters[0]
+        gradient, scores = self.state.gradient + 2 * ridge * weights, np.empty((3, 1))
+        diagonal = np.einsum("ii->i", curvature)
+        undamped = diagonal + 2 * ridge
+        if not np.isfinite(undamped.sum() + gradient.sum()):
+            return 1, False
+        damping, growth = counters["damping"] or 1e-2 * undamped.mean(), 2.0
+        for trial in range(1, trials + 1):
+            diagonal[:] = undamped * (1 + 1e-12) + damping + 1e-200
+            step = -np.linalg.solve(curvature, gradient)
+            ahead = weights + step
+            if self.bounds is not None:
+                ahead = np.clip(ahead, -self.bounds, self.bounds)
+            self.differentiator.score(ahead, scores)
+            gain = with_ridge - scores[OBJECTIVE, 0] - ridge @ ahead**2
+            if gain > 0:
+                promised = step @ (damping * step - gradient) / 2
+                ratio = min(abs(gain / promised), 1)
+                counters["damping"] = damping * max(1 / 3, 1 - (2 * ratio - 1) ** 3)
+                weights[:] = ahead
+                return trial, True
+            if self.out_of_time and self.out_of_time():
+                return trial, True  # the driver stops the search, and not for being stuck
+            damping, growth = damping * growth, growth * 2
+        return trials, False

@@ -1,14 +1,13 @@
-"""What a training gives back."""
+"""What a search records and gives back. Reports import this without Numba."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from enum import IntEnum
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from gaexp.networks.model import Model
-    from gaexp.problems.problem import Problem
+from gaexp.errors import UserError, suggest
 
+# docs/formats.md says what each means.
 SERIES = (
     "best_fitness",
     "avg_fitness",
@@ -18,7 +17,36 @@ SERIES = (
     "mean_normalised_error",
     "diversity",
     "evaluations",
+    "best_objective",
 )
+POINT = np.dtype([(name, np.float64) for name in SERIES])
+
+COUNTERS = np.dtype(
+    [
+        ("points", np.int64),  # in the history
+        ("evaluations", np.int64),
+        ("iterations", np.int64),  # of a gradient method
+        ("stop", np.int64),  # a StopReason; 0 while the search goes on
+        ("stalled", np.int64),  # generations since the last real improvement
+        ("error_to_beat", np.float64),  # the error at that improvement
+        ("seconds", np.float64),
+    ]
+)
+State = dict[str, np.ndarray]  # a search as a checkpoint holds it
+
+
+class StopReason(IntEnum):
+    """Why a search ended. Checkpoints store these numbers, and runs the names in lower case."""
+
+    NONE = 0  # it has not ended
+    ERROR_TARGET = 1
+    GENERATION_LIMIT = 2
+    STALL = 3
+    EVALUATION_BUDGET = 4
+    TIME_BUDGET = 5
+    ITERATION_LIMIT = 6
+    CONVERGED = 7
+
 
 # Each reason, with what to do next.
 STOP_REASONS = {
@@ -34,13 +62,18 @@ STOP_REASONS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    model: "Model"  # the best ever seen
-    history: np.ndarray  # points × SERIES
+class SearchResult:
+    """The best weights that a search has ever seen, and how it got there."""
+
+    weights: np.ndarray
+    error: float  # of those weights, with any penalty
+    history: np.ndarray  # one POINT for each generation
     stop_reason: str
     metrics: dict[str, float]
-    problem: "Problem"  # its training rows are those that the model was fitted to
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
 
     def series(self, name: str) -> np.ndarray:
-        return self.history[:, SERIES.index(name)]
+        """One of SERIES, such as `best_fitness`, with a value for each generation."""
+        if name not in SERIES:
+            raise UserError(f"There is no series '{name}'. {suggest(name, SERIES)}")
+        return self.history[name]

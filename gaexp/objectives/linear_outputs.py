@@ -5,30 +5,18 @@ import numpy as np
 from gaexp.engine import forward
 from gaexp.engine.program import SOURCE
 from gaexp.engine.scoring import Scorer
-from gaexp.errors import UserError
-from gaexp.objectives.task import Task
+from gaexp.objectives.buffers import TableBuffers
 
 CELLS_PER_BATCH = 100_000  # stays in cache
 ROWS_PER_BLOCK = 2048
 
 
-def evolving_count(task: Task, solve_output: bool | str) -> int:
-    """How many weights the search must find. The output layer's come last in a chromosome."""
-    network, last = task.network, task.network.layers[-1]
-    inner = network.free_count - int(np.isnan(last.weights).sum())
-    linear = last.kind == "sum" and last.activation == "linear" and task.loss != "cross_entropy"
-    if solve_output is True and not (linear and inner):
-        raise UserError(
-            "solve_output=true needs hidden units, a linear summing output and a squared "
-            "or relative loss. Set it to false or auto."
-        )
-    return inner if solve_output and linear and inner else network.free_count
-
-
-def solve_outputs(task: Task, scorer: Scorer, weights: np.ndarray, which: np.ndarray) -> None:
+def solve_outputs(
+    buffers: TableBuffers, scorer: Scorer, weights: np.ndarray, which: np.ndarray
+) -> None:
     """Set the listed individuals' free output weights to their best values."""
-    free = np.isnan(task.network.layers[-1].weights)
-    first = task.network.free_count - free.sum()
+    free = np.isnan(buffers.network.layers[-1].weights)
+    first = buffers.network.free_count - free.sum()
     batch = max(
         1, CELLS_PER_BATCH // (free.shape[1] * min(scorer.targets.shape[1], ROWS_PER_BLOCK))
     )
@@ -39,7 +27,7 @@ def solve_outputs(task: Task, scorer: Scorer, weights: np.ndarray, which: np.nda
             products = _products(scorer, weights[members], free.shape[1])
             for k, used in enumerate(map(np.flatnonzero, free)):
                 span = slice(column, column + len(used))
-                decay = scorer.decay[span] / scorer.unit if len(scorer.decay) else 0.0
+                decay = scorer.decay[span] / scorer.error_unit if len(scorer.decay) else 0.0
                 gram, moments = products[k][:, used[:, None], used], products[k][:, used, -1:]
                 weights[members, span], column = _ridge(gram, moments, decay), span.stop
 
@@ -57,7 +45,7 @@ def _products(scorer: Scorer, weights: np.ndarray, columns: int) -> np.ndarray:
                 float, copy=False
             )
             nodes[:, 0], nodes[:, -1] = 1, scorer.targets[k, rows] - nodes[:, -1]
-            nodes *= scorer.emphasis[k, rows]
+            nodes *= scorer.residual_factors[k, rows]
             products[k] += nodes @ nodes.mT
     return products
 

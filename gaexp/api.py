@@ -1,0 +1,117 @@
+"""Training from Python, without Hydra or MLflow. docs/python.md is the guide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from gaexp import shipped
+from gaexp.engine.blas import one_blas_thread
+from gaexp.errors import UserError, suggest
+from gaexp.objectives.objective import Objective
+from gaexp.objectives.penalties import AnyPenalty
+from gaexp.objectives.table import TableObjective
+from gaexp.problems.problem import Problem
+from gaexp.settings import (
+    Count,
+    Defaulted,
+    Loss,
+    NetworkSpec,
+    PositiveCount,
+    Precision,
+    as_plain_data,
+    default_values,
+)
+from gaexp.trainers.driver import Driver
+from gaexp.trainers.ga import GA
+from gaexp.trainers.result import SearchResult
+from gaexp.trainers.trainer import Trainer
+from gaexp.training import Result, Setup
+
+
+class _Keywords(Defaulted):
+    """The keyword arguments of the functions below, which have the defaults of config.yaml."""
+
+    loss: Loss
+    penalty: AnyPenalty
+    precision: Precision
+    seed: Count
+    workers: PositiveCount = 1
+
+    @classmethod
+    @override
+    def defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return default_values() | {"workers": 1}
+
+
+def network(option: str = "mlp", /, **keys: Any) -> NetworkSpec:
+    """A network of the `network` config group, such as "product", with these keys changed.
+
+    With `layers=[...]`, it has those layers in place of the option's.
+    """
+    known = {*default_values("network", option)["network"], *NetworkSpec.model_fields}
+    for key in keys.keys() - known:
+        raise UserError(f"network={option} has no key '{key}'. {suggest(key, known)}")
+    layers = {"layers": keys.pop("layers")} if "layers" in keys else {}
+    values = shipped.defaults("network", option, network=as_plain_data(keys))
+    return NetworkSpec(**values["network"] | layers)
+
+
+def mlp(hidden: Sequence[int] | int | str | None = None, **keys: Any) -> NetworkSpec:
+    """A multilayer perceptron with hidden layers of these sizes. Keys include `activation`."""
+    return network("mlp", **({} if hidden is None else {"hidden": hidden}), **keys)
+
+
+def train(
+    problem: Problem, network: NetworkSpec, trainer: Trainer | None = None, **keywords: Any
+) -> Result:
+    """Train the network on the problem, by default with the GA.
+
+    The keywords are `seed`, `workers` (1 by default), `loss`, `penalty` and `precision`. They
+    mean what the config keys of those names do.
+    """
+    given = _Keywords(**keywords)
+    setup = _setup(problem, network, GA() if trainer is None else trainer, given)
+    setup.check()
+    return setup.train(given.seed, given.workers)
+
+
+def objective_for(problem: Problem, network: NetworkSpec, **keywords: Any) -> TableObjective:
+    """What `train` would minimise. It gives the errors, gradient and model of any weights."""
+    setup = _setup(problem, network, GA(), _Keywords(**keywords))
+    if setup.selects_model:
+        raise UserError("An objective needs a fixed network and penalty. Replace each `auto`.")
+    return setup.objective
+
+
+def minimise(
+    objective: Objective, trainer: Trainer | None = None, *, seed: int = 0
+) -> SearchResult:
+    """Search for the weights with the least error, for any Objective."""
+    trainer = GA() if trainer is None else trainer
+    _require(objective, Objective, "a subclass of gaexp.Objective")
+    _require(trainer, Trainer, "gaexp.GA()")
+    if trainer.init.fit or trainer.init.run:
+        raise UserError("init.fit and init.run need a table. Give Init(weights=...) instead.")
+    given = trainer.init.weights
+    first = None if given is None else np.array(given, float)
+    trainer.check(objective, first)
+    with one_blas_thread():
+        driver = Driver(trainer, objective, (_Keywords(seed=seed).seed,), first)
+        result = driver.run()
+    if not driver.has_finite_error:
+        raise UserError("No weights had a finite error. Check the objective, or start nearer 0.")
+    return result
+
+
+def _setup(problem: Problem, network: NetworkSpec, trainer: Trainer, given: _Keywords) -> Setup:
+    _require(problem, Problem, "gaexp.Problem.from_arrays(x, y)")
+    _require(network, NetworkSpec, "gaexp.mlp([6])")
+    _require(trainer, Trainer, "gaexp.GA(), or gaexp.AskTell(optimiser=YourClass)")
+    return Setup(problem, network, trainer, given.loss, given.penalty, given.precision)
+
+
+def _require(value: object, kind: type, example: str) -> None:
+    if not isinstance(value, kind):
+        raise UserError(f"Expected a {kind.__name__}, such as {example}, but got {value!r:.60}.")

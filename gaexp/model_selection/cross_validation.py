@@ -1,0 +1,118 @@
+"""Fitting candidates to folds, and judging them on the rows that each fold held out."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from gaexp.model_selection.auto import with_decay, with_hidden
+from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.fitting import Fit, Fitter
+from gaexp.networks.scaling import wanted_outputs
+from gaexp.objectives.metrics import row_losses
+from gaexp.objectives.table import TableObjective
+from gaexp.problems.folds import Folds
+from gaexp.problems.problem import Problem, Rows
+from gaexp.settings import NetworkSpec
+
+MOST_TRUTH_TABLE_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """What all candidates for one table share."""
+
+    problem: Problem  # with every row that the final fit may see, so that the scaling covers them
+    folds: Folds
+    spec: NetworkSpec
+    loss: str
+    penalty: Any
+    fitter: Fitter
+    seed: int
+    workers: int
+
+    @property
+    def tries_linear(self) -> bool:
+        """Whether a linear model is among the candidates."""
+        return self.spec.any_family and self.spec.hidden == "auto"
+
+    def sizes(self, automatic: tuple[int, ...]) -> list[list[int]]:
+        """The hidden layers to try: the user's, or else one of each of these sizes."""
+        hidden = self.spec.hidden
+        if hidden == "auto" and all(layer.units != "auto" for layer in self.spec.layers):
+            return [[]]  # no layer has a size to choose
+        return [[size] for size in automatic] if hidden == "auto" else [hidden]
+
+    def objective(self, spec: NetworkSpec, hidden: list[int]) -> TableObjective:
+        """The objective of such a network on all the folds' rows, without a chosen weight decay."""
+        spec, penalty = with_hidden(spec, hidden), with_decay(self.penalty, 0)
+        objective = TableObjective.of(self.problem, spec, self.loss, penalty, "float64")
+        return objective.but(rows=self.folds.rows)
+
+    def on_each_fold(self, fit: Callable[[Fitter, int, Rows], Fit]) -> list[Fit]:
+        """Call `fit(fitter, fold, its training rows)` for all folds, each with an equal budget."""
+        count = len(self.folds.parts)
+        self.fitter.spend(count)  # for the predictions by which they will be judged
+        rounds = -(-count // self.workers)
+        fitters = [
+            self.fitter.share(1 / count, (fold // self.workers + 1) / rounds, for_thread=True)
+            for fold in range(count)
+        ]
+        try:
+            with ThreadPoolExecutor(self.workers) as pool:
+                # Unlike pool.map, this cancels nothing, so what is spent never depends on timing.
+                started = [
+                    pool.submit(fit, fitters[fold], fold, rows)
+                    for fold, rows in enumerate(self.folds.training)
+                ]
+            return [each.result() for each in started]
+        finally:
+            self.fitter.spent += sum(fitter.spent for fitter in fitters)
+
+    def judge(
+        self, description: str, fits: list[Fit], fit_to_all_rows: Callable[[Fitter], Fit]
+    ) -> Candidate:
+        """The candidate that these fits, one for each fold, stand for."""
+        pairs = zip(fits, self.folds.parts, strict=True)
+        outputs = np.vstack([fit.model.outputs(self.folds.rows.x[part]) for fit, part in pairs])
+        losses = self.losses(self.loss, outputs, fits[0].objective.scales)
+        return Candidate(description, fits, fit_to_all_rows, outputs, losses)
+
+    def losses(self, loss: str, outputs: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
+        """Each held-out row's loss under these outputs, times the row's weight."""
+        rows = self.folds.held_out
+        losses = row_losses(loss, outputs, wanted_outputs(self.problem.targets, rows.y), scales)
+        return losses if rows.weights is None else losses * rows.weights
+
+
+class WholeTable(Folds):
+    """A single fold that trains on every row and is judged on every row."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.rows = self.held_out = problem.merged().train
+        self.parts, self.training = [np.arange(len(self.rows))], [self.rows]
+
+
+def folds_for(problem: Problem) -> Folds:
+    """The folds on which to judge candidates for this problem."""
+    return WholeTable(problem) if _is_truth_table(problem) else Folds(problem)
+
+
+def _is_truth_table(problem: Problem) -> bool:
+    """Whether the rows give the one answer to every case that there is.
+
+    No row is then left to generalise to, and a row that is held out cannot be inferred.
+    """
+    rows = problem.merged().train
+    cases = prod(len(column.labels) or 2 for column in problem.inputs)
+    if not cases <= min(len(rows), MOST_TRUTH_TABLE_ROWS) or len(problem.inputs) < 2:
+        return False
+    levels = [len(np.unique(cells)) for cells in rows.x.T]
+    return (
+        levels == [len(column.labels) or 2 for column in problem.inputs]
+        and len(np.unique(rows.x, axis=0)) == cases == len(np.unique(np.c_[rows.x, rows.y], axis=0))
+        and bool(problem.classes or np.isin(rows.y, (-1, 0, 1)).all())
+    )

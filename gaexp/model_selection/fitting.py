@@ -1,0 +1,169 @@
+"""The short fits that come before training proper, with an account of what they cost."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaexp.engine import clock
+from gaexp.genetics.crossover import Blend
+from gaexp.genetics.encoding import Real
+from gaexp.genetics.mutation import Gaussian
+from gaexp.genetics.selection import Tournament
+from gaexp.networks.model import Model
+from gaexp.objectives.table import TableObjective
+from gaexp.trainers.bp import Backprop
+from gaexp.trainers.driver import Driver
+from gaexp.trainers.hybrid import Hybrid
+from gaexp.trainers.progress import UNLIMITED
+from gaexp.trainers.trainer import Stop, Trainer
+
+# These fits have settings of their own, so that every trainer is given the same choice.
+MARQUARDT: dict[str, Any] = {
+    "optimizer": "lm",
+    "iterations": 100,
+    "patience": 5,
+    "jogs": 0,
+    "restarts": 0,
+    "start": "small",
+    "ridge": 0,
+}
+SHORT_GA: dict[str, Any] = {
+    "population": 64,
+    "generations": 30,
+    "elitism": 1,
+    "polish": 3,
+    "solve_output": "auto",
+    "encoding": Real(mean=0, std=1.2, exponent_scale=1, bounded=False),
+    "selection": Tournament(size=3),
+    "crossover": Blend(probability=0.7, alpha=0.3),
+    "mutation": Gaussian(rate=0.15, mean=0, std=0.7),
+}
+
+
+class Fit(NamedTuple):
+    """Weights, and the objective that they were fitted to."""
+
+    objective: TableObjective
+    weights: np.ndarray
+
+    @property
+    def model(self) -> Model:
+        """The network with these weights."""
+        return self.objective.model(self.weights)
+
+
+class OutOfBudget(Exception):
+    """The budget does not cover the next piece of work."""
+
+
+class _BoundedBackprop(Backprop):
+    descends_within_ranges = True
+
+
+class Fitter:
+    """Fits and scores networks within a budget, and counts the evaluations that this takes.
+
+    A fit that reaches the budget is cut short. Work that cannot even begin raises OutOfBudget.
+    """
+
+    def __init__(
+        self,
+        evaluations: int = UNLIMITED,
+        seconds: float = np.inf,
+        now: Callable[[], float] = clock.now,
+    ) -> None:
+        self.budget, self.spent = evaluations, 0
+        self.now, self.deadline = now, now() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        """The time until the deadline."""
+        return self.deadline - self.now()
+
+    def share(self, evaluations: float, seconds: float, for_thread: bool = False) -> "Fitter":
+        """A fitter with these shares of what is left. The caller adds its `spent` to this one's."""
+        left = self.budget - self.spent
+        return Fitter(
+            UNLIMITED if self.budget == UNLIMITED else int(evaluations * left),
+            seconds * self.seconds_left,
+            time.perf_counter if for_thread else self.now,  # each thread has its own engine.clock
+        )
+
+    def spend(self, evaluations: int) -> None:
+        """Count work that is about to be done."""
+        self._require(evaluations)
+        self.spent += evaluations
+
+    def _require(self, evaluations: int) -> None:
+        if self.spent + evaluations > self.budget or self.seconds_left <= 0:
+            raise OutOfBudget
+
+    def curve_fit(
+        self,
+        objective: TableObjective,
+        start: np.ndarray | None = None,
+        seed: tuple[int, ...] = (0,),
+        within_ranges: bool = False,
+        **changes: Any,
+    ) -> np.ndarray:
+        """Levenberg-Marquardt, from `start` or from small random weights."""
+        method = _BoundedBackprop if within_ranges else Backprop
+        return self._run(method(**MARQUARDT | changes), objective, seed, start)
+
+    def global_fit(self, objective: TableObjective, seed: tuple[int, ...]) -> np.ndarray:
+        """A short GA, and then Levenberg-Marquardt from its best few."""
+        return self._run(Hybrid(**MARQUARDT, **SHORT_GA), objective, seed, None)
+
+    def _run(
+        self,
+        trainer: Trainer,
+        objective: TableObjective,
+        seed: tuple[int, ...],
+        start: np.ndarray | None,
+    ) -> np.ndarray:
+        self._require(trainer.least_evaluations(objective))
+        seconds = max(self.seconds_left, 1e-9)
+        stop = Stop(
+            error=None,
+            stall=None,
+            evaluations=None if self.budget == UNLIMITED else self.budget - self.spent,
+            seconds=None if seconds == np.inf else seconds,
+        )
+        result = Driver(trainer.but(stop=stop), objective.in_float64, seed, start).run()
+        self.spent += int(result.metrics["evaluations"])
+        return result.weights
+
+    def scores(self, fit: Fit) -> np.ndarray:
+        """The fit's error with the penalty, its error without, and its normalised error."""
+        self.spend(1)
+        return fit.objective.scores(fit.weights)[:, 0]
+
+    def best_of(self, objective: TableObjective, weights: Sequence[np.ndarray]) -> np.ndarray:
+        """Whichever of these weights has the least error."""
+        self.spend(len(weights))
+        return weights[int(objective.errors(np.array(weights)).argmin())]
+
+    def misses(self, fit: Fit) -> np.ndarray:
+        """Outputs minus targets, as rows × outputs."""
+        self.spend(1)
+        with np.errstate(all="ignore"):
+            return fit.objective.outputs(fit.weights) - fit.objective.wanted
+
+    def covariance(self, fit: Fit) -> np.ndarray | None:
+        """C such that moving weight j by d, and the rest to suit, adds d² / C[j, j] scaled error.
+
+        It is None if the curvature is not finite.
+        """
+        objective, weights = fit
+        self.spend(1 + 2 * objective.output_count)
+        hessian = objective.differentiator().curvature(weights, lambda: self.seconds_left <= 0)
+        if hessian is None:
+            raise OutOfBudget
+        curvature = hessian / (2 * objective.error_unit)
+        if not np.isfinite(curvature).all():
+            return None
+        norms = np.sqrt(curvature.diagonal()) + 1e-100
+        scaled = curvature / norms / norms[:, None] + 1e-12 * np.eye(len(weights))
+        return np.linalg.inv(scaled) / norms / norms[:, None]

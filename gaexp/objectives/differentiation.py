@@ -1,0 +1,96 @@
+"""The gradient and the Gauss-Newton curvature of a network's error on a table."""
+
+from collections.abc import Callable
+
+import numpy as np
+from typing_extensions import override
+
+from gaexp.engine.forward import run
+from gaexp.engine.gradients import GradientBuffers, differentiate, fill_jacobian
+from gaexp.engine.tiles import aligned_zeros
+from gaexp.objectives.buffers import TableBuffers
+from gaexp.objectives.objective import Differentiator, Objective
+from gaexp.objectives.penalties import Adjacent
+
+JACOBIAN_CELLS = 500_000  # the Jacobian is built this much at a time
+FEWEST_TILES = 8  # of rows in each of those blocks
+FIRST = np.zeros(1, np.int64)
+
+
+class TableDifferentiator(Differentiator):
+    """Scratch arrays for computing gradients. Each thread needs its own."""
+
+    def __init__(self, objective: Objective, buffers: TableBuffers) -> None:
+        super().__init__(objective)
+        self.buffers, self.scorer, network = buffers, buffers.scorer(), buffers.network
+        free_of = np.full(len(network.table), -1)
+        free_of[network.places] = np.arange(network.free_count)
+        sums = aligned_zeros((network.free_count, self.scorer.folded.shape[1]), buffers.precision)
+        self.scratch = GradientBuffers(
+            self.scorer, free_of, sums, np.zeros_like(self.scorer.allowance)
+        )
+        if not (isinstance(buffers.penalty, Adjacent) or buffers.penalty_function):
+            self.slot = self.scratch  # so the optimiser's whole loop can run compiled
+
+    @override
+    def score(self, weights: np.ndarray, scores: np.ndarray) -> None:
+        self.buffers.score(self.scorer, weights[None], FIRST, scores)
+
+    @override
+    def _differentiate(self, weights: np.ndarray, gradient: np.ndarray, scores: np.ndarray) -> None:
+        buffers = self.buffers
+        with np.errstate(all="ignore"):
+            if isinstance(buffers.penalty, Adjacent):
+                self._set_adjacent_deltas(weights)
+            differentiate(self.scratch, weights, gradient, scores)
+            for j in range(len(weights) if buffers.penalty_function else 0):  # central differences
+                step = np.zeros_like(weights)
+                step[j] = np.finfo(buffers.precision).eps ** (1 / 3) * (1 + abs(weights[j]))
+                ahead = buffers.plugin_penalty(self.scorer, weights + step)
+                behind = buffers.plugin_penalty(self.scorer, weights - step)
+                gradient[j] += (ahead - behind) / (2 * step[j])
+        self.score(weights, scores)
+
+    def _set_adjacent_deltas(self, weights: np.ndarray) -> None:
+        """Half the adjacent penalty's derivative by each output, for the backward pass to add."""
+        scorer, rows = self.scorer, len(self.buffers.rows)
+        steps = np.diff(self.buffers.nodes(scorer, weights).astype(float))
+        closeness = 1 / (np.abs(steps) + scorer.epsilon)
+        by_step = -np.sign(steps) * closeness**2 * (closeness > scorer.allowance[:, 1:rows])
+        factor = scorer.adjacent / (2 * scorer.error_unit)
+        self.scratch.penalty_deltas[:, :rows] = -factor * np.diff(by_step, prepend=0, append=0)
+
+    @override
+    def curvature(
+        self, weights: np.ndarray, out_of_time: Callable[[], bool] | None = None
+    ) -> np.ndarray | None:
+        scorer, count = self.scorer, len(weights)
+        outputs, rows = scorer.residual_factors.shape
+        tile = scorer.deltas.shape[1]
+        block = max(FEWEST_TILES, JACOBIAN_CELLS // (count * outputs * tile)) * tile
+        total = np.zeros((count, count))
+        for first in range(0, rows, block):
+            if first and out_of_time and out_of_time():
+                return None
+            seeds = self._root_of_loss_curvature(weights, slice(first, first + block))
+            jacobian = np.zeros((count, outputs * seeds.shape[2]), seeds.dtype)
+            fill_jacobian(self.scratch, weights, first, seeds, jacobian)
+            total += jacobian @ jacobian.T
+        total *= 2 * scorer.error_unit
+        if len(scorer.decay):
+            total.flat[:: count + 1] += 2 * scorer.decay
+        return total
+
+    def _root_of_loss_curvature(self, weights: np.ndarray, rows: slice) -> np.ndarray:
+        """For each row, a matrix R such that RᵀR is half the loss's curvature by the outputs."""
+        factors = self.scorer.residual_factors[:, rows]
+        identity = np.eye(len(factors), dtype=factors.dtype)[:, :, None]
+        if not self.scorer.softmax:
+            return identity * factors
+        nodes = run(self.scorer.machine, weights, rows=rows)
+        if len(nodes) == 1:
+            return 0.5 / np.cosh(np.clip(nodes, -600, 600) / 2)[None] * np.sqrt(factors[0])
+        odds = np.exp(nodes - nodes.max(axis=0))
+        shares = odds / odds.sum(axis=0)
+        roots = np.sqrt(shares)[:, None] * (identity - shares)
+        return np.ascontiguousarray(roots * np.sqrt(factors[0]))

@@ -1,0 +1,253 @@
+"""The error of a network on a table's training rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from typing_extensions import override
+
+from gaexp import plugins
+from gaexp.engine.gradients import differentiate
+from gaexp.engine.scoring import OBJECTIVE
+from gaexp.errors import UserError
+from gaexp.networks.model import Model
+from gaexp.networks.network import Network
+from gaexp.networks.preparing import prepare
+from gaexp.networks.scaling import Scaling
+from gaexp.objectives import parallel
+from gaexp.objectives.buffers import TableBuffers
+from gaexp.objectives.differentiation import TableDifferentiator
+from gaexp.objectives.linear_outputs import solve_outputs
+from gaexp.objectives.objective import Objective
+from gaexp.problems.problem import Problem, Rows
+from gaexp.settings import NetworkSpec, Plugin
+from gaexp.units import has_gradient
+
+# In multiplications.
+WORK_PER_THREAD = 1e7  # less than this does not repay waking a thread
+WORK_PER_BATCH = 1e9  # a time limit is checked at least this often
+
+
+@dataclass(frozen=True, eq=False)
+class TableObjective(Objective):
+    """A network's loss on some rows of a problem, plus a penalty. Threads can share one."""
+
+    problem: Problem
+    rows: Rows
+    network: Network
+    scaling: Scaling
+    loss: str
+    penalty: Any
+    precision: str
+
+    @classmethod
+    def of(
+        cls, problem: Problem, spec: NetworkSpec, loss: str, penalty: Any, precision: str
+    ) -> "TableObjective":
+        """Build the network for the problem, and learn its scaling from the training rows."""
+        loss = loss_for(problem, loss)
+        network, scaling = prepare(spec, problem, loss)
+        return cls(problem, problem.train, network, scaling, loss, penalty, precision)
+
+    def but(self, **changes: Any) -> "TableObjective":
+        """A copy with these changes."""
+        return replace(self, **changes)
+
+    def model(self, weights: ArrayLike) -> Model:
+        """The network with these weights, ready to predict new rows."""
+        problem, softmax = self.problem, self.loss == "cross_entropy"
+        (vector,) = self._matrix_of(weights)
+        columns = problem.inputs, problem.targets
+        return Model(*columns, self.network, vector, self.scaling, softmax, problem.table_format)
+
+    @override
+    def errors(self, weights: ArrayLike) -> np.ndarray:
+        return self.scores(weights)[OBJECTIVE]
+
+    def scores(self, weights: ArrayLike) -> np.ndarray:
+        """For each row of weights, a column: error plus penalty, error, and normalised error."""
+        matrix = self._matrix_of(weights)
+        scores = np.empty((3, len(matrix)))
+        self.buffers.score(self.buffers.scorer(), matrix, np.arange(len(matrix)), scores)
+        return scores
+
+    def outputs(self, weights: ArrayLike) -> np.ndarray:
+        """The network's outputs on the rows, as rows × outputs in the targets' units."""
+        (vector,) = self._matrix_of(weights)
+        return self.buffers.outputs(self.buffers.scorer(), vector)
+
+    @override
+    def gradient(self, weights: ArrayLike) -> np.ndarray:
+        (vector,) = self._matrix_of(weights)
+        gradient = np.empty(self.size)
+        differentiate(self.differentiator().slot, vector, gradient, np.empty((3, 1)))
+        return gradient
+
+    def _matrix_of(self, weights: ArrayLike) -> np.ndarray:
+        """The kernels check no index, so weights from outside are checked here."""
+        matrix = np.array(weights, float, ndmin=2, order="C")
+        if matrix.shape[1:] != (self.size,):
+            raise UserError(
+                f"The network has {self.size} free weights, and these have the shape "
+                f"{np.shape(weights)}. Give one vector of that length, or a row for each."
+            )
+        return matrix
+
+    @cached_property
+    def buffers(self) -> TableBuffers:
+        """The rows and the network as the engine takes them."""
+        penalty = plugins.load(self.penalty) if isinstance(self.penalty, Plugin) else None
+        return TableBuffers(
+            self.problem.targets,
+            self.rows,
+            self.network,
+            self.scaling,
+            self.loss,
+            self.penalty,
+            penalty,
+            self.precision,
+        )
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """The outputs that would have no error, as rows × outputs."""
+        return self.buffers.wanted
+
+    @property
+    def scales(self) -> np.ndarray:
+        """The size of each output, in its target's units."""
+        return self.buffers.scales
+
+    @property
+    def error_unit(self) -> float:
+        """The factor from an error on scaled targets to the error in the targets' own units."""
+        return self.buffers.error_unit
+
+    @property
+    @override
+    def size(self) -> int:
+        return self.network.free_count
+
+    @property
+    @override
+    def why_no_gradient(self) -> str | None:
+        flat = [
+            each.activation for each in self.network.layers if not has_gradient(each.activation)
+        ]
+        return f"the {flat[0]} activation has none" if flat else None
+
+    @property
+    @override
+    def has_curvature(self) -> bool:
+        return True
+
+    @property
+    @override
+    def ranges(self) -> np.ndarray:
+        return self.network.ranges
+
+    @property
+    @override
+    def is_exponent(self) -> np.ndarray:
+        return self.network.is_exponent
+
+    @property
+    @override
+    def initial_spreads(self) -> np.ndarray:
+        network = self.network
+        fan_ins = np.array([layer.weights.shape[1] for layer in network.layers])
+        return np.where(network.is_exponent, 0.5, 1.0) / np.sqrt(fan_ins[network.positions[:, 0]])
+
+    @override
+    def weight_names(self) -> list[str]:
+        return self.network.weight_names()
+
+    @override
+    def searched_size(self, solve_output: bool | str) -> int:
+        last = self.network.layers[-1]
+        inner = self.size - int(np.isnan(last.weights).sum())
+        linear = last.kind == "sum" and last.activation == "linear"
+        solvable = linear and inner and self.loss != "cross_entropy"
+        if solve_output is True and not solvable:
+            raise UserError(
+                "solve_output=true needs hidden units, a linear summing output and a squared "
+                "or relative loss. Set it to false or auto."
+            )
+        return inner if solve_output and solvable else self.size
+
+    @override
+    def decay(self, strength: float) -> np.ndarray:
+        return self.buffers.decay(strength)
+
+    @property
+    @override
+    def error_of_range(self) -> float:
+        return float(self.error_unit * len(self.rows) * np.sum(self.buffers.spans**2))
+
+    @property
+    @override
+    def mean_factor(self) -> float:
+        return 1 / (self.error_unit * len(self.rows))
+
+    @property
+    @override
+    def output_count(self) -> int:
+        return self.network.outputs
+
+    @override
+    def scorer(
+        self, population: int, workers: int, solve: bool, out_of_time: Callable[[], bool] | None
+    ) -> Any:
+        buffers, in_python = self.buffers, isinstance(self.penalty, Plugin)
+        work = population * buffers.work
+        threads = max(1, min(workers, int(work / WORK_PER_THREAD)))
+        in_batches = out_of_time is not None and (in_python or solve or work > WORK_PER_BATCH)
+        if threads == 1 and not (solve or in_python or in_batches):
+            return buffers.scorer()  # so the trainer's whole loop can run compiled
+
+        def score(scorer: Any, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
+            if solve:
+                solve_outputs(buffers, scorer, weights, which)
+            buffers.score(scorer, weights, which, scores)
+
+        scorers = [partial(score, buffers.scorer()) for _ in range(threads)]
+        threaded = parallel.on_threads(scorers, buffers.individuals_at_once)
+        if out_of_time is None:
+            return threaded
+        most = min(WORK_PER_BATCH / buffers.work / (10 if solve else 1), 64 if in_python else 1e9)
+        together = threads * buffers.individuals_at_once
+        return parallel.until(out_of_time, threaded, together * max(1, int(most / together)))
+
+    @override
+    def differentiator(self, in_float64: bool = False) -> TableDifferentiator:
+        objective = self.in_float64 if in_float64 else self
+        return TableDifferentiator(objective, objective.buffers)
+
+    @property
+    def in_float64(self) -> "TableObjective":
+        """This objective, computed in float64."""
+        return self if self.precision == "float64" else self._float64_copy
+
+    @cached_property
+    def _float64_copy(self) -> "TableObjective":
+        return self.but(precision="float64")
+
+
+def loss_for(problem: Problem, loss: str) -> str:
+    """The loss with `auto` filled in. One that does not suit the problem is refused."""
+    if loss == "auto":
+        return "cross_entropy" if problem.classes else "squared"
+    if loss == "cross_entropy" and not problem.classes:
+        raise UserError(
+            "loss=cross_entropy is for classes, and the target is a number. Use loss=squared."
+        )
+    if loss == "relative" and (
+        problem.classes or not (problem.train.y.all() and problem.validation.y.all())
+    ):
+        raise UserError(
+            "loss=relative needs a numeric target that is never zero. Use loss=squared."
+        )
+    return loss
