@@ -14,6 +14,9 @@ from sample_models import law, saved
 from gaexp.cli import predict as command
 from gaexp.errors import UserError
 from gaexp.problems.table import load
+from gaexp.tables.description import Column
+from gaexp.tables.matching import encode
+from gaexp.tables.reading import read
 
 HEADERLESS = "6,2,3\n20,4,5\n7,7,1\n"  # the target comes first
 GERMAN = "a\tb\ty\n2\t1.013\t2.026\n3\t900\t2.700\n5\t1.100\t5.500\n"
@@ -88,6 +91,7 @@ def test_new_rows_are_read_as_the_training_table_was(predict, training, options,
         (GERMAN, {"decimal": "comma", "remembers": False}, "a\tb\n1.013\t2\n", "could mean 1013"),
         (PLAIN, {}, "a;b\n1.013;2\n", "could mean 1013"),
         (PLAIN, {"missing": -999}, ["a=-999", "b=2"], "No row could be predicted"),
+        (PLAIN, {}, "a,#\n#1,a\n#,a", "no column"),
         (SPECTRA, {"header": 1}, "400,415\n2,3\n", "row 1 does not name '410'"),
     ],
 )
@@ -130,6 +134,12 @@ def test_a_test_file_is_read_as_the_training_table_was(folder, training, options
     Path("train").write_text(training)
     Path("test").write_text(test)
     assert load("train", "y", test_path="test", **options).test.x.tolist() == x
+
+
+def test_the_decimal_option_is_advised_only_where_it_helps(folder):
+    Path("new").write_text('a\n"3,377.20"\n(6.7)\n2.5\n')
+    _, reasons = encode(read("new"), (Column("a"),))
+    assert ["problem.decimal" in reason for reason in reasons.values()] == [True, False]
 
 
 IDS = ["#1003", "#", "# 7", "#N/A", "W1", "17", "", "Total", "a, b", 'say "hi"', "two\nlines", "é"]

@@ -86,6 +86,6 @@ def test_rows_of_data_stay(tmp_path):
     for number, values in enumerate(ordinary_tables()):
         frame = pd.DataFrame(values).add_prefix("x")
         if number % 2:
-            frame["site"] = np.array(["north", "south", "west"])[3 * frame.index // len(frame)]
+            frame["site"] = np.array([*"abbbbbbbbbcccccccccd"])[20 * frame.index // len(frame)]
         frame.to_csv(tmp_path / "t.csv", index=False)
         assert len(without_summary_rows(read(str(tmp_path / "t.csv")))) == len(values), frame

@@ -83,7 +83,10 @@ def _header_hint(table: Table) -> str:
 
 def texts(table: Table, position: int) -> pa.ChunkedArray:
     """A column's cells without their padding, and null where they are missing."""
-    return cells.blank_out(table.columns[position], (*cells.MISSING, *table.missing))
+    if position not in table.trimmed:
+        marks = (*cells.MISSING, *table.missing)
+        table.trimmed[position] = cells.blank_out(table.columns[position], marks)
+    return table.trimmed[position]
 
 
 def numbers(table: Table, position: int) -> tuple[np.ndarray, np.ndarray]:
@@ -128,6 +131,8 @@ def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
             f"Correct it; or list it in problem.missing if it marks a gap; or {otherwise}."
             f"{_header_hint(table)}"
         )
+        if first == 0 and table.header:
+            cure += " If that row gives the units, put # before it."
     shown = word if cure == _RECALCULATE else repr(word[:60])
     others = f", the first of {words.sum()} such cells" if words.sum() > 1 else ""
     raise UserError(

@@ -35,7 +35,7 @@ class Shape:
         later = _later_half(self._without_likely_comments(rows)) or [[""]]
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         columns = list(zip(*(row for row in later if len(row) == self.width), strict=True))
-        self.used = [i for i, cells in enumerate(columns) if any(cells)]
+        self.used = [i for i, cells in enumerate(columns) if any(cells)] or [0]
         self.numeric = [i for i, cells in enumerate(columns) if _mostly_numbers(cells)]
 
     def _without_likely_comments(self, rows: Sample) -> Sample:

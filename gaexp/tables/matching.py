@@ -149,6 +149,6 @@ def _why_unusable(text: str, column: Column, table: Table) -> str:
         return f"'{column.name}' is a formula without a result; open the workbook and save it"
     if column.labels:
         return f"'{column.name}' is {text[:60]!r}, a label not seen in training"
-    if cells.is_number(text) and re.search(r"\d[.,' ]\d", text):
+    if re.fullmatch(rf"[+−-]?\d+([{cells.GROUP_MARKS}]\d+)+", text):
         return f"'{column.name}' is {text[:60]!r}, which needs problem.decimal=point or comma"
     return f"'{column.name}' is {text[:60]!r}, not a finite number"

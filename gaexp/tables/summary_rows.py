@@ -18,7 +18,8 @@ _MOST_ROWS = 12  # in one block of summary rows
 _MOST_COLUMNS = 20  # that are examined, of numbers and of text each
 _LONGEST_GROUP = 5000  # rows above a subtotal
 # The greatest chance of a coincidence that is accepted, with and without an unusual label.
-_CHANCE_IF_LABELLED, _CHANCE = 0.02, 1e-4
+_CHANCE_IF_LABELLED, _CHANCE = 0.005, 1e-4
+_CHANCE_IN_PAIRS = 0.1  # for each of two labelled rows, such as a minimum and a maximum
 _SUMMARY_WORD = r"(?i)((grand )?totals?|sum|mean|average):?"
 
 
@@ -70,7 +71,7 @@ class _Body:
         """The place of each column's last digit."""
         return np.min([_last_places(row) for row in self.values[self.rows[-20:]]], axis=0)
 
-    def is_labelled(self, row: int) -> bool:
+    def is_labelled(self, row: int, block: np.ndarray) -> bool:
         """Whether the row has a label, or lacks one, in a way that no row of data does."""
         nearest = self.rows[-200:]
         for column in self.table.columns[:_MOST_COLUMNS]:
@@ -80,6 +81,8 @@ class _Body:
             ordinary = not cells.is_word(text) and not text.endswith("%")
             if text in others or (ordinary and not all(map(cells.is_word, others - {""}))):
                 continue
+            if text and [each.strip() for each in column.take(block).to_pylist()].count(text) > 1:
+                continue  # The rows of a rare category share their label.
             if 2 * len(others) <= len(nearest) or _pattern(text) not in map(_pattern, others):
                 return True
         return False
@@ -98,7 +101,7 @@ class _Body:
         rounding = np.where(self._unit < 1, self._unit, 0) / np.sqrt(m.count)
         tolerance = _last_places(values) / 2 + 1e-12 * np.abs(values)
 
-        def chance(statistic: np.ndarray) -> float:
+        def chance(statistic: np.ndarray, rounding: np.ndarray | float = rounding) -> float:
             if not (np.abs(values - statistic) <= tolerance + rounding)[filled].all():
                 return 2
             return self._chance_of(values, tolerance + rounding, filled)
@@ -111,28 +114,33 @@ class _Body:
         beyond = summed & ((values < m.low) | (values > m.high))
         if 2 * beyond.sum() >= filled.sum() or (beyond.any() and (summed == filled).all()):
             strong = min(strong, self._chance_of(values, tolerance + rounding * m.count, beyond))
-        weak = min(strong, *map(chance, (m.low, m.high, m.count)))
-        if weak > 1 and self.is_labelled(row):
+        weak = min(strong, *(chance(exact, 0) for exact in (m.low, m.high, m.count)))
+        if weak > 1 and self.is_labelled(row, np.array([row])):
             weak = chance(np.ma.median(np.ma.masked_invalid(self.values[self.rows]), 0).filled(0))
         return strong, weak
 
     def _chance_of(self, values: np.ndarray, tolerance: np.ndarray, used: np.ndarray) -> float:
         m = self.moments
         near = np.abs(self.values[self.rows] - values) <= tolerance
-        if near[:, used].all(axis=1).any():
-            return max(near[:, used].all(axis=1).mean(), 2 * _CHANCE)  # It may be a repeated row.
+        if repeats := near[:, used].all(axis=1).mean():
+            return max(repeats, 2 * _CHANCE)  # Only a label tells it from a repeated row.
         span = np.maximum(m.high, values) - np.minimum(m.low, values)
         return float(np.clip(2 * tolerance / span, near.mean(axis=0), 1)[used].prod())
 
     def is_summarised_by(self, block: np.ndarray) -> bool:
         """Whether one of the rows is surely a summary, and none of them is an ordinary row."""
-        certain = False
+        certain = matched = False
         for row in block.tolist():
             strong, weak = self.chances(row)
             if weak > 1 and row == block[0]:
                 return False
-            if self.is_labelled(row):
-                certain |= weak <= _CHANCE_IF_LABELLED and len(self.rows) >= 3
+            if self.is_labelled(row, block):
+                # One row of data may tie for an extreme, but two with new labels hardly do.
+                likely = strong <= _CHANCE_IF_LABELLED or weak <= _CHANCE
+                certain |= len(self.rows) >= 3 and (
+                    likely or (matched and weak <= _CHANCE_IN_PAIRS)
+                )
+                matched |= weak <= _CHANCE_IN_PAIRS
             elif weak <= _CHANCE:
                 certain |= strong <= _CHANCE and len(self.rows) >= 5
             else:
@@ -166,7 +174,7 @@ def _numeric_columns(table: Table) -> np.ndarray:
 def _without_last_block(table: Table, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The rows without the longest block at their end that summarises the rest."""
     first = max(len(rows) - _MOST_ROWS, (len(rows) + 1) // 2)
-    moments = _Moments.of(values[rows[:first]])
+    moments = _Moments.of(values.T.take(rows[:first], axis=1).T)  # Whole columns sum faster.
     for end in range(first, len(rows)):
         if _Body(table, values, rows[:end], moments).is_summarised_by(rows[end:]):
             return rows[:end]

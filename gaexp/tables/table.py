@@ -36,7 +36,8 @@ class Table:
     separator: str | None = None
     encoding: str | None = None  # None for UTF-8
     header_option: int | None = None  # problem.header, if the user gave it
-    # By position, the columns that have been converted to numbers. A copy starts without any.
+    # By position, what columns.texts and columns.numbers have worked out. A copy starts empty.
+    trimmed: dict[int, pa.ChunkedArray] = field(default_factory=dict, init=False)
     converted: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
