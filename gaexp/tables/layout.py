@@ -31,6 +31,7 @@ class Shape:
     """What the body's rows are like, judged by the later ones: titles and headers come first."""
 
     def __init__(self, rows: Sample, separator: str | None = None) -> None:
+        """Measure these rows. The separator is None if they come from a workbook."""
         self._spaced = separator == " "
         later = _later_half(self._without_likely_comments(rows)) or [[""]]
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]

@@ -41,6 +41,7 @@ class Table:
     converted: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
+        """The number of rows below the header."""
         return len(self.row_numbers)
 
     @cached_property
