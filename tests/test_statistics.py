@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -192,6 +193,17 @@ def test_a_variant_that_never_measured_the_metric_is_not_beaten_on_it():
 def test_a_run_whose_error_overflowed_is_ranked_last():
     overflowed, fine = stored("a", mean_test_rmse=5), stored("b", mean_test_rmse=5, test_rmse=9)
     assert rank([overflowed, fine]).variants == [fine, overflowed]
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
+def test_rounding_noise_picks_no_winner(unit):
+    def between(*errors):
+        variants = [stored(str(e), test_rmse=e * unit, mean_test_rmse=unit) for e in errors]
+        return verdict(rank(variants))
+
+    assert "cannot tell" in between(0.284, 0.284 + 1e-12)
+    assert "cannot tell" in between(1e-16, 3e-16)
+    assert re.search(r"wins, with median test RMSE (0\.2841|2\.841)", between(0.2841, 0.2842))
 
 
 def test_a_win_by_accuracy_says_how_many_rows_it_rests_on():

@@ -80,13 +80,26 @@ def test_classes_are_ranked_by_accuracy_and_the_time_includes_model_selection(
     sweep = "problem=csv", "problem.target=y", f"problem.path={path}", "trainer=ga,hybrid"
     summary = ranking_in(cli("-m", *sweep, "generations=3").stdout)
     report.run([])
-    assert summary.partition("ranked by")[0] in capsys.readouterr().out
+    assert summary == ranking_in(capsys.readouterr().out)
     assert re.match(r" variant +runs +test accuracy +95% interval +test log loss", summary)
     assert "RMSE" not in summary and "always the commonest class" in summary
     for run in stored_runs(store):
         seconds = run.data.metrics["train_seconds"] + run.data.metrics["choice_seconds"]
         row = next(line for line in summary.splitlines() if run.data.tags["variant"] in line)
         assert float(row.split()[-1]) == pytest.approx(seconds, rel=0.06)
+
+
+def test_a_relative_loss_shows_the_percentage_error_and_the_notes_are_printed(store):
+    x = np.geomspace(1, 1000, 40)
+    y = [*(x**2 * np.resize([0.9, 1.1], 40))[:-1], ""]
+    command = *SMALL, f"problem.path={write_table('law.csv', x, y)}", "loss=relative", "resume=true"
+    (outcome,) = gaexp.run(*command, "network=product")
+    problem, summary = outcome.result.problem, cli(*command, "network=product").stdout
+    percent = 100 * np.abs(outcome.result.model.predict(problem.test.x) / problem.test.y - 1).mean()
+    assert re.search(rf"test RMSE .* test % error.*\n.*\n model .* {percent:.4g} *\n", summary)
+    assert f"{outcome.metrics['mean_test_percent_error']:,.0f}" in summary
+    assert problem.notes and all(note in summary for note in problem.notes)
+    assert f"tested on {len(problem.test)}" in summary and "already finished" in summary
 
 
 def test_the_summary_imports_neither_plots_nor_scipys_statistics():
@@ -150,6 +163,21 @@ def test_the_first_formats_history_gives_the_best_so_far(unit, penalties, kept):
     history = artifacts.load_history(json.dumps(document), "it", first_gradient_point=3)
     assert (Run(None, history).series("kept_error") / unit).tolist() == pytest.approx(kept)
     assert np.isnan(history["diversity"]).tolist() == [False, False, False, True]
+
+
+def test_the_second_formats_samples_open():
+    """They are of `problem=iris trainer=hybrid penalty=weight_decay generations=4`, cut short."""
+    history = artifacts.load_history((FIXTURES / "format-2/history.json").read_bytes(), "it")
+    np.testing.assert_allclose(history["best_objective"], 1 / history["best_fitness"] - 1)
+    assert (history["best_objective"] > history["best_error"]).all()
+    assert np.isfinite(history["diversity"]).nonzero()[0].tolist() == [0, 1, 2, 3]
+    found = artifacts.load_predictions((FIXTURES / "format-2/predictions.json").read_bytes(), "it")
+    expected, calculated = found["splits"]["test"]
+    right = sum(count for a, b, count in found["confusion"] if a == b)
+    assert (found["confusion"][:, 2].sum(), right) == (
+        len(expected),
+        (expected == calculated).sum(),
+    )
 
 
 def test_a_figure_says_when_a_penalty_lets_the_error_rise(store):

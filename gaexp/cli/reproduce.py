@@ -49,7 +49,7 @@ def run(arguments: list[str]) -> int:
     page, verdicts = reproduction(evidence, names, caveat.strip())
     for table in verdicts:
         rows = [[says, grade] for says, *_, grade in table.rows]
-        print_table(replace(table, header=["claim", "verdict"], rows=rows))
+        print_table(replace(table, header=["claim", "verdict"], rows=rows, text_columns=2))
         print()
     print(page.summary)
     carrier = evidence.comparisons[preset][0].runs[0].stored

@@ -8,6 +8,7 @@ import numpy as np
 from gaexp.config.variant import Variant
 from gaexp.errors import command, redacted
 from gaexp.exports.formula import as_text
+from gaexp.problems.problem import Problem
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import rank
 from gaexp.reports.score_tables import run_table
@@ -37,7 +38,7 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
     finished = [outcome for outcome in outcomes if not outcome.error]
     if len(outcomes) == len(finished) == 1:
         (run,) = finished
-        _print_run(run, store)
+        _print_run(variants[0].problem, run, store)
         print(f"\nRun {run.run_id}\nOpen it:  {command('ui', run.run_id, *store)}")
     elif finished:
         for digest in dict.fromkeys(each.data_digest for each in finished):
@@ -59,13 +60,13 @@ def _print_problem(outcomes: list[Outcome]) -> None:
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
 
 
-def _print_run(outcome: Outcome, store: list[str]) -> None:
+def _print_run(problem: Problem, outcome: Outcome, store: list[str]) -> None:
     metrics, result = outcome.metrics, outcome.result
     scores = Scores(outcome.variant, [metrics])
     print()
     print_table(run_table(scores))
-    if result:
-        _print_row_counts(result)
+    if "train_rows" in metrics:  # release 0.1.0 stored no counts
+        _print_row_counts(problem, int(metrics["train_rows"]), int(metrics["test_rows"]))
     if has_learnt_nothing(scores):
         print(f"\nThis model is no better than {trivial_prediction(scores)}.")
     for split in SPLITS:
@@ -83,11 +84,11 @@ def _print_run(outcome: Outcome, store: list[str]) -> None:
     )
 
 
-def _print_row_counts(result: Result) -> None:
-    train, test = result.problem.train, result.problem.test
-    is_few = 0 < len(test) < FEW_TEST_ROWS and test is not train
+def _print_row_counts(problem: Problem, train: int, test: int) -> None:
+    # A truth table is tested on all its rows, so there a few are enough.
+    is_few = 0 < test < FEW_TEST_ROWS and problem.test is not problem.train
     caution = " The test error is unreliable with so few rows." if is_few else ""
-    print(f"Trained on {len(train):,} rows, and tested on {len(test):,}.{caution}")
+    print(f"Trained on {train:,} rows, and tested on {test:,}.{caution}")
 
 
 def _sample_table(result: Result) -> Table:

@@ -14,6 +14,8 @@ from gaexp.reports.scores import Scores, default_metric, partial_of, split_of
 from gaexp.reports.statistics import Difference
 
 ALL_PAIRS_UP_TO = 30  # variants; with more, only the leader's pairs are tested
+DIGITS = 6  # values that agree to so many significant digits are tied
+EXACT_FIT = 1e-12  # RMSEs below this share of the target's spread are tied
 S = TypeVar("S", bound=Scores, covariant=True)
 
 
@@ -68,8 +70,11 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
         metric = default_metric(known)
     unranked = [each for each in variants if not each.has(metric)]
     ranked = [each for each in variants if each.has(metric)]
+    # An exact fit's RMSE is only rounding noise. The mean's RMSE gives the target's scale.
+    scale = ranked[0].metrics[0].get(f"mean_{metric}", 0) if metric.endswith("rmse") else 0
     keys: dict[Scores, np.ndarray] = {
-        each: each.measured(metric).sort_keys(metric) for each in ranked
+        each: _rounded(each.measured(metric).sort_keys(metric), EXACT_FIT * scale)
+        for each in ranked
     }
     every = np.concatenate(list(keys.values()))
     # If every run misses as many rows, the other rows decide, so their error is the one to show.
@@ -90,6 +95,12 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     ]
     differences = _differences({each: ranks[each.scores] for each in standings})
     return Ranking(metric, standings, differences, unranked)
+
+
+def _rounded(keys: np.ndarray, noise: float) -> np.ndarray:
+    """Make runs that found the same model tie, or their last digits would pick a winner."""
+    errors = np.where(np.abs(keys[:, 0]) < noise, 0, keys[:, 0])
+    return np.column_stack([[float(f"{each:.{DIGITS}g}") for each in errors], keys[:, 1:]])
 
 
 def _differences(ranks: dict[Standing, np.ndarray]) -> dict[tuple[Standing, Standing], Difference]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gaexp.reports import statistics
-from gaexp.reports.ranking import Ranking, Standing, known_metrics
+from gaexp.reports.ranking import DIGITS, Ranking, Standing, known_metrics
 from gaexp.reports.scores import Scores, default_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
 
@@ -48,7 +48,8 @@ def trivial_prediction(scores: Scores) -> str:
 def _outcome(ranking: Ranking) -> str:
     leader, *rest = ranking.standings
     name = _names([leader.scores])
-    median = f"median {metric_name(ranking.metric)} {number(leader.median)}"
+    metric = metric_name(ranking.metric)
+    median = f"median {metric} {number(leader.median)}"
     if not rest:
         return f"There is one variant, so nothing to compare: {name} has {median}."
     tests = {each.scores: ranking.differences[leader, each] for each in rest}
@@ -61,11 +62,18 @@ def _outcome(ranking: Ranking) -> str:
     second, p = rest[0], max(test.p for test in tests.values())
     runner_up = "the runner-up, " if rest[1:] else ""
     significance = f"p ≤ {p:.2g} against every other" if rest[1:] else f"p = {p:.2g}"
+    ours, theirs = _distinctly(leader.median, second.median)
     return (
-        f"{name} wins, with {median} against {number(second.median)} for {runner_up}"
+        f"{name} wins, with median {metric} {ours} against {theirs} for {runner_up}"
         f"{_names([second.scores])}. It is the better in {tests[second.scores].a12:.0%} of "
         f"their pairs of runs ({significance}).{_lead_in_rows(ranking)}"
     )
+
+
+def _distinctly(first: float, second: float) -> tuple[str, str]:
+    """Both numbers, with as many digits as it takes to see that they differ."""
+    texts = [(number(first, digits), number(second, digits)) for digits in range(3, DIGITS + 1)]
+    return next((pair for pair in texts if pair[0] != pair[1]), texts[0])
 
 
 def _lead_in_rows(ranking: Ranking) -> str:

@@ -25,12 +25,12 @@ def artifacts_of(result: Result) -> dict[str, bytes]:
     }
 
 
-def baselines_of(problem: Problem) -> dict[str, float]:
+def baselines_of(problem: Problem, loss: str) -> dict[str, float]:
     """Metrics such as `linear_test_rmse`, of baselines fitted to the problem's training rows."""
     features = tuple(learn_features(problem.inputs, problem.train, PLAIN_SCALING))
     return {
         f"{baseline}_{key}": value
-        for baseline, errors in baseline_errors(problem, features).items()
+        for baseline, errors in baseline_errors(problem, features, loss).items()
         for key, value in errors.items()
         if not key.endswith("_sse")
     }

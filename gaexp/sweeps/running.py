@@ -50,7 +50,7 @@ class _Loop:
         self.loggers: dict[Job, RunLogger] = {}
         self.snapshots: dict[Job, Snapshot] = {}
         self.next_checkpoint: dict[Job, float] = {}
-        self.baselines: dict[Variant, dict[str, float]] = {}
+        self.baselines: dict[tuple[Variant, str], dict[str, float]] = {}
 
     def run(
         self, on_end: Callable[[Job, Outcome], None], progress: Callable[[float], None]
@@ -141,9 +141,9 @@ class _Loop:
         if not complete:
             _mark_killed(logger)
             return None
-        if job.variant not in self.baselines:
-            self.baselines[job.variant] = baselines_of(result.problem)
-        metrics = result.metrics | self.baselines[job.variant]
+        if (key := (job.variant, result.loss)) not in self.baselines:
+            self.baselines[key] = baselines_of(result.problem, result.loss)
+        metrics = result.metrics | self.baselines[key]
         tags = {"stop_reason": result.stop_reason}
         tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}
         logger.end("FINISHED", metrics, tags)

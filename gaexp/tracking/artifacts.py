@@ -45,7 +45,7 @@ def load_history(
         files.check_stamp(document, "history", source)
         stored = document["series"]
         series = dict(zip(stored, np.array(list(stored.values()), float), strict=True))
-        if "best_objective" not in series:
+        if document["version"] == 1:
             series["best_objective"] = objective_of(series["best_fitness"], series["best_error"])
             if first_gradient_point is not None:
                 series["diversity"][first_gradient_point:] = np.nan
