@@ -75,6 +75,7 @@ def test_a_printed_command_names_the_store_without_its_credentials(monkeypatch):
     secret = "http://ada:s3cret@127.0.0.1:5000"
     assert flags() == []
     assert flags(secret) == ["--uri", "http://127.0.0.1:5000"]
+    assert flags("mysql://ada:[s3 cret]@127.0.0.1/runs") == ["--uri", "mysql://ada@127.0.0.1/runs"]
     monkeypatch.setenv("MLFLOW_TRACKING_URI", secret)
     assert flags() == []  # the variable supplies them
     assert flags("sqlite:///runs/mlflow.db")[0] == "--uri"

@@ -6,7 +6,6 @@ import os
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import platformdirs
 from mlflow.entities import Experiment
@@ -39,9 +38,7 @@ def user_id(location: Location) -> str:
     Without an account it is a prefix of every id of this login, so compare with `startswith`.
     A command that gaexp prints holds no credentials, and must still find the user's runs.
     """
-    account = (
-        None if location.database else urlsplit(location.uri).username or read_mlflow_creds()[0]
-    )
+    account = None if location.database else location.account or read_mlflow_creds()[0]
     return f"{_digest(login_name())}.{_digest(account) if account else ''}"
 
 

@@ -32,7 +32,8 @@ class Location:
         if uri := os.environ.get("MLFLOW_TRACKING_URI"):
             # The variable may have been set for this command alone, so a later command is told
             # the URI, unless it holds credentials that cannot be printed.
-            return replace(cls._parse(uri, folder), needs_flag=uri == redacted(uri))
+            location = cls._parse(uri, folder)
+            return replace(location, needs_flag=location.uri == location.public_uri)
         return replace(cls.sqlite(folder / RUNS / "mlflow.db"), needs_flag=False)
 
     @classmethod
@@ -83,9 +84,17 @@ class Location:
         return self.database is None and self.uri.startswith(DATABASES)
 
     @property
+    def account(self) -> str:
+        """The user name in a server's URI, if it has one."""
+        credentials = self.uri.partition("://")[2].rpartition("@")[0]
+        return "" if self.database else credentials.partition(":")[0]
+
+    @property
     def public_uri(self) -> str:
-        """The URI without its credentials."""
-        return self.uri if self.database else redacted(self.uri).replace("://***@", "://")
+        """The URI without its secrets. Only a database's user name stays, as it is no token."""
+        scheme, separator, rest = self.uri.partition("://")
+        user = f"{self.account}@" if self.is_database_server and self.account else ""
+        return scheme + separator + user + redacted(rest.rpartition("@")[2])
 
     def command(self, *arguments: object) -> str:
         """A gaexp command on this store that the user can paste, with --uri if it is needed."""

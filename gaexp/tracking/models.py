@@ -34,6 +34,7 @@ def open_model(
     store = Store(uri)
     run = store.last_completed_run() if as_start and name == "latest" else store.run(name)
     if name == "latest":
-        data = run.params.get("problem.path") or run.params.get("problem")
-        _log.info("Using run %s (%s, seed %s), trained on %s.", run.id, run.variant, run.seed, data)
+        data = run.params.get("problem.path") or run.params.get("problem", "")
+        source = "" if data in run.variant else f", trained on {data}"
+        _log.info("Using run %s (%s seed=%s%s).", run.id, run.variant, run.seed, source)
     return model_file.loads(store.artifact(run, MODEL), f"The model of run {run.id}", allow_code)

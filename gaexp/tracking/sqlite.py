@@ -36,11 +36,13 @@ def prepare(location: Location, database: Path, create: bool) -> None:
         with store_lock(location):
             if _is_empty(database):  # another process may have been quicker
                 _create(database)
-    elif (schema := _schema(location)) is Schema.ABSENT and not create:
-        raise StoreError(f"{location} is not an MLflow store. Name the right file with --uri.")
-    elif schema is not Schema.CURRENT:
-        with store_lock(location):
-            if _schema(location) is not Schema.CURRENT:
+    elif _scratch(database).exists() or _schema(location) is not Schema.CURRENT:
+        with store_lock(location):  # waits for a migration that is under way
+            shutil.rmtree(_scratch(database), ignore_errors=True)  # left by one that was killed
+            schema = _schema(location)
+            if schema is Schema.ABSENT and not create:
+                raise StoreError(f"{location} is not an MLflow store. Name another with --uri.")
+            if schema is not Schema.CURRENT:
                 _migrate_a_copy(database)
     # A store that cannot be written keeps its old paths. gaexp itself finds its artifacts anyway.
     with suppress(sqlite3.OperationalError), closing(_connect(database)) as connection, connection:
@@ -50,6 +52,10 @@ def prepare(location: Location, database: Path, create: bool) -> None:
 
 def _is_empty(database: Path) -> bool:
     return not (database.exists() and database.stat().st_size)
+
+
+def _scratch(database: Path) -> Path:
+    return database.with_name(f".{database.name}.migration")
 
 
 def _connect(database: Path) -> sqlite3.Connection:
@@ -75,9 +81,8 @@ def _create(database: Path) -> None:
 def _migrate_a_copy(database: Path) -> None:
     """Migrate a copy, keep the old file beside the store, and then swap the copy in."""
     _log.warning("Migrating a copy of %s to MLflow %s.", database, mlflow.__version__)
-    scratch = database.with_name(f".{database.name}.migration")
+    scratch = _scratch(database)
     old, new = scratch / "old.db", scratch / "new.db"
-    shutil.rmtree(scratch, ignore_errors=True)  # left by a migration that was killed
     scratch.mkdir()
     try:
         # Closing any handle on the file drops SQLite's locks, so `content` outlives `live`.
