@@ -39,3 +39,21 @@ def test_the_main_job_runs_from_an_install_without_writing_to_it(folder, source)
     )
     assert files_under(installed) == before
     assert [run.info.status for run in stored_runs(client())] == ["FINISHED"]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="the lowest versions have no wheels")
+def test_the_lowest_declared_versions_work_without_a_warning(folder):
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, "env"], check=True)
+    lowest = "--resolution", "lowest-direct", "-r", CHECKOUT / "pyproject.toml"
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", "env", *lowest], check=True)
+    awkward = folder / "50% a?b"
+    awkward.mkdir()
+    done = subprocess.run(
+        [folder / "env/bin/python", "-m", "gaexp", "problem=xor"],
+        cwd=awkward,
+        env=os.environ | {"PYTHONPATH": str(CHECKOUT)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+    assert [run.info.status for run in stored_runs(client(awkward))] == ["FINISHED"]

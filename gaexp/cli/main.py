@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from gaexp.errors import UserError, redacted, suggest
+from gaexp.sweeps.interrupts import stop_signals
 
 COMMANDS = {
     "predict": "apply a run or an exported model to a table",
@@ -44,7 +45,7 @@ def main() -> NoReturn:
 def _set_up_process() -> None:
     """These settings last as long as the process, so calls from Python do not make them."""
     # Every write is atomic, so outside training there is nothing to finish first.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, lambda number, _: leave(128 + number, "Interrupted."))
     # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
     gc.set_threshold(100_000, 20, 100)

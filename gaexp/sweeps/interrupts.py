@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-import psutil
-
 
 def stop_signals() -> list[signal.Signals]:
     """The signals that ask gaexp to stop. Under `nohup`, closing the terminal does not."""
@@ -55,6 +53,8 @@ class Interruption:
 
 def stop_children(number: int) -> None:
     """Send this signal to our child processes, and kill those that do not end promptly."""
+    import psutil  # not at start-up, which must be quick
+
     children = psutil.Process().children()
     for child in children:
         with suppress(psutil.NoSuchProcess):
