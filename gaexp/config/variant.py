@@ -88,7 +88,7 @@ class Variant:
         from gaexp.tracking.models import open_model
 
         # Only its weights are used, so none of its code is imported.
-        model = open_model(init.run, config.tracking.uri, allow_code=True)
+        model = open_model(init.run, config.tracking.uri, allow_code=True, as_start=True)
         objective = config.setup(self.problem).objective
         same_wiring = np.array_equal(model.network.table, objective.network.table, equal_nan=True)
         if not same_wiring or model.scaling != objective.scaling:

@@ -19,6 +19,7 @@ class Interrupted(KeyboardInterrupt):
     """A signal stopped a sweep, whose work has been saved."""
 
     def __init__(self, number: int, message: str) -> None:
+        """`number` is the signal's, and gives the exit code that shells expect."""
         super().__init__(message)
         self.exit_code = 128 + number
 
@@ -27,6 +28,7 @@ class Interruption:
     """While entered, the first signal is only noted. A second gets the usual handler."""
 
     def __init__(self) -> None:
+        """`signal` is 0 until one arrives, and then its number."""
         self.signal, self._at = 0, float("inf")
         self._usual: dict[int, Any] = {}
 
@@ -36,11 +38,13 @@ class Interruption:
         return time.monotonic() - self._at
 
     def __enter__(self) -> Self:
+        """Start noting signals. Python delivers them to the main thread only."""
         if threading.current_thread() is threading.main_thread():
             self._usual = {number: signal.signal(number, self._note) for number in stop_signals()}
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Put the usual handlers back."""
         for number, handler in self._usual.items():
             signal.signal(number, handler)
 

@@ -34,10 +34,7 @@ def new_sweep_name() -> str:
 
 
 class Sweep:
-    """Variants that are ready to be trained. Making one opens their store, or creates it.
-
-    The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
-    `folder` holds runs/, and is by default the current one; changing folder later moves nothing.
+    """Variants that are ready to be trained into one store, under one name.
 
     A launcher's job trains its part with `Sweep(variants, whole.name, whole.folder).train()`.
     """
@@ -45,6 +42,11 @@ class Sweep:
     def __init__(
         self, variants: list[Variant], name: str | None = None, folder: Path | None = None
     ) -> None:
+        """Open the variants' store, or create it.
+
+        The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
+        `folder` holds runs/. It is by default the current one, as that is now.
+        """
         tracking = variants[0].config.tracking
         self.variants = variants
         self.store = Store(tracking.uri, create=True, folder=folder)

@@ -37,9 +37,10 @@ def cores() -> int:
 
 
 class Workers:
-    """Threads that start at once, and train the jobs in order on `count` cores."""
+    """Threads that train jobs in order, and post their snapshots."""
 
     def __init__(self, jobs: list[Job], count: int) -> None:
+        """Start training at once, on `count` cores and with as many threads as memory allows."""
         memory = max((job.variant.memory for job in jobs), default=1)
         threads = max(1, min(count, len(jobs), limits.memory_available() // memory))
         self.cores_each, self.stopping = max(1, count // threads), threading.Event()

@@ -101,4 +101,5 @@ class Location:
         return command(*arguments, *(("--uri", self.public_uri) if self.needs_flag else ()))
 
     def __str__(self) -> str:
+        """The store as messages name it, without any secret."""
         return str(self.database or self.public_uri)

@@ -31,6 +31,7 @@ class RunLogger:
     """Logs one run for the writer (see locks.py) whose name is in the run's tags."""
 
     def __init__(self, store: Store, run: StoredRun, writer: str, is_new: bool) -> None:
+        """Use `create` or `take_over`, which make the run this writer's."""
         self.store, self.run, self._writer = store, run, writer
         self._confirmed_at = time.monotonic()
         # The number of points that the store has of each series. None until it has been asked.

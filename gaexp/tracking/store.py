@@ -28,15 +28,16 @@ _log = logging.getLogger(__name__)
 
 
 class Store:
-    """The runs that gaexp keeps in one MLflow store. Other tools' runs are never seen.
-
-    `uri` is by default MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db. A relative path
-    starts at `folder`, by default the current one. A missing store is made only with `create`.
-    """
+    """The runs that gaexp keeps in one MLflow store. Other tools' runs are never seen."""
 
     def __init__(
         self, uri: str | None = None, *, create: bool = False, folder: Path | None = None
     ) -> None:
+        """Open the store. A missing one is made only with `create`.
+
+        `uri` is by default MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db. A relative path
+        starts at `folder`, which by default is the current one.
+        """
         self.folder = (folder or Path.cwd()).resolve()
         self.location = location = Location.of(uri, self.folder)
         self._reported_damage: set[str] = set()
