@@ -24,6 +24,8 @@ MOST_WEIGHTS = 60
 # anything between the rows, so they are trusted only if they explain nearly all of it.
 UNEXPLAINED_BY_ONE, UNEXPLAINED_BY_SEVERAL = 0.1, 0.01
 ATTEMPTS = 4
+PROBES = 500
+SETTLED = 0.02  # fits that differ by less than this share of their values agree, whatever the noise
 
 
 def linear_law(cv: CrossValidation, spec: NetworkSpec) -> Iterator[Candidate]:
@@ -53,12 +55,39 @@ def power_laws(cv: CrossValidation) -> Iterator[Candidate]:
             fit = _search(cv, smooth)
             allowed = UNEXPLAINED_BY_ONE if hidden == [1] else UNEXPLAINED_BY_SEVERAL
             if _unexplained(cv.fitter, fit) < allowed:
-                yield _candidate(cv, "a power law", fit)
+                candidate = _candidate(cv, "a power law", fit)
+                if hidden == [1] or candidate.is_exact or _is_settled(cv, candidate):
+                    yield candidate
 
 
 def _unexplained(fitter: Fitter, fit: Fit) -> float:
+    """The share of the target's variance that the fit misses, or of its logarithm's."""
+    objective = fit.objective
+    variance = 1.0
     with np.errstate(all="ignore"):
-        return float(np.mean(residuals(fitter, fit) ** 2))
+        if objective.loss == "relative":
+            variance = np.log(np.abs(objective.wanted)).var(axis=0).clip(1e-300, 1)
+        return float(np.mean(residuals(fitter, fit) ** 2 / variance))
+
+
+def _is_settled(cv: CrossValidation, candidate: Candidate) -> bool:
+    """Whether the folds' fits agree on new combinations of the values that the inputs have.
+
+    Terms that cancel on the rows at hand, but not between them, differ from fold to fold.
+    """
+    cv.fitter.spend(1 + len(candidate.fits))
+    law, x = candidate.fit_to_all_rows(cv.fitter), cv.folds.rows.x
+    rng = np.random.default_rng(0)
+    probes = np.take_along_axis(x, rng.integers(len(x), size=(PROBES, x.shape[1])), axis=0)
+    values = law.model.outputs(probes)
+    floor = 0 if law.objective.loss == "relative" else law.objective.scales
+    with np.errstate(all="ignore"):
+        gaps = [
+            (fit.model.outputs(probes) - values) / np.maximum(abs(values), floor)
+            for fit in candidate.fits
+        ]
+        disagreement = np.mean(np.nan_to_num(gaps) ** 2)
+    return bool(disagreement <= max(candidate.loss, SETTLED**2))
 
 
 def has_one_sign(targets: np.ndarray) -> bool:
