@@ -85,7 +85,7 @@ class Setup:
                 "Starting weights need a fixed network. Set network=product or network=mlp, "
                 "network.hidden=[...] and penalty=none."
             )
-        if init.fit or (init.selected and self.selects_model):
+        if init.fit or (self.trainer.starts_from_selection and self.selects_model):
             start = np.zeros(objective.size)  # stands for weights that are yet to be fitted
         self.trainer.check(objective, start)
 
@@ -171,7 +171,8 @@ class Training:
 
     def _adopt(self, selection: ModelSelection) -> np.ndarray | None:
         """Go on with the chosen network, and give the weights to start from."""
-        model, continues = selection.chosen.model, self.setup.trainer.init.selected
+        continues = self.setup.trainer.starts_from_selection
+        model = selection.chosen.model if continues else selection.unpruned
         if continues or self.setup.always_uses_validation_rows:
             self.problem = self.problem.merged()
         self.objective = self.objective.but(
@@ -217,13 +218,17 @@ class Training:
             metrics |= {
                 "choice_evaluations": float(selection.evaluations),
                 "choice_seconds": selection.seconds,
+                "from_chosen_weights": float(self.setup.trainer.starts_from_selection),
                 "chosen_decay": selection.decay,
                 "chosen_relative_loss": float(selection.loss == "relative"),
             }
-            if self.setup.trainer.init.selected:
+            if self.setup.trainer.starts_from_selection:
                 metrics |= selection.validation_errors
             else:
-                notes = ("The trainer started from random weights on that network.", *notes)
+                notes = (
+                    "The trainer started from random weights, on that network unpruned.",
+                    *notes,
+                )
             notes = (*selection.notes, *notes)
         fields: dict[str, Any] = vars(found) | {"metrics": metrics, "notes": notes}
         return Result(**fields, model=model, problem=self.problem, loss=loss, selection=selection)

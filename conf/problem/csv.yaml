@@ -1,5 +1,5 @@
 # @package _global_
-# Your own table: delimited text or xlsx.
+# Your own table: delimited text, a workbook or Parquet.
 defaults:
   - override /network: auto
   - override /selection: tournament

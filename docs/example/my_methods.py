@@ -11,6 +11,13 @@ def cauchy(genes, rng, rate, scale):
     return genes + chosen * scale * rng.standard_cauchy(genes.shape)
 
 
+def self_adaptive(genes, rng, state, first_step):
+    """A mutation whose step size is inherited, and evolves with the genes."""
+    steps = state.get("step", np.full(len(genes), first_step))
+    state["step"] = steps * np.exp(rng.normal(size=len(genes)) / math.sqrt(genes.shape[1]))
+    return genes + state["step"][:, None] * rng.normal(size=genes.shape)
+
+
 def better_half(errors, rng):
     """A selection: every parent comes from the better half."""
     return rng.choice(np.argsort(errors)[: len(errors) // 2], len(errors))

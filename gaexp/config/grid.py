@@ -50,11 +50,10 @@ class Command:
 
     @property
     def implied(self) -> list[Override]:
-        """A trainer that is named or compared does not start from model selection's weights."""
+        """Ways of training that are compared all start from random weights."""
         keys = {each.key for each in self.overrides}
         swept = {each.key.partition(".")[0] for each in self.swept}
-        is_studied = "trainer" in keys or swept & METHOD_KEYS
-        is_implied = is_studied and not keys & {"init", "init.selected"}
+        is_implied = swept & METHOD_KEYS and not keys & {"init", "init.selected"}
         return [parse_override("init.selected=false")] if is_implied else []
 
 

@@ -117,7 +117,7 @@ class Variant:
         settings["trainer"] = {
             key: _dumped(value) for key, value in trainer if key not in handed_down
         }
-        starts_afresh = self.setup().selects_model and not trainer.init.selected
+        starts_afresh = self.setup().selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(
             exclude={"run"} if starts_afresh else {"run", "selected"}
         )

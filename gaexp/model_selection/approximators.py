@@ -44,7 +44,7 @@ def growing_networks(cv: CrossValidation, unit_name: str, spec: NetworkSpec) -> 
         setbacks = 0 if gained else setbacks + 1
         winners.append(tried[place])
     for winner in sorted(winners, key=lambda each: each.loss)[:2]:
-        if not winner.fits[0].objective.why_no_gradient:
+        if not winner.whole.why_no_gradient:
             yield _pruned(cv, winner)
 
 
@@ -74,7 +74,7 @@ def decay_path(
         objective = objective.but(penalty=with_decay(cv.penalty, decay))
         fits = cv.on_each_fold(partial(_fit_fold, cv, objective, fits))
         description = f"{name} with weight decay {decay:g}" if decay else name
-        candidate = cv.judge(description, fits, partial(_fit_all_rows, objective, fits))
+        candidate = cv.judge(description, objective, fits, partial(_fit_all_rows, objective, fits))
         if is_truth_table and (abs(candidate.outputs - objective.wanted) < TRUTH_TABLE_MISS).all():
             candidate = replace(candidate, is_exact=True)
         yield candidate
@@ -108,9 +108,10 @@ def _fit_all_rows(objective: TableObjective, fits: list[Fit], fitter: Fitter) ->
     return Fit(objective, fitter.curve_fit(objective, start))
 
 
-def _pruned(cv: CrossValidation, whole: Candidate) -> Candidate:
+def _pruned(cv: CrossValidation, candidate: Candidate) -> Candidate:
     return cv.judge(
-        f"what pruning left of {whole.description}",
-        cv.on_each_fold(lambda fitter, fold, _: prune(fitter, whole.fits[fold])),
-        lambda fitter: prune(fitter, whole.fit_to_all_rows(fitter)),
+        f"what pruning left of {candidate.description}",
+        candidate.whole,
+        cv.on_each_fold(lambda fitter, fold, _: prune(fitter, candidate.fits[fold])),
+        lambda fitter: prune(fitter, candidate.fit_to_all_rows(fitter)),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaexp.model_selection.fitting import Fit, Fitter
+from gaexp.objectives.table import TableObjective
 
 FEW_ROWS = 16  # below this, one candidate can halve the error of another by luck
 
@@ -15,6 +16,7 @@ class Candidate:
     """A network that has been fitted to each fold, and judged on the rows that each held out."""
 
     description: str
+    whole: TableObjective  # its network before any weight was pruned or snapped
     fits: list[Fit]  # one for each fold
     fit_to_all_rows: Callable[[Fitter], Fit]
     outputs: np.ndarray  # on the held-out rows

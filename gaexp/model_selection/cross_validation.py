@@ -73,13 +73,17 @@ class CrossValidation:
             self.fitter.spent += sum(fitter.spent for fitter in fitters)
 
     def judge(
-        self, description: str, fits: list[Fit], fit_to_all_rows: Callable[[Fitter], Fit]
+        self,
+        description: str,
+        whole: TableObjective,
+        fits: list[Fit],
+        fit_to_all_rows: Callable[[Fitter], Fit],
     ) -> Candidate:
         """The candidate that these fits, one for each fold, stand for."""
         pairs = zip(fits, self.folds.parts, strict=True)
         outputs = np.vstack([fit.model.outputs(self.folds.rows.x[part]) for fit, part in pairs])
-        losses = self.losses(self.loss, outputs, fits[0].objective.scales)
-        return Candidate(description, fits, fit_to_all_rows, outputs, losses)
+        losses = self.losses(self.loss, outputs, whole.scales)
+        return Candidate(description, whole, fits, fit_to_all_rows, outputs, losses)
 
     def losses(self, loss: str, outputs: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
         """Each held-out row's loss under these outputs, times the row's weight."""

@@ -135,5 +135,5 @@ def _candidate(cv: CrossValidation, description: str, found: Fit) -> Candidate:
         return Fit(objective, fitter.curve_fit(objective, values[kept]))
 
     exact = is_exact(cv.fitter, law)
-    candidate = cv.judge(description, cv.on_each_fold(fit_fold), lambda _: law)
+    candidate = cv.judge(description, whole, cv.on_each_fold(fit_fold), lambda _: law)
     return replace(candidate, is_law=True, is_exact=exact)

@@ -35,7 +35,7 @@ def law_with_relative_errors(
     if not laws:
         return None
     law, best = simplest_good(laws), min(others, key=lambda each: each.loss)
-    scales, targets = best.fits[0].objective.scales, cv.folds.held_out.y
+    scales, targets = best.whole.scales, cv.folds.held_out.y
     # With Gaussian noise, this is each model's negative log-likelihood for one value.
     relative = np.log(law.loss + 1e-300) / 2 + np.mean(np.log(np.abs(targets) / scales))
     constant = np.log(best.loss + 1e-300) / 2

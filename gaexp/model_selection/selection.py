@@ -42,6 +42,7 @@ class ModelSelection:
 
     candidates: list[Tried]
     chosen: Tried  # its model is fitted to the training and validation rows together
+    unpruned: Model  # the chosen network before any weight was pruned or snapped; all weights are 0
     loss: str
     decay: float
     validation_errors: dict[str, float]  # of the chosen candidate, over all folds
@@ -56,7 +57,11 @@ class ModelSelection:
             [*each[:-1], model_file.dumps(each.model)] for each in (self.chosen, *self.candidates)
         ]
         rest = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        document = rest | {"chosen": tried[0], "candidates": tried[1:]}
+        document = rest | {
+            "chosen": tried[0],
+            "candidates": tried[1:],
+            "unpruned": model_file.dumps(self.unpruned),
+        }
         return np.frombuffer(json.dumps(document).encode(), np.uint8)
 
     @classmethod
@@ -70,10 +75,11 @@ class ModelSelection:
             model, note, metrics = json.loads(saved["choice"].item())
             decay, seconds = metrics.pop("chosen_decay"), metrics.pop("choice_seconds")
             chosen = tried(note, np.nan, metrics.get("validation_rmse", np.nan), model)
-            return cls([], chosen, loss, decay, metrics, 0, seconds, (note,))
+            return cls([], chosen, chosen.model, loss, decay, metrics, 0, seconds, (note,))
         if "selection" not in saved:
             return None
         fields = json.loads(saved["selection"].tobytes())
+        fields["unpruned"] = model_file.loads(fields["unpruned"], allow_code=True)
         fields["candidates"] = [tried(*each) for each in fields["candidates"]]
         return cls(**fields | {"chosen": tried(*fields["chosen"]), "notes": tuple(fields["notes"])})
 
@@ -136,10 +142,11 @@ def select_model(
         if chosen and chosen.is_exact
         else ""
     )
-    penalty = fit.objective.penalty
+    penalty, whole = fit.objective.penalty, chosen.whole if chosen else fit.objective
     return ModelSelection(
         candidates=candidates,
         chosen=final._replace(model=fit.model),
+        unpruned=whole.model(np.zeros(whole.size)),
         loss=fit.objective.loss,
         decay=float(penalty.strength) if isinstance(penalty, WeightDecay) else 0.0,
         validation_errors=_validation_errors(cv, chosen) if chosen and held_out else {},
@@ -210,7 +217,7 @@ def _final_fit(cv: CrossValidation, fitter: Fitter, chosen: Candidate | None) ->
 
 
 def _validation_errors(cv: CrossValidation, candidate: Candidate) -> dict[str, float]:
-    loss = candidate.fits[0].objective.loss
+    loss = candidate.whole.loss
     return errors(cv.problem, "validation", cv.folds.held_out, candidate.outputs, loss)
 
 

@@ -19,7 +19,14 @@ MISSING_ROWS = (
 
 def verdict(ranking: Ranking) -> str:
     """Who wins, if anyone does, followed by whatever makes the comparison uneven."""
-    return " ".join([_outcome(ranking), *_missing_rows(ranking), *_unequal_work(ranking)])
+    return " ".join(
+        [
+            _outcome(ranking),
+            *_missing_rows(ranking),
+            *_unequal_work(ranking),
+            *_unequal_starts(ranking),
+        ]
+    )
 
 
 def remarks(ranking: Ranking) -> Iterator[str]:
@@ -116,6 +123,17 @@ def _unequal_work(ranking: Ranking) -> Iterator[str]:
         )
     if any(np.isinf(each.values("choice_evaluations")).any() for each in work):
         yield "The work may be unequal, as release 0.1.0 did not count that of model selection."
+
+
+def _unequal_starts(ranking: Ranking) -> Iterator[str]:
+    """Within one sweep all start alike, but a report can gather the runs of several commands."""
+    known = [each for each in ranking.variants if each.has("from_chosen_weights")]
+    ahead = [each for each in known if each.median("from_chosen_weights") == 1]
+    if 0 < len(ahead) < len(known):
+        yield (
+            f"This is no fair comparison of trainers: only {_names(ahead)} started from the "
+            "weights that model selection fitted. Sweep the trainers in one command."
+        )
 
 
 def _names(variants: Sequence[Scores], joiner: str = "and") -> str:

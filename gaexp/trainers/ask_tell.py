@@ -179,7 +179,7 @@ class AskTell(PopulationTrainer):
         if start is not None and "start" not in self._signature().parameters:
             raise UserError(
                 f"'{name}' cannot start from given weights. Give its constructor a parameter "
-                "`start`, or start from random weights with init.selected=false and no other init."
+                "`start`, or leave the init keys unset."
             )
 
     @override

@@ -22,6 +22,7 @@ DISTINCT = 0.01  # two individuals are alike if no weight differs by this share 
 class Hybrid(GA, Backprop):
     """The GA, and then gradient steps from its best few. It has the keys of both."""
 
+    continues_model_selection = True  # which is itself a GA followed by gradient steps
     kind: Literal["hybrid"] = "hybrid"  # type: ignore[assignment]
     polish: Annotated[int, Field(ge=1, le=limits.POPULATION)]
 

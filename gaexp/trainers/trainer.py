@@ -47,7 +47,7 @@ class Init(Defaulted):
     weights: list[float] | None
     run: str | None
     fit: bool
-    selected: bool
+    selected: bool | Literal["auto"]
     share: Annotated[float, Field(gt=0, le=1)]
     spread: Amount
 
@@ -123,6 +123,7 @@ class Trainer(Option):
     """
 
     group: ClassVar[str] = "trainer"
+    continues_model_selection: ClassVar[bool] = False  # what init.selected=auto means for it
     stop: Stop
     init: Init
 
@@ -156,6 +157,12 @@ class Trainer(Option):
     def unused_keys(self) -> set[str]:
         """The config keys among its fields that have no effect with these settings."""
         return set()
+
+    @property
+    def starts_from_selection(self) -> bool:
+        """Whether it refines the model that model selection fitted, or trains its shape anew."""
+        selected = self.init.selected
+        return self.continues_model_selection if selected == "auto" else selected
 
     @property
     def stays_within_ranges(self) -> bool:

@@ -1,0 +1,3 @@
+_target_: my_methods.self_adaptive
+genes: real
+first_step: 0.5

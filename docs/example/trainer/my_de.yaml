@@ -1,0 +1,3 @@
+_target_: my_trainers.DifferentialEvolution
+scale: 0.5
+crossover: 0.9

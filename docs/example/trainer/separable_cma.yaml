@@ -1,0 +1,2 @@
+_target_: my_trainers.SeparableCMA
+sigma: 0.5
