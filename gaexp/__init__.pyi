@@ -1,3 +1,4 @@
+from .api import formula as formula
 from .api import minimise as minimise
 from .api import mlp as mlp
 from .api import network as network

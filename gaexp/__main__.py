@@ -1,3 +1,5 @@
+"""`python -m gaexp`, which is the same as the `gaexp` command."""
+
 from gaexp.cli.main import main
 
 if __name__ == "__main__":

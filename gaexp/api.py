@@ -9,6 +9,8 @@ from typing_extensions import override
 from gaexp import shipped
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError, suggest
+from gaexp.exports.formula import as_text
+from gaexp.networks.model import Model
 from gaexp.objectives.objective import Objective
 from gaexp.objectives.penalties import AnyPenalty
 from gaexp.objectives.table import TableObjective
@@ -103,6 +105,11 @@ def minimise(
     if not driver.has_finite_error:
         raise UserError("No weights had a finite error. Check the objective, or start nearer 0.")
     return result
+
+
+def formula(model: Model) -> str:
+    """The model as a formula in its table's names and units, as `gaexp formula` prints it."""
+    return as_text(model)
 
 
 def _setup(problem: Problem, network: NetworkSpec, trainer: Trainer, given: _Keywords) -> Setup:

@@ -12,11 +12,13 @@ from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from gaexp.errors import UserError
 from gaexp.settings import Plugin
 
-_running_digests: dict[str, str] = {}  # by module, the digest of the source that it was run from
+# By module, the digest of the source that it was run from.
+_running_digests = WeakKeyDictionary[ModuleType, str]()
 
 
 @contextmanager
@@ -91,14 +93,14 @@ def refresh(plugin: Plugin) -> list[str]:
         for name, path in _with_imports(module.__name__, Path(str(module.__file__)), {}).items():
             source = path.read_bytes()
             digest = hashlib.sha256(source).hexdigest()
-            if name in sys.modules and name != "__main__" and not _is_installed(path):
-                edited = edited or _is_stale(name, path, digest)
-                if edited:  # what imports an edited module holds its old names, so it runs again
-                    _run_again(sys.modules[name], source, path)
-                    _running_digests[name] = digest
-            digests.append(
-                _running_digests.setdefault(name, digest) if name in sys.modules else digest
-            )
+            if imported := sys.modules.get(name):
+                if name != "__main__" and not _is_installed(path):
+                    edited = edited or _is_stale(imported, path, digest)
+                    if edited:  # what imports an edited module holds its old names, so it runs too
+                        _run_again(imported, source, path)
+                        _running_digests[imported] = digest
+                digest = _running_digests.setdefault(imported, digest)
+            digests.append(digest)
     return digests
 
 
@@ -127,13 +129,13 @@ def _is_installed(path: Path) -> bool:
     )
 
 
-def _is_stale(name: str, path: Path, digest: str) -> bool:
-    if name in _running_digests:
-        return _running_digests[name] != digest
+def _is_stale(module: ModuleType, path: Path, digest: str) -> bool:
+    if module in _running_digests:
+        return _running_digests[module] != digest
     import psutil
 
     # The user may have imported it themselves, at any time since the process began.
-    return path.stat().st_mtime > psutil.Process().create_time()
+    return path.stat().st_mtime > psutil.Process().create_time() - 1  # which is rounded
 
 
 def _run_again(module: ModuleType, source: bytes, path: Path) -> None:

@@ -79,7 +79,7 @@ def test_a_fixed_key_applies_where_it_exists_and_is_refused_if_nowhere():
     _, gradient = sweep("trainer=ga,bp trainer.optimizer=lm")
     assert gradient.config.trainer.optimizer == "lm"
     for line in ("trainer.optimizer=lm", "trainer.optimizer=lm,gd", "+trainer.optimiser=lm"):
-        with pytest.raises(UserError, match="no key 'trainer.optimi"):
+        with pytest.raises(UserError, match=r"no key 'trainer.optimi"):
             sweep(f"trainer=ga,cmaes {line}")
 
 

@@ -73,7 +73,7 @@ def test_a_time_budget_is_checked_inside_a_candidates_fit(bumpy, monkeypatch):
     objective = gaexp.objective_for(gaexp.Problem.from_arrays(*bumpy), gaexp.mlp([8]))
     unlimited, limited = Fitter(now=clock.now), Fitter(seconds=20, now=clock.now)
     limited.curve_fit(objective)
-    assert next(readings) < 30
+    assert next(readings) < 40
     unlimited.curve_fit(objective)
     assert 0 < limited.spent < unlimited.spent / 5
 

@@ -202,7 +202,8 @@ def test_a_function_that_is_defined_again_in_a_notebook_is_a_new_run(store, fold
     (folder / "mutation/mine.yaml").write_text("_target_: __main__.mine")
     script = """
 import gaexp
-def run(): return gaexp.run("problem=xor", "mutation=mine", "resume=true", config_dir=".")[0].skipped
+def run():
+    return gaexp.run("problem=xor", "mutation=mine", "resume=true", config_dir=".")[0].skipped
 def mine(genes, rng): return genes + 1
 print(run(), run())
 def mine(genes, rng): return genes + 2

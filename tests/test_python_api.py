@@ -24,7 +24,8 @@ import gaexp
 problem = gaexp.Problem.from_arrays([1, 2, 3, 4, 5], [1, 4, 9, 16, 25])
 gaexp.train(problem, gaexp.mlp([6]), gaexp.GA(population=50, generations=3), seed=0)
 added = {name for name in os.environ.keys() - before[0].keys() if not name.startswith("KMP_")}
-print({"hydra", "mlflow"} & set(sys.modules), added, (sys.path, sys.getswitchinterval()) == before[1:])
+same = (sys.path, sys.getswitchinterval()) == before[1:]
+print({"hydra", "mlflow"} & set(sys.modules), added, same)
 """
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set() set() True\n"
     assert not list(folder.iterdir())
@@ -119,7 +120,7 @@ def test_an_objective_need_not_be_a_table(trainer):
 
 
 def test_gradient_trainers_refuse_an_objective_without_one():
-    with pytest.raises(UserError, match="Bowl has none. Use trainer=ga"):
+    with pytest.raises(UserError, match=r"Bowl has none. Use trainer=ga"):
         gaexp.minimise(Bowl(), gaexp.Backprop())
     with pytest.raises(UserError, match="optimizer=adam"):
         gaexp.minimise(SmoothBowl(), gaexp.Hybrid())

@@ -28,11 +28,12 @@ def _draw(flags: Namespace) -> int:
     from gaexp.reports.figures import style
     from gaexp.reports.figures.surfaces import surfaces
     from gaexp.reports.page import folder_beside
-    from gaexp.reports.publishing import default_path
+    from gaexp.reports.publishing import check_output, default_path
     from gaexp.reports.rebuilding import rebuild
     from gaexp.reports.wording import number
     from gaexp.tracking.store import Store
 
+    check_output(flags.output, flags.force)
     store = Store(flags.uri)
     runs = [store.run(name) for name in (flags.run, flags.other) if name]
     solutions = [rebuild(store, each, flags.allow_code) for each in runs]

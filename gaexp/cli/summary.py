@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from gaexp.config.variant import Variant
-from gaexp.errors import command, redacted
 from gaexp.exports.formula import as_text
+from gaexp.networks.model import Model
 from gaexp.problems.problem import Problem
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import rank
@@ -17,10 +17,9 @@ from gaexp.reports.terminal import print_ranking, print_table
 from gaexp.reports.verdicts import MISSING_ROWS, has_learnt_nothing, trivial_prediction
 from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
-from gaexp.tracking.location import RUNS, Location
+from gaexp.tracking.location import Location
 from gaexp.tracking.upgrading import SPLITS
 from gaexp.trainers.result import STOP_REASONS
-from gaexp.training import Result
 
 SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10
@@ -29,22 +28,18 @@ LONGEST_FORMULA = 1000
 
 def summarise(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
     """Print the notes on the data, then one run's model or a sweep's ranking, and any failures."""
-    problems = [each.problem for each in variants]
-    problems += [each.result.problem for each in outcomes if each.result]
-    for note in dict.fromkeys(note for problem in problems for note in problem.notes):
+    for note in dict.fromkeys(note for variant in variants for note in variant.problem.notes):
         print(note)
-    is_default_store = location == Location.sqlite(RUNS / "mlflow.db")
-    store = [] if is_default_store else ["--uri", redacted(location.uri)]
     finished = [outcome for outcome in outcomes if not outcome.error]
     if len(outcomes) == len(finished) == 1:
         (run,) = finished
-        _print_run(variants[0].problem, run, store)
-        print(f"\nRun {run.run_id}\nOpen it:  {command('ui', run.run_id, *store)}")
+        _print_run(variants[0].problem, run, location)
+        print(f"\nRun {run.run_id}\nOpen it:  {location.command('ui', run.run_id)}")
     elif finished:
         for digest in dict.fromkeys(each.data_digest for each in finished):
             _print_problem([each for each in finished if each.data_digest == digest])
         print(f"\nSweep {finished[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
-        print(f"Who wins:  {command('report', *store)}\nOpen them: {command('ui', *store)}")
+        print(f"Who wins:  {location.command('report')}\nOpen them: {location.command('ui')}")
     _print_failures(outcomes)
 
 
@@ -60,8 +55,8 @@ def _print_problem(outcomes: list[Outcome]) -> None:
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
 
 
-def _print_run(problem: Problem, outcome: Outcome, store: list[str]) -> None:
-    metrics, result = outcome.metrics, outcome.result
+def _print_run(problem: Problem, outcome: Outcome, location: Location) -> None:
+    metrics, model = outcome.metrics, outcome.model
     scores = Scores(outcome.variant, [metrics])
     print()
     print_table(run_table(scores))
@@ -72,12 +67,13 @@ def _print_run(problem: Problem, outcome: Outcome, store: list[str]) -> None:
     for split in SPLITS:
         if count := int(metrics.get(f"{split}_unpredictable", 0)):
             print(f"\n{counted(count, f'{split} row')} cannot be predicted. {MISSING_ROWS}")
-    if result:
+    if model:
         print()
-        print_table(_sample_table(result))
-        _print_model(result, command("formula", outcome.run_id, *store))
-    else:
-        print("\nThis run had already finished, so it was skipped.")
+        print_table(_sample_table(problem, model))
+        notes = outcome.result.notes if outcome.result else ()
+        _print_model(model, notes, location.command("formula", outcome.run_id))
+    if outcome.skipped:
+        print("This run had already finished, so it was skipped.")
     print(
         f"Stopped after {metrics['evaluations']:,.0f} evaluations and {scores.seconds:.3g} s: "
         f"{STOP_REASONS[outcome.stop_reason]}."
@@ -91,8 +87,7 @@ def _print_row_counts(problem: Problem, train: int, test: int) -> None:
     print(f"Trained on {train:,} rows, and tested on {test:,}.{caution}")
 
 
-def _sample_table(result: Result) -> Table:
-    problem = result.problem
+def _sample_table(problem: Problem, model: Model) -> Table:
     name, rows = ("test", problem.test) if len(problem.test) else ("training", problem.train)
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, SAMPLE_ROWS).astype(int))]
 
@@ -104,17 +99,17 @@ def _sample_table(result: Result) -> Table:
         return ", ".join(f"{each:.5g}" for each in values)
 
     targets = ", ".join(column.name for column in problem.targets)
-    pairs = zip(rows.y, result.model.predict(rows.x), strict=True)
+    pairs = zip(rows.y, model.predict(rows.x), strict=True)
     cells = [[targets, text(expected), text(calculated)] for expected, calculated in pairs]
     return Table("", [f"some {name} rows", "expected", "calculated"], cells)
 
 
-def _print_model(result: Result, formula_command: str) -> None:
-    network, formula = result.model.network, as_text(result.model)
+def _print_model(model: Model, notes: tuple[str, ...], formula_command: str) -> None:
+    network, formula = model.network, as_text(model)
     if len(formula) > LONGEST_FORMULA:
         formula = f"The formula is long. To see it:  {formula_command}"
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
-    print("", formula, "", *result.notes, size, sep="\n")
+    print("", formula, "", *notes, size, sep="\n")
 
 
 def _print_failures(outcomes: list[Outcome]) -> None:

@@ -69,16 +69,15 @@ def _train(hydra: Any, flags: Any) -> int:
 def _complete(hydra: Any, overrides: list[str]) -> int:
     import sys
 
-    from gaexp.errors import UserError
+    from gaexp.errors import UserError, command
 
+    install = command("-sc", "install=bash")
     if len(overrides) != 1 or overrides[0].partition("=")[::2] not in [
         (verb, shell)
         for verb in ("install", "uninstall", "query")
         for shell in ("bash", "zsh", "fish")
     ]:
-        raise UserError(
-            'For tab completion, run: eval "$(gaexp -sc install=bash)" (or zsh, or fish).'
-        )
+        raise UserError(f'For tab completion, run: eval "$({install})" (or zsh, or fish).')
     sys.argv[0] = "gaexp"  # Hydra completes the command of this name
     hydra.complete(overrides)
     return 0

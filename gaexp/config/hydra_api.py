@@ -23,11 +23,10 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from gaexp import limits
-from gaexp.errors import UserError, suggest
+from gaexp.errors import UserError, command, suggest
 from gaexp.settings import UnknownKey
 from gaexp.shipped import CONF, GROUPS, register_resolvers
 
-EXTRAS = "joblib, slurm and optuna, as in: pip install '.[joblib]'"
 _parser = cache(OverridesParser.create)
 
 
@@ -177,7 +176,11 @@ def _explained(error: Exception) -> UserError:
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         if group.startswith("hydra") and option not in (error.options or ()):
-            return UserError(f"Hydra has no {group}={option}. Its plugins are the extras {EXTRAS}.")
+            install = command("install", ".[joblib]", module="pip")
+            return UserError(
+                f"Hydra has no {group}={option}. Its plugins come with gaexp's extras joblib, "
+                f"slurm and optuna. In the checkout, run for instance: {install}"
+            )
         return UserError(f"There is no {group}={option}. {suggest(option, error.options or ())}")
     unknown = re.match(r"Could not override '([^']+)'", text)
     if unknown and unknown[1] not in GROUPS and not unknown[1].startswith("hydra/"):

@@ -112,8 +112,9 @@ def _simple_values(objective: TableObjective, j: int, weight: float) -> list[tup
 
 
 def _within_noise(before: np.ndarray, after: np.ndarray, had: int, has: int) -> bool:
-    """Schwarz's criterion, with the noise also measured in the rows where the fit has changed."""
+    """Whether the rise in error is within the noise, also that of the rows that have changed."""
     n, change = before.size, (after - before) ** 2
     noise = max(np.mean(before**2), np.sum(before**2 * change) / (change.sum() + 1e-300))
-    allowed = (had - has) * max(np.log(n) + 2, 4) * noise * n / max(n - had, 1)
+    # Several weights are tried, so each must be well beyond chance: 3 standard errors in 100 rows.
+    allowed = (had - has) * max(2 * np.log(n), 4) * noise * n / max(n - had, 1)
     return bool(np.sum(after**2) - np.sum(before**2) <= allowed)

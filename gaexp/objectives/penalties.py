@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter
 
-from gaexp.settings import Amount, Option, Plugin, Positive, one_of
+from gaexp.settings import Amount, Option, Plugin, Positive, default_values, one_of
 
 
 class _Penalty(Option):
@@ -32,7 +32,14 @@ class WeightDecay(_Penalty):
     strength: Amount | Literal["auto"]
 
 
-AnyPenalty = Annotated[Any, one_of(NoPenalty, Adjacent, WeightDecay, Plugin)]
+def _by_name(value: Any) -> Any:
+    """In Python, any file in conf/penalty/ can be named, though `auto` is no kind of its own."""
+    return default_values("penalty", value)["penalty"] if isinstance(value, str) else value
+
+
+AnyPenalty = Annotated[
+    Any, one_of(NoPenalty, Adjacent, WeightDecay, Plugin), BeforeValidator(_by_name)
+]
 
 
 def penalty_named(name: str) -> Any:
