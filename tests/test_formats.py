@@ -16,6 +16,7 @@ from gaexp.training import Training
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
 MADE_BY = "problem=cmos", "population=6", "generations=8", "network.exponent_range=2"
+HYBRID = "trainer=hybrid trainer.iterations=4"
 READERS = {
     "model.json": lambda path: model_file.loads(path.read_bytes()),
     "history.json": lambda path: artifacts.load_history(path.read_bytes(), "it"),
@@ -47,6 +48,30 @@ def test_a_stored_checkpoint_continues_to_the_stored_history():
     np.testing.assert_allclose(
         training.result().series("best_error"), stored("history.json")["best_error"]
     )
+
+
+@pytest.mark.parametrize(
+    ("file", "line"),
+    [
+        ("format-1/checkpoint-bp.npz", "trainer=bp"),
+        ("format-1/checkpoint-cmaes.npz", "trainer=cmaes"),
+        ("format-1/checkpoint-hybrid.npz", HYBRID),
+        ("format-1/checkpoint-hybrid-before-handover.npz", HYBRID),
+        ("format-1/checkpoint-selection.npz", f"{HYBRID} penalty=auto"),
+        ("format-2/checkpoint-selection.npz", f"{HYBRID} penalty=auto"),
+    ],
+)
+def test_every_trainers_stored_checkpoint_continues_to_the_undisturbed_result(file, line):
+    small = "problem.rows=20", "network.hidden=[2]", "population=6", "generations=8"
+    setup = plan("problem=continuous_xor", *small, *line.split())
+    training = Training(setup, 0, saved=checkpoints.read(FIRST.parent / file))
+    next(steps := training.steps())
+    assert training.points > 1
+    list(steps)
+    resumed, straight = training.result(), setup.train()
+    for name in ("best_objective", "mean_error", "diversity"):
+        np.testing.assert_allclose(resumed.series(name), straight.series(name))
+    np.testing.assert_allclose(resumed.weights, straight.weights, rtol=1e-6)
 
 
 @pytest.mark.parametrize("name", READERS)
