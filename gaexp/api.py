@@ -39,7 +39,7 @@ class _Keywords(Defaulted):
     penalty: AnyPenalty
     precision: Precision
     seed: Count
-    workers: PositiveCount = 1
+    workers: PositiveCount
 
     @classmethod
     @override
@@ -56,6 +56,10 @@ def network(option: str = "mlp", /, **keys: Any) -> NetworkSpec:
     for key in keys.keys() - known:
         raise UserError(f"network={option} has no key '{key}'. {suggest(key, known)}")
     layers = {"layers": keys.pop("layers")} if "layers" in keys else {}
+    for key in (key for key, value in keys.items() if callable(value)):
+        raise UserError(
+            f"Give {key} by its name, or your own as {{'_target_': 'module.function'}}."
+        )
     values = shipped.defaults("network", option, network=as_plain_data(keys))
     return NetworkSpec(**values["network"] | layers)
 
@@ -109,6 +113,7 @@ def minimise(
 
 def formula(model: Model) -> str:
     """The model as a formula in its table's names and units, as `gaexp formula` prints it."""
+    _require(model, Model, "result.model")
     return as_text(model)
 
 
@@ -116,7 +121,15 @@ def _setup(problem: Problem, network: NetworkSpec, trainer: Trainer, given: _Key
     _require(problem, Problem, "gaexp.Problem.from_arrays(x, y)")
     _require(network, NetworkSpec, "gaexp.mlp([6])")
     _require(trainer, Trainer, "gaexp.GA(), or gaexp.AskTell(optimiser=YourClass)")
-    return Setup(problem, network, trainer, given.loss, given.penalty, given.precision)
+    return Setup(
+        problem,
+        network,
+        trainer,
+        given.loss,
+        given.penalty,
+        given.precision,
+        getattr(trainer, "ridge", 0.0),
+    )
 
 
 def _require(value: object, kind: type, example: str) -> None:

@@ -79,6 +79,8 @@ class _Estimator(BaseEstimator):
             "generations": self.generations,
             "problem.validation_fraction": self.validation_fraction,
         }
+        for key in {"problem.group", "problem.order", "problem.weight"} & set(self.config or ()):
+            raise UserError(f"'{key}' names a file's column. Give fit() groups or sample_weight.")
         given = {key: value for key, value in given.items() if value is not None}
         return _config_of(tuple(line_for(*each) for each in ((self.config or {}) | given).items()))
 

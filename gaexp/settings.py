@@ -20,6 +20,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from typing_extensions import override
 
 from gaexp import limits, shipped
 from gaexp.errors import UserError, suggest
@@ -68,11 +69,16 @@ class _Explaining(ModelMetaclass):
     """Makes a constructor raise one UserError where pydantic would raise its list of faults."""
 
     def __call__(cls, *arguments: Any, **keys: Any) -> Any:
-        keys = as_plain_data(keys)
+        fields = getattr(cls, "model_fields", {})
+        keys = {key: as_plain_data(each) if key in fields else each for key, each in keys.items()}
         try:
-            return super().__call__(*arguments, **keys)
+            made = super().__call__(*arguments, **keys)
         except ValidationError as error:
-            raise explain(error, keys, getattr(cls, "model_fields", ())) from None
+            nested = flatten(default_values()) if "stop" in fields else {}
+            known = [*fields, *(key for key in nested if key.partition(".")[0] in fields)]
+            raise explain(error, keys, known) from None
+        made.remember(keys)
+        return made
 
 
 class Section(BaseModel, metaclass=_Explaining):
@@ -85,6 +91,9 @@ class Section(BaseModel, metaclass=_Explaining):
     def but(self, **changes: Any) -> Self:
         """A copy with these changes, validated like any new settings."""
         return type(self)(**dict(self) | changes)
+
+    def remember(self, keys: dict[str, Any]) -> None:
+        """Take note of the keys that the constructor was given, as opposed to defaults."""
 
 
 class Defaulted(Section):
@@ -142,6 +151,16 @@ class Plugin(Section):
     genes: Literal["real", "bits"] | None = None  # what an operator needs, if it cares
     _code: Any = PrivateAttr(None)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_kind(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "_target_" in given and given.get("kind", "own") != "own":
+            raise ValueError(
+                f"The key `kind` names a built-in option, so it cannot be passed to "
+                f"'{given['_target_']}'. Remove it, or give that parameter another name."
+            )
+        return given
+
     @classmethod
     def of(cls, code: Any, **keys: Any) -> "Plugin":
         """A plug-in made from the function or class itself, which need not be importable."""
@@ -180,6 +199,15 @@ def one_of(*options: type[Section], **by_kind: type[Section]) -> GetPydanticSche
     for option in rest:
         union |= option
     return _validated_as(Annotated[union, Discriminator(kind_of), BeforeValidator(as_option)])
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested values by their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        is_nested = isinstance(value, dict)
+        flat |= flatten(value, f"{prefix}{key}.") if is_nested else {f"{prefix}{key}": value}
+    return flat
 
 
 def as_plain_data(value: Any) -> Any:
@@ -256,3 +284,13 @@ class NetworkSpec(Section):
     powers: Literal["positive", "signed", "none"]
     standard_logs: bool
     any_family: bool = False
+
+    @override
+    def but(self, **changes: Any) -> Self:
+        stale = [key for key in changes if key == "hidden" or key not in type(self).model_fields]
+        if stale and "layers" not in changes:
+            raise UserError(
+                f"The layers are already made, so a new '{stale[0]}' would change nothing. Make "
+                "another network, with gaexp.mlp or gaexp.network."
+            )
+        return super().but(**changes)

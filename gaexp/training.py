@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gaexp import limits
+from gaexp.engine import clock
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
@@ -77,7 +78,7 @@ class Setup:
         objective, init, start = self.objective, self.trainer.init, self.start
         limits.require_at_most(len(objective.rows), limits.ROWS, "rows", "Train on a sample.")
         limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
-        _ = objective.buffers.program  # loads any plug-ins
+        objective.load_plugins()
         if init.run is not None:
             raise UserError("In Python, give a stored model as Init(weights=model.weights).")
         if start is not None and self.selects_model:
@@ -119,6 +120,7 @@ class Training:
         self.problem, self.objective = setup.problem, setup.objective
         self.selection: ModelSelection | None = None
         self.driver: Driver | None = None
+        self.fit_seconds = 0.0  # of the curve fit that init.fit asks for
 
     def steps(self) -> Iterator[None]:
         """Train, pausing often."""
@@ -138,6 +140,7 @@ class Training:
             )
             fitter.spent = self.selection.evaluations
             start = self._adopt(self.selection)
+        began = clock.now()
         if trainer.init.fit:
             with suppress(OutOfBudget):
                 start = fitter.curve_fit(
@@ -147,7 +150,8 @@ class Training:
                     iterations=10,
                     ridge=setup.fit_ridge,
                 )
-        seconds = self.selection.seconds if self.selection else 0.0
+        self.fit_seconds = clock.now() - began
+        seconds = self.fit_seconds + (self.selection.seconds if self.selection else 0.0)
         driver = Driver(
             trainer, self.objective, (self.seed,), start, self.workers, fitter.spent, seconds
         )
@@ -210,6 +214,7 @@ class Training:
         found, selection, loss = self.driver.result(), self.selection, self.objective.loss
         model, notes = self.objective.model(found.weights), found.notes
         metrics = found.metrics | {
+            "train_seconds": found.metrics["train_seconds"] + self.fit_seconds,
             "train_rows": float(len(self.problem.train)),
             "test_rows": float(len(self.problem.test)),
         }

@@ -81,6 +81,10 @@ def test_a_fixed_key_applies_where_it_exists_and_is_refused_if_nowhere():
     for line in ("trainer.optimizer=lm", "trainer.optimizer=lm,gd", "+trainer.optimiser=lm"):
         with pytest.raises(UserError, match=r"no key 'trainer.optimi"):
             sweep(f"trainer=ga,cmaes {line}")
+    with pytest.raises(UserError, match=r"Did you mean 'trainer\.optimizer'"):
+        sweep("trainer=ga,bp trainer.optimiser=adam,lm")
+    with pytest.raises(UserError, match="no effect on any variant"):
+        sweep("trainer=bp mutation.rate=0.1,0.2")
 
 
 # Each key's values, and the trainers whose runs it changes.

@@ -4,6 +4,7 @@ import importlib
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import kill_and_resume
@@ -88,6 +89,38 @@ def test_a_trainer_is_told_the_objectives_errors_and_held_to_the_budget():
     assert result.metrics["train_sse"] == pytest.approx(min(errors.min() for _, errors in told))
 
 
+def test_a_shrinking_population_uses_the_whole_budget():
+    trainer = gaexp.AskTell(
+        optimiser=RandomSearch, population=60, growth=-50, stop={"evaluations": 70}
+    )
+    assert gaexp.train(WAVE, NETWORK, trainer.but(generations=2)).metrics["evaluations"] == 70
+
+
+@pytest.mark.parametrize("key", ["population", "kind"])
+def test_a_trainers_key_never_shadows_one_of_gaexps(folder, key):
+    (folder / "trainer").mkdir()
+    (folder / "trainer/mine.yaml").write_text(f"_target_: test_plugins.RandomSearch\n{key}: 7")
+    with pytest.raises(UserError, match=f"key .{key}. "):
+        plan("trainer=mine", config_dir=folder)
+
+
+class Cooling:
+    def __init__(self):
+        self.step = 1.0
+
+    def __call__(self, genes, rng):
+        self.step *= 0.8
+        return genes + self.step * rng.normal(size=genes.shape)
+
+
+def test_an_operators_attributes_are_resumed(monkeypatch):
+    setup = replace(plan("problem=xor"), trainer=gaexp.GA(mutation=Cooling, generations=9))
+    assert (
+        resumed_at_every_step(setup, monkeypatch).history.tobytes()
+        == setup.train().history.tobytes()
+    )
+
+
 class Unseeded(RandomSearch):
     def ask(self):
         return np.random.default_rng().normal(size=(self.count, self.size))
@@ -95,7 +128,7 @@ class Unseeded(RandomSearch):
 
 def test_a_trainer_that_ignores_its_generator_is_not_resumed_wrongly(monkeypatch):
     setup = plan("problem=xor")
-    setup = type(setup)(**vars(setup) | {"trainer": gaexp.AskTell(optimiser=Unseeded)})
+    setup = replace(setup, trainer=gaexp.AskTell(optimiser=Unseeded))
     with pytest.raises(UserError, match="Draw every random number from `rng`"):
         resumed_at_every_step(setup, monkeypatch)
 

@@ -57,6 +57,11 @@ def test_it_has_the_defaults_and_the_results_of_the_command_line(line, trainer):
     assert result.history.tobytes() == setup.train(3).history.tobytes()
 
 
+def test_a_changed_copy_has_the_defaults_that_suit_the_change():
+    changes = {"encoding": "gray", "stop": gaexp.Stop(evaluations=6000)}
+    assert dict(gaexp.GA(elitism=2).but(**changes)) == dict(gaexp.GA(elitism=2, **changes))
+
+
 def test_a_budget_lifts_the_default_limit_here_too():
     trainer = gaexp.GA(population=10, stop=gaexp.Stop(evaluations=6000))
     assert len(gaexp.train(PROBLEM, gaexp.mlp([2]), trainer).history) == 600
@@ -73,6 +78,9 @@ def test_a_budget_lifts_the_default_limit_here_too():
         (lambda: gaexp.GA(generations=None), "nothing would end the run"),
         (lambda: gaexp.mlp([6], activaton="relu"), "Did you mean 'activation'"),
         (lambda: gaexp.mlp([6], activation="gelu"), "'tanh'"),
+        (lambda: gaexp.mlp([3]).but(hidden=[8]), "Make another network"),
+        (lambda: gaexp.mlp(activation=np.sin), "_target_"),
+        (lambda: gaexp.GA(stop={"evaluation": 5}), "Did you mean 'stop.evaluations'"),
         (lambda: gaexp.network("prodcut"), "Did you mean 'product'"),
         (lambda: gaexp.train(PROBLEM, gaexp.mlp(), seed=-1), "seed=-1"),
         (lambda: gaexp.train(X, gaexp.mlp()), "Problem.from_arrays"),

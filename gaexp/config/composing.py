@@ -8,7 +8,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gaexp.config.hydra_api import Hydra, Override
 from gaexp.errors import UserError, redacted, suggest
-from gaexp.settings import NetworkSpec, UnknownKey
+from gaexp.settings import NetworkSpec, UnknownKey, flatten
 from gaexp.shipped import GROUPS
 
 if TYPE_CHECKING:
@@ -97,15 +97,6 @@ def _resolved(config: DictConfig, *only: str) -> dict[str, Any]:
         raise UserError(
             f"Cannot resolve '{error.full_key}': {str(error).splitlines()[0]}."
         ) from None
-
-
-def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested values by their dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        is_nested = isinstance(value, dict)
-        flat |= flatten(value, f"{prefix}{key}.") if is_nested else {f"{prefix}{key}": value}
-    return flat
 
 
 def _no_such_key(config: Any, key: str) -> str:

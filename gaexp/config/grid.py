@@ -9,20 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from gaexp import limits, plugins
-from gaexp.config.composing import Composed, Composer, flatten
+from gaexp.config.composing import Composed, Composer
 from gaexp.config.hydra_api import Hydra, Override, hydra_with, parse_override
 from gaexp.config.overrides import parse
 from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
-from gaexp.settings import UnknownKey
+from gaexp.settings import UnknownKey, flatten
 
 UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")  # in labels, unless swept
 LONGEST_LABEL = 200
-# Sweeping these compares ways of training, which could not differ from a start that is converged.
-METHOD_KEYS = {
-    *("trainer", "population", "generations", "elitism", "solve_output", "ridge", "suggested"),
-    *("encoding", "selection", "crossover", "mutation"),
-}
 
 
 @dataclass(frozen=True)
@@ -51,10 +46,13 @@ class Command:
     @property
     def implied(self) -> list[Override]:
         """Ways of training that are compared all start from random weights."""
-        keys = {each.key for each in self.overrides}
-        swept = {each.key.partition(".")[0] for each in self.swept}
-        is_implied = swept & METHOD_KEYS and not keys & {"init", "init.selected"}
-        return [parse_override("init.selected=false")] if is_implied else []
+        if not self.swept or {"init", "init.selected"} & {each.key for each in self.overrides}:
+            return []
+        from gaexp.config.schema import TRAINER_KEYS  # it imports Numba
+
+        methods = {"trainer", "suggested", *TRAINER_KEYS} - {"stop", "init"}
+        compares = any(each.key.partition(".")[0] in methods for each in self.swept)
+        return [parse_override("init.selected=false")] if compares else []
 
 
 def read_command(hydra: Hydra, arguments: list[str], sweeping: bool) -> Command:
@@ -105,7 +103,8 @@ def variants(hydra: Hydra, command: Command) -> list[Variant]:
         refusals.append(refused)
     for key, refusal in refusals[0].items():
         if all(key in each for each in refusals):
-            raise refusal
+            found_near = (each[key] for each in refusals if "Did you mean" in str(each[key]))
+            raise next(found_near, refusal)
     found = []
     for (composed, applied), *twins in alike.values():
         # A key whose values all gave this same config says nothing about it.
@@ -123,7 +122,7 @@ def compose_point(
 ) -> tuple[Composed, list[Override], dict[str, UnknownKey]]:
     """Compose one point of the grid, without the keys that its options lack or do not use.
 
-    It gives the config, the point's overrides that apply to it, and the keys that it lacks.
+    It gives the config, the point's overrides that apply to it, and the refusal of each other key.
     """
     fixed, applied, refused = command.fixed + command.implied, list(point), {}
     while True:
@@ -137,6 +136,13 @@ def compose_point(
             dropped = {each.key for each in applied if not composed.config.uses(each.key)}
             if not dropped:
                 return composed, applied, refused
+            for key in dropped:
+                refused[key] = UnknownKey(
+                    key,
+                    f"'{key}' has no effect on any variant of this sweep, such as that with "
+                    f"trainer={composed.choices.get('trainer')}. Leave it out, or add a "
+                    "trainer that uses it.",
+                )
         fixed, applied = ([e for e in part if e.key not in dropped] for part in (fixed, applied))
 
 

@@ -24,6 +24,7 @@ from gaexp.settings import (
     kind_of,
     one_of,
 )
+from gaexp.trainers.ask_tell import AskTell
 from gaexp.trainers.catalogue import TRAINERS
 from gaexp.trainers.trainer import Generations, Init, Population, SolveOutput, Stop
 from gaexp.training import Setup
@@ -72,7 +73,12 @@ class Config(Section):
         trainer = TRAINERS.get(kind_of(section) or "")
         if not (trainer and isinstance(section, dict)):
             return section
-        return {key: info.data[key] for key in trainer.model_fields if key in info.data} | section
+        shared = {key: info.data[key] for key in trainer.model_fields if key in info.data}
+        if trainer is AskTell:
+            return shared | {"kind": "own", "optimiser": section}
+        for key in shared.keys() & section.keys():
+            raise ValueError(f"'{key}' is a top-level key. Set it there, and not under `trainer`.")
+        return shared | section
 
     def setup(self, problem: Problem) -> Setup:
         """The training that this config describes, on its problem's rows."""

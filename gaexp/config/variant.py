@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from gaexp import plugins
-from gaexp.config.composing import flatten
 from gaexp.config.overrides import escaped
 from gaexp.errors import UserError
-from gaexp.settings import Plugin, Section
+from gaexp.settings import Plugin, Section, flatten
 
 if TYPE_CHECKING:  # these import NumPy and Numba, which a typo in a command need not wait for
     from gaexp.config.schema import Config
@@ -109,14 +108,7 @@ class Variant:
         values = {key: value for key, value in config if key not in NOT_IN_DIGEST}
         code = [each for plugin in _plugins_in(config) for each in plugins.refresh(plugin)]
         settings = {key: _dumped(value) for key, value in values.items()}
-        handed_down = {
-            key
-            for key, value in config.trainer
-            if key == "init" or (key in values and value == values[key])
-        }
-        settings["trainer"] = {
-            key: _dumped(value) for key, value in trainer if key not in handed_down
-        }
+        settings["trainer"] = {key: _dumped(value) for key, value in trainer if key not in values}
         starts_afresh = self.setup().selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(
             exclude={"run"} if starts_afresh else {"run", "selected"}

@@ -11,6 +11,7 @@ from gaexp.errors import UserError
 from gaexp.settings import Plugin
 
 EXTRAS = ("generation", "parent_errors", "state")
+NUMERIC = (int, float, np.number, np.ndarray)
 
 
 class Lineage:
@@ -27,16 +28,31 @@ class Lineage:
         self.state = {name: rows[parents] for name, rows in self.state.items()}
 
 
-class _Operator:
+class PluginOperator:
     """A user's function, called with the extras that its signature names."""
 
     def __init__(self, plugin: Plugin, lineage: Lineage, first_row: int) -> None:
         self.function, self.name = plugins.load(plugin), plugin.import_path
+        self.instance = inspect.unwrap(self.function)
         self.lineage, self.first_row = lineage, first_row
         after_rng = list(inspect.signature(self.function).parameters)[2:]
         self.extras = set(after_rng) & set(EXTRAS) - set(plugin.model_extra or ())
 
+    def attributes(self) -> dict[str, np.ndarray]:
+        """For a checkpoint, the numbers and arrays that a class's instance has as attributes."""
+        values = getattr(self.instance, "__dict__", {}).items()
+        arrays = {name: np.asarray(each) for name, each in values if isinstance(each, NUMERIC)}
+        return {name: array for name, array in arrays.items() if array.dtype.kind in "biuf"}
+
+    def set_attributes(self, saved: dict[str, np.ndarray]) -> None:
+        """Give the instance the attributes that have changed since it was made."""
+        present, instance = self.attributes(), self.instance
+        for name, array in saved.items():
+            if name not in present or not np.array_equal(array, present[name]):
+                setattr(instance, name, array if array.ndim else array.item())
+
     def call(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Call the function, and keep what it has put in `state`."""
         lineage, rows = self.lineage, slice(self.first_row, None)
         state = {name: each[rows].copy() for name, each in lineage.state.items()}
         offered: dict[str, Any] = {
@@ -65,7 +81,7 @@ class _Operator:
         self.lineage.state[name] = np.concatenate([elite, rows])
 
 
-class PluginSelection(_Operator):
+class PluginSelection(PluginOperator):
     """Wraps `function(errors, rng)`, which gives one parent's index for each individual."""
 
     def __init__(self, plugin: Plugin, lineage: Lineage) -> None:
@@ -84,7 +100,7 @@ class PluginSelection(_Operator):
         parents[:] = np.roll(chosen, self.lineage.elitism)
 
 
-class PluginVariation(_Operator):
+class PluginVariation(PluginOperator):
     """Wraps `function(genes, rng)`, a crossover or a mutation, which gives the new genes."""
 
     def __init__(self, plugin: Plugin, lineage: Lineage, bits: int) -> None:

@@ -27,7 +27,7 @@ from gaexp.settings import LayerSpec, NetworkSpec
 SEARCH_SHARE = 0.8  # of the budget; the rest is for fitting the chosen candidate to all rows
 
 
-class Tried(NamedTuple):
+class CandidateSummary(NamedTuple):
     """A candidate as model selection reports it."""
 
     description: str
@@ -40,8 +40,8 @@ class Tried(NamedTuple):
 class ModelSelection:
     """Every candidate, the chosen one, and what it cost to choose."""
 
-    candidates: list[Tried]
-    chosen: Tried  # its model is fitted to the training and validation rows together
+    candidates: list[CandidateSummary]
+    chosen: CandidateSummary  # its model is fitted to the training and validation rows together
     unpruned: Model  # the chosen network before any weight was pruned or snapped; all weights are 0
     loss: str
     decay: float
@@ -68,8 +68,10 @@ class ModelSelection:
     def restored(cls, saved: dict[str, np.ndarray], loss: str) -> "ModelSelection | None":
         """The selection in a checkpoint, if any. `loss` is for format 1, which stored none."""
 
-        def tried(description: str, size: float, rmse: float, model: str) -> Tried:
-            return Tried(description, size, rmse, model_file.loads(model, allow_code=True))
+        def tried(description: str, size: float, rmse: float, model: str) -> CandidateSummary:
+            return CandidateSummary(
+                description, size, rmse, model_file.loads(model, allow_code=True)
+            )
 
         if "choice" in saved:  # format 1 had only the chosen model
             model, note, metrics = json.loads(saved["choice"].item())
@@ -132,7 +134,9 @@ def select_model(
     final = (
         _reported(cv, chosen)
         if chosen
-        else Tried("the simplest network", fit.objective.network.weight_count, np.nan, fit.model)
+        else CandidateSummary(
+            "the simplest network", fit.objective.network.weight_count, np.nan, fit.model
+        )
     )
     held_out = chosen and not isinstance(cv.folds, WholeTable)
     method = (
@@ -221,6 +225,6 @@ def _validation_errors(cv: CrossValidation, candidate: Candidate) -> dict[str, f
     return errors(cv.problem, "validation", cv.folds.held_out, candidate.outputs, loss)
 
 
-def _reported(cv: CrossValidation, candidate: Candidate) -> Tried:
+def _reported(cv: CrossValidation, candidate: Candidate) -> CandidateSummary:
     rmse = _validation_errors(cv, candidate)["validation_rmse"]
-    return Tried(candidate.description, candidate.size, rmse, candidate.fits[0].model)
+    return CandidateSummary(candidate.description, candidate.size, rmse, candidate.fits[0].model)

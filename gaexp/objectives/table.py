@@ -59,7 +59,7 @@ class TableObjective(Objective):
     def model(self, weights: ArrayLike) -> Model:
         """The network with these weights, ready to predict new rows."""
         problem, softmax = self.problem, self.loss == "cross_entropy"
-        (vector,) = self._matrix_of(weights)
+        vector = self._vector_of(weights)
         columns = problem.inputs, problem.targets
         return Model(*columns, self.network, vector, self.scaling, softmax, problem.table_format)
 
@@ -76,15 +76,24 @@ class TableObjective(Objective):
 
     def outputs(self, weights: ArrayLike) -> np.ndarray:
         """The network's outputs on the rows, as rows × outputs in the targets' units."""
-        (vector,) = self._matrix_of(weights)
+        vector = self._vector_of(weights)
         return self.buffers.outputs(self.buffers.scorer(), vector)
 
     @override
     def gradient(self, weights: ArrayLike) -> np.ndarray:
-        (vector,) = self._matrix_of(weights)
+        vector = self._vector_of(weights)
         gradient = np.empty(self.size)
         differentiate(self.differentiator().slot, vector, gradient, np.empty((3, 1)))
         return gradient
+
+    def load_plugins(self) -> None:
+        """Load a user's penalty and activations now, so that a fault in them is found early."""
+        _ = self.buffers.program
+
+    def _vector_of(self, weights: ArrayLike) -> np.ndarray:
+        if len(matrix := self._matrix_of(weights)) != 1:
+            raise UserError(f"Give one vector of weights here, and not {len(matrix)} of them.")
+        return matrix[0]
 
     def _matrix_of(self, weights: ArrayLike) -> np.ndarray:
         """The kernels check no index, so weights from outside are checked here."""

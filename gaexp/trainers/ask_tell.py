@@ -4,7 +4,7 @@ import inspect
 import zlib
 from array import array
 from collections.abc import Callable
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -54,6 +54,11 @@ class AskTellSearch(Search):
         for step in range(1, steps + 1):
             asked = self._ask()
             if counters["evaluations"] + len(asked) > context.rules.evaluations:
+                if not counters["points"]:
+                    raise UserError(
+                        f"stop.evaluations does not cover the {len(asked)} individuals that "
+                        f"'{self.name}' first asks for. Raise the budget."
+                    )
                 counters["stop"] = StopReason.EVALUATION_BUDGET
                 return step
             weights, scores = (
@@ -65,7 +70,8 @@ class AskTellSearch(Search):
             self._tell(asked, scores[OBJECTIVE].copy())
             diversity = diversity_of(weights, self.ranges, np.empty((2, len(self.ranges))))
             best = scores[OBJECTIVE].argmin()
-            record_generation(context.progress, context.rules, weights, scores, best, diversity)
+            # The next generation may be of any size, so only one evaluation is sure to be needed.
+            record_generation(context.progress, context.rules, weights, scores, best, diversity, 1)
             if not counters["stop"] and getattr(self.optimiser, "converged", lambda: False)():
                 counters["stop"] = StopReason.CONVERGED
             if counters["stop"]:
@@ -137,9 +143,19 @@ class AskTell(PopulationTrainer):
             return given
         ours = {key: value for key, value in given.items() if key in cls.model_fields}
         theirs = {key: value for key, value in given.items() if key not in cls.model_fields}
-        if callable(code := ours.get("optimiser")):
-            return ours | {"optimiser": Plugin.of(code, **theirs)}
-        return ours | {"optimiser": theirs} if "_target_" in theirs else given
+        code = ours.get("optimiser")
+        return ours | {"optimiser": Plugin.of(code, **theirs)} if callable(code) else given
+
+    @model_validator(mode="after")
+    def _refuse_reserved_keys(self) -> Self:
+        plugin = self.optimiser
+        keys = {*(plugin.model_extra or ()), *(["genes"] if plugin.genes else [])}
+        for key in keys & {"size", "population", "rng", "genes"}:
+            raise ValueError(
+                f"'{plugin.import_path}' cannot have a key '{key}' of its own. gaexp passes it "
+                "size, rng and the top-level population. Remove the key, or rename it."
+            )
+        return self
 
     @override
     def search(self, context: Context) -> Search:

@@ -14,7 +14,12 @@ from gaexp.genetics.compatibility import implied_options, require_compatible
 from gaexp.genetics.crossover import AnyCrossover, cross
 from gaexp.genetics.encoding import AnyEncoding, CompiledEncoding, decode, encode
 from gaexp.genetics.mutation import AnyMutation, NoMutation, mutate
-from gaexp.genetics.plugin_operators import Lineage, PluginSelection, PluginVariation
+from gaexp.genetics.plugin_operators import (
+    Lineage,
+    PluginOperator,
+    PluginSelection,
+    PluginVariation,
+)
 from gaexp.genetics.ranking import rank
 from gaexp.genetics.selection import AnySelection, select
 from gaexp.objectives.objective import Objective
@@ -171,21 +176,30 @@ class GeneticSearch(Search):
     @override
     def state(self) -> State:
         population, lineage = self.population, self.lineage
-        return {
-            "genes": population.genes,
-            "scores": population.scores,
-            "order": population.order,
-            "parent_errors": lineage.parent_errors,
-        } | {f"inherited.{name}": rows for name, rows in lineage.state.items()}
+        return (
+            {
+                "genes": population.genes,
+                "scores": population.scores,
+                "order": population.order,
+                "parent_errors": lineage.parent_errors,
+            }
+            | {f"inherited.{name}": rows for name, rows in lineage.state.items()}
+            | {
+                f"attribute.{place}.{name}": value
+                for place, operator in self._plugins()
+                for name, value in operator.attributes().items()
+            }
+        )
 
     @override
     def restore(self, state: State) -> None:
         super().restore(self.state() | state)
-        self.lineage.state = {
-            name.removeprefix("inherited."): rows.copy()
-            for name, rows in state.items()
-            if name.startswith("inherited.")
-        }
+        self.lineage.state = _under("inherited.", state)
+        for place, operator in self._plugins():
+            operator.set_attributes(_under(f"attribute.{place}.", state))
+
+    def _plugins(self) -> list[tuple[int, PluginOperator]]:
+        return [(i, each) for i, each in enumerate(self.slots) if isinstance(each, PluginOperator)]
 
     def ranked_weights(self) -> np.ndarray:
         """The last generation's finite individuals, best first. Solved outputs are left at zero."""
@@ -227,6 +241,11 @@ class GeneticSearch(Search):
         ]
 
 
+def _under(prefix: str, state: State) -> State:
+    named = ((name, array) for name, array in state.items() if name.startswith(prefix))
+    return {name.removeprefix(prefix): array.copy() for name, array in named}
+
+
 @kernel
 def evolve(
     p: Population,
@@ -260,7 +279,7 @@ def evolve(
         score(scorer, p.weights, p.changed[:changed], scores)
         rank(scores[OBJECTIVE], p.order, p.parents)
         diversity = diversity_of(p.weights, encoding.ranges, p.sums)
-        record_generation(progress, rules, p.weights, scores, p.order[0], diversity)
+        record_generation(progress, rules, p.weights, scores, p.order[0], diversity, len(genes))
         if counters["stop"]:
             return
 

@@ -101,6 +101,7 @@ def record_generation(
     scores: np.ndarray,
     best: int,
     diversity: float,
+    next_cost: int,
 ) -> None:
     """Record a scored population, and decide whether it is the last."""
     counters, population = progress.counters[0], len(weights)
@@ -116,7 +117,7 @@ def record_generation(
         reason = StopReason.GENERATION_LIMIT
     elif counters["stalled"] >= rules.stall:
         reason = StopReason.STALL
-    check_stops(progress, rules, reason, population)
+    check_stops(progress, rules, reason, next_cost)
 
 
 @kernel

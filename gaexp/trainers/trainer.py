@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 from typing_extensions import override
 
 from gaexp import limits
@@ -126,6 +126,16 @@ class Trainer(Option):
     continues_model_selection: ClassVar[bool] = False  # what init.selected=auto means for it
     stop: Stop
     init: Init
+    _given: dict[str, Any] | None = PrivateAttr(None)
+
+    @override
+    def remember(self, keys: dict[str, Any]) -> None:
+        self._given = keys
+
+    @override
+    def but(self, **changes: Any) -> Self:
+        # Some defaults depend on other keys, so those that were never given are filled in anew.
+        return type(self)(**(dict(self) if self._given is None else self._given) | changes)
 
     @classmethod
     @override
