@@ -209,12 +209,12 @@ def run(
 
 
 def all_slots(
-    program: Program, inputs: np.ndarray, rows: int
+    program: Program, weights: np.ndarray, inputs: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Run a program that has no free weights. Yields blocks of rows, with their slots × rows."""
-    m, slots = machine(program, inputs, rows), np.arange(program.slots)
+    """Run one individual. Yields blocks of rows, padding included, with their slots × rows."""
+    m, slots = machine(program, inputs, inputs.shape[1]), np.arange(program.slots)
     tile = m.values.shape[1]
     length = max(1, CELLS_PER_PASS // (program.slots * tile)) * tile
-    for first in range(0, rows, length):
+    for first in range(0, m.rows, length):
         block = slice(first, first + length)
-        yield block, run(m, np.empty(0), slots, block)[:, : rows - first]
+        yield block, run(m, weights, slots, block)

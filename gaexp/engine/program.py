@@ -56,4 +56,4 @@ class Program(NamedTuple):
     slots: int
     output: int  # the first output's slot
     outputs: int
-    logs: tuple[tuple[int, ...], ...]  # for each product layer, the slots of its terms' logarithms
+    weighed_logs: tuple[int, ...]  # for each product layer, the step that weighs its logarithms

@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from gaexp.networks.expression import Among, Input, Node, Power, call, in_order
+from gaexp.networks.expression import Among, Input, Node, Power, call, exactly, in_order
 from gaexp.networks.model import Model
 from gaexp.units import finite_bounds
 
 
 def conditions(model: Model, outputs: tuple[Node, ...]) -> list[Node]:
     """What Model.outputs asks of a row: cells that it can read, and finite `outputs`."""
-    cells = [
-        Among((), column, model.labels_seen(column))
-        if model.inputs[column].labels
-        else call("isfinite", Input((), column))
-        for column in model.used_columns
-    ]
+    cells: list[Node] = []
+    marks = [mark for mark in model.missing_numbers if np.isfinite(mark)]
+    for column in model.used_columns:
+        if model.inputs[column].labels:
+            cells.append(Among((), column, model.labels_seen(column)))
+        else:
+            cell = Input((), column)
+            cells.append(call("isfinite", cell))
+            cells += [call("not_equal", cell, exactly(mark)) for mark in marks]
     return [*cells, *(call("isfinite", output) for output in outputs)]
 
 

@@ -82,6 +82,8 @@ class _Graph:
     def call(self, function: str, parts: list[str]) -> str:
         if function == "less":
             return self.truth(self.add("Less", *parts))
+        if function == "not_equal":
+            return self.truth(self.add("Not", self.add("Equal", *parts)))
         if function == "heaviside":
             return self.unless_nan(parts[0], self.truth(self.add("Greater", *parts)))
         if function == "maximum":

@@ -9,7 +9,8 @@ from gaexp.exports.domain import conditions, needed_columns
 from gaexp.exports.text import Text
 from gaexp.networks.expression import ALL_DIGITS
 from gaexp.networks.model import Model
-from gaexp.tables.cells import label_key
+from gaexp.tables.cells import MISSING, label_key
+from gaexp.tables.description import TableFormat
 
 # The user's names and labels enter only through repr(), so none can become code.
 MODULE = Template('''\
@@ -48,13 +49,13 @@ def numbers(cells):
 ''')
 LABELS = '''
 
-def labels(cells, known):
+def labels(cells, known, gaps):
     """Each cell as one of the known labels, however it is spelled, or else None."""
     keys = [label_key(label) for label in known]
     loose = {key: label for key, label in zip(keys, known) if keys.count(key) == 1}
     texts = ["" if cell is None else str(cell) for cell in np.array(cells, object, ndmin=1)]
-    found = {text: text if text in known else loose.get(label_key(text)) for text in set(texts)}
-    return np.array([found[text] for text in texts], object)
+    found = {text: loose.get(label_key(text)) for text in set(texts) if text.strip() not in gaps}
+    return np.array([text if text in known else found.get(text) for text in texts], object)
 
 
 '''
@@ -93,12 +94,15 @@ def as_python(model: Model) -> str:
 
 def _body(model: Model) -> list[str]:
     printer, formulas = _Python(model.inputs, ALL_DIGITS), model.formulas
-    variables = []
+    variables, marks = [], (*MISSING, *(model.table_format or TableFormat()).missing)
     for index in needed_columns(model):
         name, labels = model.inputs[index].name, list(model.inputs[index].labels)
         cells = f"columns[{name!r}]"
         variables.append(printer.column_name(index))
-        value = f"labels({cells}, {labels!r})" if labels else f"numbers({cells})"
+        # Only a mark that resembles a label, as NA does Na, could be taken for one.
+        keys = set(map(label_key, labels))
+        gaps = [mark for mark in marks if mark not in labels and label_key(mark) in keys]
+        value = f"labels({cells}, {labels!r}, {gaps!r})" if labels else f"numbers({cells})"
         printer.lines.append((variables[-1], value))
     texts = printer.write([*formulas, *conditions(model, formulas)])
     outputs, tests = texts[: len(formulas)], texts[len(formulas) :]

@@ -8,6 +8,7 @@ value, and all others get the kernels', which is the value that training scored.
 import numpy as np
 
 from gaexp.engine import forward, plugin_activation
+from gaexp.engine.jit import kernel
 from gaexp.engine.program import Program
 from gaexp.networks.expression import FUNCTIONS, evaluate
 from gaexp.networks.lowering import lower, read_inputs
@@ -23,44 +24,78 @@ LARGEST_LOG_OF_PRODUCT = 200
 SMALLEST_HIDDEN_LOG = -20
 
 
-def outputs(network: Network, scaling: Scaling, x: np.ndarray) -> np.ndarray:
-    """Rows × outputs in the targets' units, for a network whose weights are all fixed."""
-    program = lower(network, scaling.features)
-    inputs = read_inputs(program, scaling.features, x, float)
-    values, is_ordinary = np.empty((len(x), network.outputs)), np.empty(len(x), bool)
-    for rows, slots in forward.all_slots(program, inputs, len(x)):
-        values[rows] = slots[program.output :][: network.outputs].T
-        is_ordinary[rows] = _is_ordinary(network, program, slots)
-    for column, output in zip(values.T, scaling.outputs, strict=True):
-        column[:] = output.offset + output.scale * column
-        if output.clip:
-            np.clip(column, *output.clip, out=column)
-    if not is_ordinary.all():
-        functions = FUNCTIONS | _plugin_functions(network)
-        roots = formulas(network, scaling)
-        values[~is_ordinary] = evaluate(roots, x[~is_ordinary], functions=functions)
-    return values
+class Evaluator:
+    """A network and its free weights, lowered once for many calls. Threads can share it."""
+
+    def __init__(self, network: Network, weights: np.ndarray, scaling: Scaling) -> None:
+        self.network, self.weights, self.scaling = network, weights, scaling
+        self.program = lower(network, scaling.features, zero_bases=False)
+        self.table = network.table.copy()
+        self.table[network.places] = weights
+        activations = (layer.activation for layer in network.layers)
+        self.plugins = [each for each in activations if isinstance(each, Plugin)]
+
+    def outputs(self, x: np.ndarray) -> np.ndarray:
+        """Outputs × rows, in the targets' units."""
+        # A user may have defined an activation again since the last call.
+        program = self.program._replace(plugins=tuple(map(plugin_activation.load, self.plugins)))
+        inputs = read_inputs(program, self.scaling.features, x, float)
+        values = np.empty((program.outputs, inputs.shape[1]))
+        is_ordinary = np.ones(inputs.shape[1], bool)
+        for rows, slots in forward.all_slots(program, self.weights, inputs):
+            values[:, rows] = slots[program.output : program.output + program.outputs]
+            _check_values(slots, is_ordinary[rows])
+            for step in program.weighed_logs:
+                _, _, units, first_link, terms, first = program.steps[step].tolist()
+                weights = self.table[first : first + units * (terms + 1)].reshape(units, -1)
+                logs, sums = program.links[first_link : first_link + terms], np.zeros(len(slots.T))
+                _check_products(slots, logs, weights, len(inputs), sums, is_ordinary[rows])
+        values, is_ordinary = values[:, : len(x)], is_ordinary[: len(x)]  # without the padding
+        for line, output in zip(values, self.scaling.outputs, strict=True):
+            line[:] = output.offset + output.scale * line
+            if output.clip:
+                line.clip(*output.clip, out=line)
+        if not is_ordinary.all():
+            values[:, ~is_ordinary] = self._by_formula(program, x[~is_ordinary]).T
+        return values
+
+    def _by_formula(self, program: Program, x: np.ndarray) -> np.ndarray:
+        roots = formulas(self.network.with_table(self.table), self.scaling)
+        plugins = {
+            plugin.import_path: np.vectorize(plugin_activation.compiled(function).ctypes, [float])
+            for plugin, function in zip(self.plugins, program.plugins, strict=True)
+        }
+        return evaluate(roots, x, functions=FUNCTIONS | plugins)
 
 
-def _is_ordinary(network: Network, program: Program, slots: np.ndarray) -> np.ndarray:
-    sizes = np.abs(slots)
-    is_ordinary = sizes.max(axis=0) < LARGEST_VALUE  # which NaN is not
-    products = (layer for layer in network.layers if layer.kind == "product")
-    for layer, all_logs in zip(products, program.logs, strict=True):
-        exponents = np.abs(layer.weights[:, 1:])
-        connected = exponents.any(axis=0)
-        logs = np.array(all_logs, int)[connected]
-        floors = np.where(logs < len(program.reads), forward.ZERO_BELOW, SMALLEST_HIDDEN_LOG)
-        is_ordinary &= (slots[logs] > floors[:, None]).all(axis=0)
-        is_ordinary &= (exponents[:, connected] @ sizes[logs]).max(axis=0) < LARGEST_LOG_OF_PRODUCT
-    return is_ordinary
+@kernel
+def _check_values(slots: np.ndarray, is_ordinary: np.ndarray) -> None:
+    """Clear the flag of each row in which a slot is too large, or NaN."""
+    for slot in range(len(slots)):
+        for row in range(slots.shape[1]):
+            is_ordinary[row] &= abs(slots[slot, row]) < LARGEST_VALUE
 
 
-def _plugin_functions(network: Network) -> dict[str, np.vectorize]:
-    return {
-        layer.activation.import_path: np.vectorize(
-            plugin_activation.compiled(plugin_activation.load(layer.activation)).ctypes, [float]
-        )
-        for layer in network.layers
-        if isinstance(layer.activation, Plugin)
-    }
+@kernel
+def _check_products(
+    slots: np.ndarray,
+    logs: np.ndarray,
+    weights: np.ndarray,
+    input_slots: int,
+    sums: np.ndarray,
+    is_ordinary: np.ndarray,
+) -> None:
+    """Clear the flag of each row in which a layer's product has a base near 0, or could overflow.
+
+    `logs` are the slots of the bases' logarithms. `sums` is working memory, and holds zeros.
+    """
+    for unit in range(len(weights)):
+        for term in range(len(logs)):
+            slot, exponent = logs[term], abs(weights[unit, 1 + term])
+            floor = forward.ZERO_BELOW if slot < input_slots else SMALLEST_HIDDEN_LOG
+            for row in range(len(sums) if exponent else 0):
+                is_ordinary[row] &= slots[slot, row] > floor
+                sums[row] += exponent * abs(slots[slot, row])
+        for row in range(len(sums)):
+            is_ordinary[row] &= sums[row] < LARGEST_LOG_OF_PRODUCT
+            sums[row] = 0

@@ -16,7 +16,7 @@ FUNCTIONS: dict[str, Callable] = {
     name: getattr(np, name)
     for name in (
         *("abs", "clip", "cos", "exp", "heaviside", "log", "maximum", "tanh"),
-        *("isfinite", "less"),
+        *("isfinite", "less", "not_equal"),
     )
 }
 

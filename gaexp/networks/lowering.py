@@ -18,9 +18,12 @@ from gaexp.settings import Plugin
 VIEWS = {"sum": ("plain",), "product": ("log", "negative")}
 
 
-def lower(network: Network, features: tuple[Feature, ...]) -> Program:
-    """The program for this network. Users' activations are loaded and compiled on the way."""
-    writer = _Writer(network, features)
+def lower(network: Network, features: tuple[Feature, ...], zero_bases: bool = True) -> Program:
+    """The program for this network. Users' activations are loaded and compiled on the way.
+
+    Without `zero_bases`, the caller must discard the rows in which a product has a base of zero.
+    """
+    writer = _Writer(network, features, zero_bases)
     first_weight = result = 0
     for first, layer in network.numbered_layers():
         combine = {"sum": writer.sums, "product": writer.products}[layer.kind]
@@ -37,7 +40,7 @@ def lower(network: Network, features: tuple[Feature, ...]) -> Program:
         slots=writer.slots,
         output=result,
         outputs=network.outputs,
-        logs=tuple(writer.logs),
+        weighed_logs=tuple(writer.weighed_logs),
     )
 
 
@@ -67,8 +70,8 @@ def _nonzero_nodes(network: Network, features: tuple[Feature, ...]) -> set[int]:
 class _Writer:
     """A program in the making. Methods add steps, and return the first slot of their result."""
 
-    def __init__(self, network: Network, features: tuple[Feature, ...]) -> None:
-        self.features = features
+    def __init__(self, network: Network, features: tuple[Feature, ...], zero_bases: bool) -> None:
+        self.features, self.zero_bases = features, zero_bases
         reads = {
             (node, view)
             for layer in network.layers
@@ -85,7 +88,7 @@ class _Writer:
         self.steps: list[tuple[int, ...]] = []
         self.links: list[int] = []
         self.plugins: list[Callable] = []
-        self.logs: list[tuple[int, ...]] = []
+        self.weighed_logs: list[int] = []
         self.network = network
         self.interactions: dict[tuple[int, ...], int] = {}
 
@@ -96,9 +99,9 @@ class _Writer:
         nodes = [node for (node,) in layer.terms]
         logs = [self._view(node, "log") for node in nodes]
         signs = [self._view(node, "negative") for node in nodes]
-        self.logs.append(tuple(logs))
+        self.weighed_logs.append(len(self.steps))
         sums = self._weigh(layer, logs, first_weight)
-        if any(self._base_may_be_zero(node) for node in nodes):
+        if self.zero_bases and any(self._base_may_be_zero(node) for node in nodes):
             self.steps.append((op.ZERO_POWERS, *self.steps[-1][1:]))
         result = self._apply(op.EXP, layer.units, sums)
         if all(slot == self.zero for slot in signs):

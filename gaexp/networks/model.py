@@ -1,10 +1,14 @@
 """A trained network, with all that it needs to turn the user's columns into predictions."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from gaexp.networks import evaluation, simplification
+from gaexp.networks import simplification
+from gaexp.networks.evaluation import Evaluator
 from gaexp.networks.expression import Node
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling
@@ -25,22 +29,35 @@ class Model:
     softmax: bool  # the outputs are log-odds
     table_format: TableFormat | None = None  # how the training table was read
 
+    def __getstate__(self) -> dict[str, object]:
+        """The fields alone. The cached program suits only this release, and may not pickle."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @property
     def classes(self) -> tuple[str, ...]:
         """The target's labels; empty if it is a number."""
         return self.targets[0].labels
 
-    @property
+    @cached_property
     def used_columns(self) -> list[int]:
         """The inputs that are connected to anything."""
         nodes = {
             node
             for layer in self.network.layers
-            for term, weights in zip(layer.terms, layer.weights.T[1:], strict=True)
+            for term in compress(layer.terms, np.count_nonzero(layer.weights[:, 1:], axis=0))
             for node in term
-            if node < self.network.inputs and weights.any()
+            if node < self.network.inputs
         }
         return sorted({self.scaling.features[node].column for node in nodes})
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        """The numbers that marked a gap in the training table, and so do in any numeric input."""
+        if not (self.table_format and self.table_format.missing):
+            return []
+        from gaexp.tables.cells import PLAIN_NUMBER  # Arrow is slow to import
+
+        return [float(mark) for mark in self.table_format.missing if re.match(PLAIN_NUMBER, mark)]
 
     def labels_seen(self, column: int) -> tuple[int, ...]:
         """The indices of the column's labels that were in the training rows."""
@@ -66,15 +83,22 @@ class Model:
                 return odds / odds.sum(axis=1, keepdims=True)
         return outputs
 
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.network, self.weights, self.scaling)
+
     def _outputs(self, x: np.ndarray) -> np.ndarray:
-        used = self.used_columns
-        x = np.where(np.isin(np.arange(x.shape[1]), used), x, 1.0)
-        outputs = evaluation.outputs(self.network.fixing(self.weights), self.scaling, x)
-        valid = np.isfinite(x).all(axis=1) & np.isfinite(outputs).all(axis=1)
+        used, marks = self.used_columns, self.missing_numbers
+        columns = np.ones((len(self.inputs), len(x)))  # an unused cell must not spread a NaN
+        columns[used] = x.T[used]
+        outputs = self._evaluator.outputs(columns.T)
+        valid = np.isfinite(columns).all(axis=0) & np.isfinite(outputs).all(axis=0)
         for column in used:
             if self.inputs[column].labels:
-                valid &= np.isin(x[:, column], self.labels_seen(column))
-        return np.where(valid[:, None], outputs, np.nan)
+                valid &= np.isin(columns[column], self.labels_seen(column))
+            elif marks:
+                valid &= ~np.isin(columns[column], marks)
+        return np.where(valid, outputs, np.nan).T
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Rows × targets; a class is its index. NaN in rows that cannot be predicted."""
