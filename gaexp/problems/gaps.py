@@ -11,7 +11,7 @@ from gaexp.problems.rows import Rows, number_rows
 from gaexp.problems.splits import Split
 from gaexp.tables.description import Column
 
-FEW_LOST = 0.1  # a share of the rows that we give up sooner than an input that may matter
+FEW_LOST = 0.1  # the share of rows that we would rather lose than an input that may matter
 FEW_ROWS = 15  # too few to show that an input is of no use
 SIGNIFICANCE = 0.02  # the chance of keeping any useless input
 
@@ -55,29 +55,32 @@ def unneeded_inputs(
     def share_left(columns: Sequence[int]) -> float:
         return known[:, columns].all(axis=1).mean()
 
-    def surprise(column: int, fit: Fit) -> float:
-        """Below 1 if the input is needed. One that costs few rows needs less evidence."""
+    def p_over_limit(column: int, fit: Fit) -> float:
+        """The input's p-value over its limit, so below 1 if the input is needed.
+
+        The limit is divided among the gappy inputs (Bonferroni), unless this one costs few rows.
+        """
         rivals = 1 if share_left([column]) > 1 - FEW_LOST / len(gappy) else len(gappy)
         return dependence.p_value(column, fit) * rivals / SIGNIFICANCE
 
     needed: list[int] = []
     while True:
         fit = dependence.fit(whole + needed)
-        scores = {i: surprise(i, fit) for i in gappy if i not in needed}
+        scores = {i: p_over_limit(i, fit) for i in gappy if i not in needed}
         found = sorted((i for i in scores if scores[i] < 1), key=scores.__getitem__)
         if not found:
             break
-        # The weaker ones wait for the next fit if they would leave it too few rows.
+        # Add the strongest input, and the others only while they leave enough rows to fit on.
         least = 0.7 * share_left(needed)
         needed += [
             i for n, i in enumerate(found) if not n or share_left(needed + found[: n + 1]) > least
         ]
 
-    # An input may have only stood in for another, which joined it later.
+    # An input may have seemed needed only because it correlates with one that was added later.
     for column in sorted(needed, key=lambda i: share_left([i])):
-        if surprise(column, fit.without(column)) >= 1:
+        if p_over_limit(column, fit.without(column)) >= 1:
             refit = dependence.fit(i for i in whole + needed if i != column)
-            if surprise(column, refit) >= 1:
+            if p_over_limit(column, refit) >= 1:
                 needed.remove(column)
                 fit = refit
 

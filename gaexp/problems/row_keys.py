@@ -10,6 +10,7 @@ from gaexp.errors import UserError
 from gaexp.problems.dates import rank_dates
 from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
+from gaexp.tables.cells import name_key
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.description import Column
 from gaexp.tables.reading import as_list
@@ -133,7 +134,7 @@ def describe_keys(keys: RowKeys, inputs: Collection[str]) -> list[str]:
 
 
 def _has(table: Table, name: str) -> bool:
-    return columns.name_key(name) in map(columns.name_key, table.names)
+    return name_key(name) in map(name_key, table.names)
 
 
 def _weights(table: Table, position: int) -> np.ndarray:

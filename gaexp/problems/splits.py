@@ -9,7 +9,7 @@ import numpy as np
 from gaexp.errors import UserError
 from gaexp.problems.rows import Rows, count
 
-TIMES_TRIED = 50  # as the moment that divides groups which overlap in time
+TIMES_TRIED = 50  # how many dividing times are compared when groups overlap in time
 
 Split = tuple[np.ndarray, np.ndarray, np.ndarray]
 

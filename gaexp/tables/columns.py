@@ -29,7 +29,6 @@ _NUMBER_WITH_UNIT = (
     r"^([<>≤≥~≈]=?\s?[+−-]?\d[\d.,]*|[A-Z]{3} [+−-]?\d[\d.,]*[.,]\d+"
     r"|[+−-]?\d[\d.,]*\s?[^\d\s.,:/+-][^\d\s]{0,11}\d?)$"
 )
-_RECALCULATE = "Open the workbook in a spreadsheet program and save it, which stores the results."
 
 
 @dataclass(frozen=True)
@@ -94,14 +93,10 @@ def numbers(table: Table, position: int) -> tuple[np.ndarray, np.ndarray]:
     if position not in table.converted:
         decimal, thousands = table.notation
         values, words = cells.to_numbers(texts(table, position), decimal or ".", thousands)
-        values = np.where(np.isin(values, numeric_marks(table)), np.nan, values)
-        table.converted[position] = values, words
+        # If -999 marks a missing cell, so does -999.0.
+        marks = [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
+        table.converted[position] = np.where(np.isin(values, marks), np.nan, values), words
     return table.converted[position]
-
-
-def numeric_marks(table: Table) -> list[float]:
-    """The numbers that stand for a missing cell. If -999 does, so does -999.0."""
-    return [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
 
 
 def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
@@ -115,8 +110,10 @@ def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
         if is_free_text(table, position) and len(table) > _FEW_LABELS
         else "list the column in problem.categories if it holds labels"
     )
+    shown = repr(word[:60])
     if word == cells.UNCALCULATED:
-        word, cure = "a formula without a saved result", _RECALCULATE
+        shown = "a formula without a saved result"
+        cure = "Open the workbook in a spreadsheet program and save it, which stores the results."
     elif re.match(_NUMBER_WITH_UNIT, word) or (
         cells.is_number(word) and re.search(r"[$€£¥₹%()]|-$", word)
     ):
@@ -133,7 +130,6 @@ def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
         )
         if first == 0 and table.header:
             cure += " If that row gives the units, put # before it."
-    shown = word if cure == _RECALCULATE else repr(word[:60])
     others = f", the first of {words.sum()} such cells" if words.sum() > 1 else ""
     raise UserError(
         f"{table.path}: row {table.row_numbers[first]} has {shown} where column "

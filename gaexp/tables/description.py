@@ -1,6 +1,6 @@
 """What a model remembers of its table. This module is quick to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -22,3 +22,12 @@ class TableFormat:
     encoding: str | None = None  # None for UTF-8
     header: int | None = None  # problem.header, if the user gave it
     names: tuple[str, ...] = ()  # of all the columns, used or not, in order
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a trained model knows about a file of new rows before it is read."""
+
+    training: TableFormat = field(default_factory=TableFormat)
+    names: tuple[str, ...] = ()  # of the columns that the model needs
+    every_row: bool = False  # whether empty rows stay, so that predictions line up with the file

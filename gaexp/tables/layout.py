@@ -22,7 +22,7 @@ Sample = dict[int, Row]  # the first rows that are not empty, by number
 class Layout:
     """A table's header, and the number of the row at which its body starts."""
 
-    names: Row | None  # None if there is no header
+    names: tuple[str, ...] | None  # None if there is no header
     first_row: int
     doubt: str = ""  # why this cannot be relied on, and the cure
 
@@ -80,8 +80,8 @@ class Shape:
 
     def headed_by(self, row: Row, number: int, doubt: str = "") -> Layout:
         """The layout in which this row, of this number, is the header."""
-        names = row[: _reach(row)]
-        return Layout(names + [""] * (self.width - len(names)), number + 1, doubt)
+        names = tuple(" ".join(name.split()) for name in row[: _reach(row)])
+        return Layout(names + ("",) * (self.width - len(names)), number + 1, doubt)
 
 
 def find_separator(text: str, header: int | None, preferred: str | None, one_column: bool) -> str:
@@ -176,16 +176,16 @@ def find_layout(rows: Sample, shape: Shape, header: int | None) -> Layout:
         plain = {number: row for number, row in plain.items() if number >= top}
     if not shape.numeric:  # Nothing tells names from labels, so assume a header.
         first = next((n for n, row in plain.items() if shape.is_spanned_by(row)), min(plain))
-        return shape.headed_by(plain[first], first)
+        return _guessed_header(plain, first, shape)
 
     data = [n for n, row in plain.items() if shape.is_data(row)] or [max(plain)]
     start = next((n for n in data if shape.is_spanned_by(plain[n])), data[0])
-    above = {n: row for n, row in plain.items() if n < start}
-    return _best_header(above, shape) or _without_plain_header(rows, data[0], shape)
+    return _best_header(plain, start, shape) or _without_plain_header(rows, data[0], shape)
 
 
-def _best_header(above: Sample, shape: Shape) -> Layout | None:
+def _best_header(rows: Sample, start: int, shape: Shape) -> Layout | None:
     """Of the rows above the data, the one with most words where the body has numbers."""
+    above = {number: row for number, row in rows.items() if number < start}
     merits = {
         number: (shape.words(row), _filled(row))
         for number, row in above.items()
@@ -197,12 +197,27 @@ def _best_header(above: Sample, shape: Shape) -> Layout | None:
     # An empty row sets a title apart from the table.
     rivals = [n for n in rivals if all(between in above for between in range(n, best))]
     if not rivals:
-        return shape.headed_by(above[best], best)
+        return _guessed_header(rows, best, shape)
     doubt = (
         f"Rows {rivals[0]} and {best} could each be the header. Set problem.header to the number "
         "of the right one, and put # before any row of units below it."
     )
     return Layout(None, best, doubt)
+
+
+def _guessed_header(rows: Sample, number: int, shape: Shape) -> Layout:
+    """The layout with this header, which is in doubt if half of its cells are like those below."""
+    header = rows[number]
+    below = [row for n, row in rows.items() if n > number and row != header]
+    seen = {(i, _form(cell)) for row in below for i, cell in enumerate(row) if cell}
+    alike = sum((i, _form(cell)) in seen for i, cell in enumerate(header))
+    doubtful = len(header) == shape.width and 2 * alike >= _filled(header)
+    return shape.headed_by(header, number, _mismatch(number, header, shape) if doubtful else "")
+
+
+def _form(cell: str) -> str:
+    """Equal for equal labels, for numbers with decimals, and for whole numbers of one length."""
+    return re.sub(r"\d", "0", re.sub(r".*[.,].*", "0.0", cell)) if is_number(cell) else cell
 
 
 def _without_plain_header(rows: Sample, start: int, shape: Shape) -> Layout:

@@ -10,8 +10,8 @@ import numpy as np
 from gaexp.errors import UserError
 from gaexp.tables import cells, columns
 from gaexp.tables.columns import quoted
-from gaexp.tables.description import Column, TableFormat
-from gaexp.tables.reading import Expected, read
+from gaexp.tables.description import Column, Expected, TableFormat
+from gaexp.tables.reading import read
 from gaexp.tables.summary_rows import without_summary_rows
 from gaexp.tables.table import Table
 
@@ -94,7 +94,7 @@ def _refuse_numeric_header(
 def _named_by_position(
     table: Table, layouts: Sequence[Sequence[str]], needed: Sequence[str]
 ) -> Table:
-    """Name the columns after the layouts of their number, provided that those agree."""
+    """Name the columns after a layout that has as many. If several have, they must agree."""
     fitting = [layout for layout in layouts if len(layout) == len(table.names)]
     if not fitting:
         raise UserError(
@@ -109,21 +109,21 @@ def _named_by_position(
                 f"{quoted(other)}. Add a first row with their names."
             )
     note = f"There is no header, so the columns were taken as {quoted(fitting[0])}."
-    notes = [each for each in table.notes if not each.startswith("There is no header")]
-    return replace(table, header=tuple(fitting[0]), notes=(*notes, note))
+    return replace(table, header=tuple(fitting[0])).noting(note)
 
 
-def encode(table: Table, columns: tuple[Column, ...]) -> tuple[np.ndarray, dict[int, str]]:
+def encode(table: Table, wanted: Sequence[Column]) -> tuple[np.ndarray, dict[int, str]]:
     """The table's rows as a model takes them; and, by position, why any row holds a NaN."""
-    encoded = np.empty((len(table), len(columns)))
+    encoded = np.empty((len(table), len(wanted)))
     reasons: dict[int, str] = {}
-    for place, (column, position) in enumerate(zip(columns, match(table, columns), strict=True)):
-        encoded[:, place] = values = _encode_column(table, position, column)
-        unusable = np.flatnonzero(np.isnan(values))
+    for place, (column, position) in enumerate(zip(wanted, match(table, wanted), strict=True)):
+        encoded[:, place], gaps = _encode_column(table, position, column)
+        unusable = np.flatnonzero(np.isnan(encoded[:, place]))
         texts = table.columns[position].take(unusable).to_pylist()
-        why = {text: _why_unusable(text.strip(), column, table) for text in set(texts)}
+        faults = {text: _fault(text.strip(), column) for text in set(texts)}
         for row, text in zip(unusable.tolist(), texts, strict=True):
-            reasons[row] = f"{reasons[row]}; {why[text]}" if row in reasons else why[text]
+            reason = f"'{column.name}' is {'missing' if gaps[row] else faults[text]}"
+            reasons[row] = f"{reasons[row]}; {reason}" if row in reasons else reason
     return encoded, dict(sorted(reasons.items()))
 
 
@@ -132,23 +132,21 @@ def match(table: Table, wanted: Sequence[Column]) -> list[int]:
     return [columns.find(table, column.name) for column in wanted]
 
 
-def _encode_column(table: Table, position: int, column: Column) -> np.ndarray:
+def _encode_column(table: Table, position: int, column: Column) -> tuple[np.ndarray, np.ndarray]:
+    """The column's values, with NaN for the unusable cells; and which of those are missing."""
     if column.labels:
         marks = [mark for mark in (*cells.MISSING, *table.missing) if mark not in column.labels]
-        return cells.to_indices(cells.blank_out(table.columns[position], marks), column.labels)
-    values, _ = columns.numbers(table, position)
-    return np.where(np.isfinite(values), values, np.nan)
+        text = cells.blank_out(table.columns[position], marks)
+        return cells.to_indices(text, column.labels), cells.to_mask(text.is_null())
+    values, words = columns.numbers(table, position)
+    return np.where(np.isfinite(values), values, np.nan), np.isnan(values) & ~words
 
 
-def _why_unusable(text: str, column: Column, table: Table) -> str:
-    number = text.replace(table.notation.decimal or ".", ".")
-    is_mark = re.match(cells.PLAIN_NUMBER, number) and float(number) in columns.numeric_marks(table)
-    if text in (*cells.MISSING, *table.missing) or is_mark:
-        return f"'{column.name}' is missing"
+def _fault(text: str, column: Column) -> str:
     if text == cells.UNCALCULATED:
-        return f"'{column.name}' is a formula without a result; open the workbook and save it"
+        return "a formula without a result; open the workbook and save it"
     if column.labels:
-        return f"'{column.name}' is {text[:60]!r}, a label not seen in training"
+        return f"{text[:60]!r}, a label not seen in training"
     if re.fullmatch(rf"[+−-]?\d+([{cells.GROUP_MARKS}]\d+)+", text):
-        return f"'{column.name}' is {text[:60]!r}, which needs problem.decimal=point or comma"
-    return f"'{column.name}' is {text[:60]!r}, not a finite number"
+        return f"{text[:60]!r}, which needs problem.decimal=point or comma"
+    return f"{text[:60]!r}, not a finite number"

@@ -20,6 +20,7 @@ _LONGEST_GROUP = 5000  # rows above a subtotal
 # The greatest chance of a coincidence that is accepted, with and without an unusual label.
 _CHANCE_IF_LABELLED, _CHANCE = 0.005, 1e-4
 _CHANCE_IN_PAIRS = 0.1  # for each of two labelled rows, such as a minimum and a maximum
+_NEEDS_A_LABEL = 2 * _CHANCE  # for a row that fits the pattern of the data as well
 _SUMMARY_WORD = r"(?i)((grand )?totals?|sum|mean|average):?"
 
 
@@ -91,19 +92,21 @@ class _Body:
         """How likely a row of data is to equal a statistic as closely as this row does.
 
         The first chance is for sums, means and spreads. The second also covers the minimum, the
-        maximum, the median and the count, which a row of data often equals. With no match it is 2.
+        maximum, the median and the count, which a row of data often equals. A chance is infinite
+        if the row equals none of its statistics.
         """
         m, values = self.moments, self.values[row]
         filled = np.isfinite(values) & (m.count > 1)
         if not filled.any():
-            return 2, 2
+            return np.inf, np.inf
         # The statistic may have been computed before the rows of data were rounded.
-        rounding = np.where(self._unit < 1, self._unit, 0) / np.sqrt(m.count)
+        last_decimal = np.where(self._unit < 1, self._unit, 0)
+        rounding = last_decimal / np.sqrt(m.count)
         tolerance = _last_places(values) / 2 + 1e-12 * np.abs(values)
 
         def chance(statistic: np.ndarray, rounding: np.ndarray | float = rounding) -> float:
             if not (np.abs(values - statistic) <= tolerance + rounding)[filled].all():
-                return 2
+                return np.inf
             return self._chance_of(values, tolerance + rounding, filled)
 
         variance = m.squares / (m.count - 1)
@@ -113,9 +116,12 @@ class _Body:
         summed = filled & (np.abs(values - m.total) <= tolerance + rounding * m.count)
         beyond = summed & ((values < m.low) | (values > m.high))
         if 2 * beyond.sum() >= filled.sum() or (beyond.any() and (summed == filled).all()):
-            strong = min(strong, self._chance_of(values, tolerance + rounding * m.count, beyond))
+            total = self._chance_of(values, tolerance + rounding * m.count, beyond)
+            # In a series of doublings or dilutions, each row is about the sum of the smaller ones.
+            doubled = np.abs(values - 2 * self.values[self.rows[-1]]) <= tolerance + last_decimal
+            strong = min(strong, max(total, _NEEDS_A_LABEL) if doubled[beyond].all() else total)
         weak = min(strong, *(chance(exact, 0) for exact in (m.low, m.high, m.count)))
-        if weak > 1 and self.is_labelled(row, np.array([row])):
+        if weak == np.inf and self.is_labelled(row, np.array([row])):
             weak = chance(np.ma.median(np.ma.masked_invalid(self.values[self.rows]), 0).filled(0))
         return strong, weak
 
@@ -123,7 +129,7 @@ class _Body:
         m = self.moments
         near = np.abs(self.values[self.rows] - values) <= tolerance
         if repeats := near[:, used].all(axis=1).mean():
-            return max(repeats, 2 * _CHANCE)  # Only a label tells it from a repeated row.
+            return max(repeats, _NEEDS_A_LABEL)
         span = np.maximum(m.high, values) - np.minimum(m.low, values)
         return float(np.clip(2 * tolerance / span, near.mean(axis=0), 1)[used].prod())
 
@@ -132,7 +138,7 @@ class _Body:
         certain = matched = False
         for row in block.tolist():
             strong, weak = self.chances(row)
-            if weak > 1 and row == block[0]:
+            if weak == np.inf and row == block[0]:
                 return False
             if self.is_labelled(row, block):
                 # One row of data may tie for an extreme, but two with new labels hardly do.

@@ -8,17 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from gaexp.tables.decimals import Notation
+from gaexp.tables.declarations import Declared
 from gaexp.tables.description import TableFormat
-
-
-@dataclass(frozen=True)
-class Declared:
-    """What the `@` header of a KEEL or ARFF file says about the columns."""
-
-    names: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ()
-    targets: tuple[str, ...] = ()
-    categories: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
