@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,19 +10,12 @@ from pyarrow import csv
 
 from gaexp.errors import UserError
 from gaexp.tables.layout import Shape, split_lines
+from gaexp.tables.table import Table, name_rows
 
 
-class Parsed(NamedTuple):
-    """The body of a text file, as columns of strings."""
-
-    columns: tuple[pa.ChunkedArray, ...]
-    row_numbers: np.ndarray
-    comments: list[int]  # the numbers of the lines that were skipped as such
-    long_rows: np.ndarray  # the numbers of the rows that have a line break inside quotes
-
-
-def parse(body: str, separator: str, width: int, first_row: int, shape: Shape) -> Parsed:
-    """Split the text below the header, which starts at line `first_row`, into `width` columns."""
+def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -> Table:
+    """Split the text from line `first_row` on into `width` columns, which have no names yet."""
+    body = "".join(text.split("\n", first_row - 1)[first_row - 1 :])
     misfits: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -74,7 +66,10 @@ def parse(body: str, separator: str, width: int, first_row: int, shape: Shape) -
                 f"{row.text[:60]!r}. Correct it (a cell that holds the separator needs quotes), "
                 "put # before it, or set problem.separator."
             )
-    return Parsed(tuple(columns), numbers[fits], comments, numbers[lines > 1])
+    notes = [f"Left out {name_rows(comments)}: commented out with #."] if comments else []
+    if (lines > 1).any():
+        notes.append(f"Quotes carry {name_rows(numbers[lines > 1])} over several lines.")
+    return Table(None, tuple(columns), numbers[fits], tuple(notes))
 
 
 def _refuse_stray_quote(lines: list[str], number: int, separator: str, shape: Shape) -> None:

@@ -33,16 +33,15 @@ def read_new_rows(
     if table.header or not needed:
         return table
     _refuse_numeric_header(table, needed)
-    layouts = [inputs, needed]
-    if numbers := _column_numbers([*inputs, *targets]):
-        # If the model has no record of its table, that table may have had further columns.
-        count = max(*numbers, len(table.names))
-        everything = training.names or [f"column_{number}" for number in range(1, count + 1)]
+    layouts, everything = [inputs, needed], training.names
+    numbered = [re.fullmatch(r"column_(\d+)", name) for name in (*inputs, *targets)]
+    if all(numbered):  # The training table had no header either.
+        # If the model has no record of that table, it may have had further columns.
+        count = max(len(table.names), *(int(found[1]) for found in numbered if found))
+        everything = everything or tuple(f"column_{number}" for number in range(1, count + 1))
         layouts.append(everything)
         if training.names:
             layouts.append([name for name in everything if name not in targets])
-    else:
-        everything = training.names
     # problem.inputs may have listed the columns in another order than the training file's.
     for layout in inputs, needed:
         if set(layout) <= set(everything):
@@ -68,12 +67,6 @@ def read_test_rows(
             f"has {len(training.names)}. Give both files a header, or the same columns."
         )
     return replace(table, header=training.names)
-
-
-def _column_numbers(names: Sequence[str]) -> list[int]:
-    """The columns' positions in a training table that had no header, or [] if it had one."""
-    numbers = [int(found[1]) for name in names if (found := re.fullmatch(r"column_(\d+)", name))]
-    return numbers if len(numbers) == len(names) else []
 
 
 def _refuse_numeric_header(

@@ -40,13 +40,13 @@ def read(
     try:
         match sources.kind_of(content):
             case "workbook":
-                table = _from_workbook(path, content, sheet, header, decimal, expected)
+                table = _from_workbook(content, sheet, header, decimal, expected)
             case "parquet":
-                table = _from_parquet(path, content, decimal, expected)
+                table = _from_parquet(content, decimal, expected)
             case _:
                 known = [sources.UTF_8, *as_list(expected.training.encoding)]
                 text = sources.decode(content, [encoding] if encoding else known)
-                table = _from_text(path, text, separator, header, decimal, expected)
+                table = _from_text(text, separator, header, decimal, expected)
         if not len(table):
             raise UserError("The table is empty: it has no rows below its header. Add some.")
     except UserError as error:
@@ -54,9 +54,8 @@ def read(
     encoding = None if encoding == sources.UTF_8 else encoding
     if not (table.header or expected.names or expected.training.names):
         table = table.noting("There is no header, so the columns are named column_1 and so on.")
-    return _with_marks(
-        replace(table, encoding=encoding, header_option=header), missing, expected.training
-    )
+    table = replace(table, path=path, encoding=encoding, header_option=header)
+    return _with_marks(table, missing, expected.training)
 
 
 def one_row(
@@ -69,7 +68,7 @@ def one_row(
     """The table of one row that NAME=VALUE arguments give."""
     columns = tuple(_column([value]) for value in values)
     notation = find_notation(columns, "=", _mark_for("decimal", decimal, DECIMALS), training)
-    table = Table("The command line", tuple(names), columns, np.array([1]), notation=notation)
+    table = Table(tuple(names), columns, np.array([1]), notation=notation)
     return _with_marks(table, missing, training)
 
 
@@ -98,12 +97,7 @@ def _with_marks(table: Table, missing: Marks, training: TableFormat) -> Table:
 
 
 def _from_text(
-    path: str,
-    text: str,
-    separator: str | None,
-    header: int | None,
-    decimal: str | None,
-    expected: Expected,
+    text: str, separator: str | None, header: int | None, decimal: str | None, expected: Expected
 ) -> Table:
     # What is not part of the table becomes empty lines, so that rows keep their numbers.
     if hint := re.match(r'(?i)"?sep=([\t;|, ])"?\n', text):  # meant for Excel
@@ -121,14 +115,8 @@ def _from_text(
     width = len(names) if names else shape.width
     # Without a header or titles, even a first row of bare separators is a row of the table.
     first_row = found.first_row if names or notes or width == 1 else 1
-    body = "".join(text.split("\n", first_row - 1)[first_row - 1 :])
-    parsed = delimited.parse(body, separator, width, first_row, shape)
-
-    table = Table(path, names, parsed.columns, parsed.row_numbers, notes, declared)
-    if parsed.comments:
-        table = table.noting(f"Left out {name_rows(parsed.comments)}: commented out with #.")
-    if len(parsed.long_rows):
-        table = table.noting(f"Quotes carry {name_rows(parsed.long_rows)} over several lines.")
+    table = delimited.parse(text, separator, width, first_row, shape)
+    table = replace(table, header=names, notes=(*notes, *table.notes), declared=declared)
     table = tidy(table, shape, expected, text)
     if width == 1:  # No separator was seen, so assume the usual one.
         separator = expected.training.separator or ","
@@ -164,7 +152,6 @@ def _lay_out(
 
 
 def _from_workbook(
-    path: str,
     content: bytes,
     sheet: str | int | None,
     header: int | None,
@@ -183,16 +170,16 @@ def _from_workbook(
         for i in range(len(grid[0]))
     )
     numbers = found.first_row + np.arange(len(body))
-    table = Table(path, found.names, columns, numbers, (*sheet_notes, *notes))
+    table = Table(found.names, columns, numbers, (*sheet_notes, *notes))
     return replace(tidy(table, shape, expected), notation=notation)
 
 
-def _from_parquet(path: str, content: bytes, decimal: str | None, expected: Expected) -> Table:
+def _from_parquet(content: bytes, decimal: str | None, expected: Expected) -> Table:
     stored = parquet.read_parquet(content)
     notation = _notation_of_text_cells(parquet.text_columns(stored), decimal, expected)
     columns = tuple(parquet.as_text(column, notation.decimal or ".") for column in stored.columns)
     numbers = 1 + np.arange(len(stored) if columns else 0)
-    return Table(path, tuple(stored.column_names), columns, numbers, notation=notation)
+    return Table(tuple(stored.column_names), columns, numbers, notation=notation)
 
 
 def _notation_of_text_cells(

@@ -16,11 +16,11 @@ from gaexp.tables.description import TableFormat
 class Table:
     """A file's cells as written, without its titles, comments and empty rows."""
 
-    path: str
     header: tuple[str, ...] | None  # as written, so a name may be empty
     columns: tuple[pa.ChunkedArray, ...]  # of strings
     row_numbers: np.ndarray  # as an editor or a spreadsheet shows them
     notes: tuple[str, ...] = ()
+    path: str = "The command line"  # what messages call the table
     declared: Declared = field(default_factory=Declared)
     notation: Notation = field(default_factory=Notation)
     missing: tuple[str, ...] = ()  # the user's own marks for a missing cell
