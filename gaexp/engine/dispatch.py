@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from gaexp.engine import elementary
 from gaexp.engine.lanes import Lanes
-from gaexp.engine.program import FUNCTIONS
+from gaexp.engine.program import EXP, FUNCTIONS, OPCODES
 from gaexp.engine.tiles import VECTORS, Tile
 from gaexp.units import Activation
 
@@ -25,6 +25,8 @@ _ELEMENTARY = SimpleNamespace(
     log_abs=elementary.log_abs,
     cos_pi=elementary.cos_pi,
 )
+# Most networks spend their time in these, so the compiled code is arranged in their favour.
+_COMMON = [FUNCTIONS[opcode] for opcode in (EXP, OPCODES["tanh"], OPCODES["sigmoid"])]
 
 
 def _cases(context: Any, builder: Any, opcode: Any) -> Iterator[Activation]:
@@ -37,6 +39,7 @@ def _cases(context: Any, builder: Any, opcode: Any) -> Iterator[Activation]:
         builder.position_at_end(case)
         yield function
         builder.branch(end)
+    switch.set_weights([0, *(1000 if each in _COMMON else 1 for each in FUNCTIONS.values())])
     builder.position_at_end(unknown)
     context.call_conv.return_user_exc(builder, ValueError, ("The program has an unknown opcode.",))
     builder.position_at_end(end)
@@ -64,6 +67,10 @@ def _apply_function(
 
         last = builder.sub(units, whole(1))
         for function in _cases(context, builder, opcode):
+            if function not in _COMMON:  # two logarithms at once would not fit in the registers
+                with cgutils.for_range(builder, units) as loop:
+                    apply(function, loop.index, 1)
+                continue
             # Two units at once hide the latency of a function's long chain of instructions.
             with cgutils.for_range_slice(builder, whole(0), last, whole(2)) as (unit, _):
                 apply(function, unit, 2)
