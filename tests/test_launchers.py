@@ -9,6 +9,9 @@ import pytest
 from helpers import COMMAND, cli, series, stored_runs, trained
 from servers import running, wait_until
 
+import gaexp
+from gaexp.tracking.store import Store
+
 OPTUNA = "-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.n_jobs=1"
 
 
@@ -63,3 +66,10 @@ def test_tuning_takes_names_as_text_and_keys_that_only_some_trainers_have(store)
     runs = stored_runs(store)
     assert [run.data.params["problem.target"] for run in runs] == ["cost ${usd}"] * 3
     assert {run.data.metrics["from_chosen_weights"] for run in runs} == {0}
+
+
+def test_a_tuning_answers_only_for_its_own_trials_in_a_sweep_that_has_older_runs(store):
+    (older,) = gaexp.run("problem=iris", "generations=2", "tracking.sweep=shared")
+    shown = cli(*OPTUNA, "problem=xor", "mutation.rate=interval(0,1)", "tracking.sweep=shared")
+    assert "3 of 3 runs finished" in shown.stdout
+    assert Store().run("latest").id != older.run_id

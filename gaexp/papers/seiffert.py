@@ -1,6 +1,5 @@
 """Seiffert: Multiple Layer Perceptron Training Using Genetic Algorithms."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,7 @@ from gaexp.reports.figures import curves, style
 from gaexp.reports.page import Block, Picture, Table
 from gaexp.reports.statistics import ALPHA, expected_cost
 from gaexp.reports.wording import number
-from gaexp.tracking.artifacts import MODEL
+from gaexp.tracking.models import model_of
 
 SIMPLE = ("xor", "continuous_xor", "iris")
 HARD = ("breast_cancer", "diabetes", "wine", "parity", "spirals")
@@ -296,7 +295,7 @@ def _among_solved(sample: Sample, shares: list[float]) -> np.ndarray:
 
 
 def _genes(evidence: Evidence, sample: Sample) -> int:
-    return len(json.loads(evidence.store.artifact(sample.runs[0].stored, MODEL))["weights"])
+    return len(model_of(evidence.store, sample.runs[0].stored).weights)
 
 
 def _trend(by_length: dict[int, np.ndarray]) -> tuple[float, float]:

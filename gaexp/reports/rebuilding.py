@@ -11,10 +11,10 @@ from gaexp import files
 from gaexp.config import schema
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import with_decay
-from gaexp.networks import model_file
 from gaexp.objectives.table import TableObjective
 from gaexp.problems import catalogue
 from gaexp.tracking import artifacts
+from gaexp.tracking.models import model_of
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -33,8 +33,7 @@ class Solution:
 def rebuild(store: "Store", run: "StoredRun", allow_code: bool = False) -> Solution:
     """Load a run's data again, which must be unchanged, and rebuild its objective."""
     config = _config(store, run, allow_code)
-    content = store.artifact(run, artifacts.MODEL)
-    model = model_file.loads(content, f"The model of run {run.id}", allow_code)
+    model = model_of(store, run, allow_code)
     cure = "Go to the folder that it was trained in, with its data as it was."
     try:
         problem = catalogue.load(config.problem)

@@ -1,6 +1,7 @@
 """A sweep's jobs, their outcomes, and how they are matched to earlier runs when resuming."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class Job:
 
     @property
     def checkpoint(self) -> Path:
-        """Its checkpoint is named by its config, to be found even if its run was never stored."""
+        """The checkpoint's path, which can be found even if the run was never stored."""
         return self.checkpoints / f"{self.variant.digest}-{self.seed}.npz"
 
     @property
@@ -76,19 +77,27 @@ class Outcome:
 
 
 def match_runs(
-    candidates: dict[Variant, list[StoredRun]], sweep: str
+    candidates: dict[Variant, list[StoredRun]], sweep: str, labels: frozenset[str]
 ) -> dict[tuple[Variant, int], StoredRun]:
     """Choose the run that each variant and seed resumes. No run is chosen twice.
 
-    We prefer a run of this sweep, then a finished one, then one with the same label, then the
-    newest.
+    Variants with one digest, as in workers=1,2, have the same candidates. So a run that bears one
+    of the sweep's `labels` is left to the variant with that label. Among the rest we prefer a run
+    of this sweep, then a finished one, then one with the same label, then the newest.
     """
     chosen: dict[tuple[Variant, int], StoredRun] = {}
     taken: set[str] = set()
+    label_of = {run.id: run.as_member_of(sweep).variant for run in chain(*candidates.values())}
     for variant, runs in candidates.items():
+        others = labels - {variant.label}
         ranked = sorted(
-            (run for run in runs if run.id not in taken),
-            key=lambda r: (r.sweep == sweep, r.is_finished, r.variant == variant.label, r.started),
+            (run for run in runs if run.id not in taken and label_of[run.id] not in others),
+            key=lambda r: (
+                r.sweep == sweep,
+                r.is_finished,
+                label_of[r.id] == variant.label,
+                r.started,
+            ),
         )
         best = {(variant, run.seed): run for run in ranked}
         chosen |= best

@@ -29,6 +29,7 @@ class Origin:
 
     sweep: str
     folder: Path
+    labels: frozenset[str]  # of all the sweep's variants
     config_dir: Path | None
 
     @classmethod
@@ -36,7 +37,7 @@ class Origin:
         """Launchers write their jobs to disk, so the URI's credentials go by the environment."""
         if uri := sweep.variants[0].config.tracking.uri:
             os.environ["MLFLOW_TRACKING_URI"] = uri
-        return cls(sweep.name, sweep.folder, config_dir and config_dir.resolve())
+        return cls(sweep.name, sweep.folder, sweep.labels, config_dir and config_dir.resolve())
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -48,8 +49,9 @@ class Origin:
         """Train all seeds of one variant, as part of the sweep."""
         try:
             with _saving_before_requeue():
-                return Sweep(checked([variant]), self.sweep, self.folder).train(requeued=requeued)
-        except Interrupted as interrupt:  # or the launcher would start its next job here
+                part = Sweep(checked([variant]), self.sweep, self.folder, self.labels)
+                return part.train(requeued=requeued)
+        except Interrupted as interrupt:  # exit, so the launcher starts no further job here
             os._exit(interrupt.exit_code)
 
 
@@ -94,12 +96,12 @@ def launch(hydra: Hydra, command: Command, whole: Sweep, config_dir: Path | None
 
 @contextmanager
 def explaining_plugin_errors(logs: str) -> Iterator[None]:
-    """Hydra's plugins raise whatever they like, and log to standard output."""
+    """Turn any failure of Hydra's plugins into one message, and send their log to stderr."""
     try:
         with passing_signals_on(), redirect_stdout(sys.stderr):
             yield
     except Exception as error:
-        stop_children(signal.SIGTERM)  # or idle ones would hold the terminal for minutes
+        stop_children(signal.SIGTERM)  # idle workers would hold the terminal for minutes
         cause = " ".join(str(error).split())[:500]
         raise UserError(
             f"Hydra's plugin failed: {cause}. Its logs are in {logs}; resume=true completes the "

@@ -17,9 +17,9 @@ from gaexp.tracking.artifacts import CONFIG
 from gaexp.tracking.guard import StoreError
 from gaexp.tracking.run_logger import RunLogger, RunLost
 
-# After a signal, the workers have so long to pause, and the series so long to be logged.
+# How long after a signal the workers may take to pause, and the series to be logged.
 PAUSE_SECONDS, LOG_SECONDS = 0.5, 1.0
-CHECKPOINT_SHARE = 1 / 20  # of the time, at most, goes to writing a job's checkpoints
+CHECKPOINT_SHARE = 1 / 20  # the largest share of the time that a job's checkpoints may take
 
 
 def run_jobs(
@@ -31,13 +31,22 @@ def run_jobs(
     """Train the jobs on threads, and log them. Whatever ends this early, their work is saved.
 
     `logger_for` opens the run of a job that started at a given time. `on_end` gets each job's
-    outcome, and `progress` is told how many jobs' worth of work is done.
+    outcome, and `progress` is told how many jobs' worth of work the open jobs have done.
     """
     with Interruption() as interruption, one_blas_thread():
-        _Loop(jobs, logger_for, interruption).run(on_end, progress)
+        # If `workers` is swept, its values take turns, so that each gets the cores that it names.
+        for count in dict.fromkeys(map(_cores_for, jobs)):
+            group = [job for job in jobs if _cores_for(job) == count]
+            _Loop(group, logger_for, interruption).run(on_end, progress)
+
+
+def _cores_for(job: Job) -> int:
+    return job.variant.config.workers or cores()
 
 
 class _Loop:
+    """Logs the snapshots of jobs that all have the same number of cores."""
+
     def __init__(
         self,
         jobs: list[Job],
@@ -56,15 +65,14 @@ class _Loop:
         self, on_end: Callable[[Job, Outcome], None], progress: Callable[[float], None]
     ) -> None:
         self._try_the_store()
-        count = max(job.variant.config.workers or cores() for job in self.jobs)
-        workers = Workers(self.jobs, count)
+        workers = Workers(self.jobs, _cores_for(self.jobs[0]))
         try:
             while len(self.ended) < len(self.jobs) and not self.interruption.signal:
                 snapshot = workers.next(0.05)
                 if snapshot and (outcome := self._log(snapshot)):
                     workers.cancelled.add(snapshot.job)  # still training, if its run was lost
                     on_end(snapshot.job, outcome)
-                progress(len(self.ended) + workers.progress)
+                progress(workers.progress)
         except StoreError as error:
             raise StoreError(f"{error} {self._save_all(workers)}") from None
         except BaseException:  # such as a closed terminal, or a launcher's timeout

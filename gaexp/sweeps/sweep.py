@@ -11,16 +11,15 @@ from pathlib import Path
 
 from gaexp.config.variant import Variant
 from gaexp.errors import UserError
-from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job, Outcome, match_runs
 from gaexp.sweeps.running import run_jobs
-from gaexp.tracking.artifacts import MODEL
 from gaexp.tracking.guard import mlflow_settings
 from gaexp.tracking.latest import LastCommand
 from gaexp.tracking.location import RUNS
 from gaexp.tracking.locks import live_writers, new_writer, store_lock
+from gaexp.tracking.models import model_of
 from gaexp.tracking.run_logger import RunLogger
 from gaexp.tracking.runs import WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
@@ -36,19 +35,25 @@ def new_sweep_name() -> str:
 class Sweep:
     """Variants that are ready to be trained into one store, under one name.
 
-    A launcher's job trains its part with `Sweep(variants, whole.name, whole.folder).train()`.
+    A launcher's job trains its part as a Sweep with the whole sweep's name, folder and labels.
     """
 
     def __init__(
-        self, variants: list[Variant], name: str | None = None, folder: Path | None = None
+        self,
+        variants: list[Variant],
+        name: str | None = None,
+        folder: Path | None = None,
+        labels: frozenset[str] = frozenset(),
     ) -> None:
         """Open the variants' store, or create it.
 
         The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
         `folder` holds runs/. It is by default the current one, as that is now.
+        `labels` are those of the whole sweep, if these variants are only a part of it.
         """
         tracking = variants[0].config.tracking
         self.variants = variants
+        self.labels = labels | {variant.label for variant in variants}
         self.store = Store(tracking.uri, create=True, folder=folder)
         self.folder = self.store.folder
         names = dict.fromkeys(variant.config.tracking.experiment for variant in variants)
@@ -77,7 +82,10 @@ class Sweep:
             stack.enter_context(mlflow_settings(self.store.location))
             jobs, writer, loggers = self._claim(requeued, stack)
             outcomes = {job: self._skip(job, keep_results) for job in jobs if job.is_finished}
-            left, skipped = [job for job in jobs if not job.is_finished], len(outcomes)
+            left = [job for job in jobs if not job.is_finished]
+            # A kill may have left a finished run's checkpoint. Jobs with one digest share theirs.
+            for path in {job.checkpoint for job in outcomes} - {job.checkpoint for job in left}:
+                checkpoints.remove(path)
 
             def logger_for(job: Job, started: float) -> RunLogger:
                 experiment = self._experiments[job.variant.config.tracking.experiment]
@@ -90,10 +98,10 @@ class Sweep:
                 lean = replace(outcome, result=None, model=None)
                 outcomes[job] = outcome if keep_results else lean
 
-            if left:
-                run_jobs(
-                    left, logger_for, on_end, lambda done: progress(len(outcomes), skipped + done)
-                )
+            def show(partly_done: float) -> None:
+                progress(len(outcomes), len(outcomes) + partly_done)
+
+            run_jobs(left, logger_for, on_end, show)
         return [outcomes[job] for job in jobs]
 
     def as_latest(self, train: Callable[[], list[Outcome]]) -> list[Outcome]:
@@ -149,7 +157,7 @@ class Sweep:
                 candidates[variant] = self._earlier_runs(variant)
             elif requeued:
                 candidates[variant] = self._earlier_runs(variant, f"tags.sweep = '{self.name}'")
-        earlier = match_runs(candidates, self.name)
+        earlier = match_runs(candidates, self.name, self.labels)
         return [
             self._job(variant, seed, variant in candidates, earlier.get((variant, seed)))
             for variant in self.variants
@@ -196,16 +204,15 @@ class Sweep:
                 writers = writers & live_writers(self.store.location)
 
     def _adopt(self, job: Job) -> None:
-        """Count an earlier run in this sweep, without taking it from its own."""
+        """Make an earlier run a member of this sweep. It also stays in the sweep that made it."""
         run, tags = job.earlier, job.tags
-        if run and (run.sweep, run.variant) != (self.name, tags["variant"]):
+        if run and (run.sweep, run.as_member_of(self.name).variant) != (self.name, tags["variant"]):
             labels = {f"{key}.{self.name}": tags[key] for key in ("variant", "varied")}
             self.store.set_tags(run, labels)
 
     def _skip(self, job: Job, with_model: bool) -> Outcome:
         run = job.earlier
         assert run is not None
-        checkpoints.remove(job.checkpoint)
         return job.outcome(
             run_id=run.id,
             metrics=run.metrics,
@@ -215,11 +222,10 @@ class Sweep:
         )
 
     def _stored_model(self, run: StoredRun, variant: Variant) -> Model | None:
-        """The model may name a plug-in only if the user's own config does."""
+        """The run's model, if it can be read. It may name a plug-in only if the config does."""
         allow_code = "_target_" in repr(variant.tree["network"])
         try:
-            content = self.store.artifact(run, MODEL)
-            return model_file.loads(content, f"The model of run {run.id}", allow_code)
+            return model_of(self.store, run, allow_code)
         except UserError as error:
             _log.warning("%s", error)
             return None

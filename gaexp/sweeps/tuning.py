@@ -25,11 +25,15 @@ def tune(hydra: Hydra, command: Command, corners: Sweep, config_dir: Path | None
     swept = [_for_sweeper(hydra, command, groups, each) for each in command.swept]
     without_uri = [each for each in command.overrides if each.key != "tracking.uri"]
     trial = _Trial(Origin.of(corners, config_dir), replace(command, overrides=without_uri))
+    # The sweep may hold runs of earlier commands. Only a resumed tuning counts them as its trials.
+    older = [] if corners.variants[0].config.resume else corners.store.sweep(corners.name)
+    older_ids = {run.id for run in older}
     with explaining_plugin_errors(hydra.compose(lines, for_sweep=True).hydra.sweep.dir):
         hydra.sweep(trial, lines + swept)
-    if not (runs := corners.store.sweep(corners.name)):
+    runs = [run for run in corners.store.sweep(corners.name) if run.id not in older_ids]
+    if not runs:
         raise UserError("Every trial was refused, for the reasons above. Change the search space.")
-    return [Outcome.stored(run) for run in runs]
+    return [Outcome.stored(run) for run in sorted(runs, key=lambda run: run.started)]
 
 
 def _for_sweeper(hydra: Hydra, command: Command, groups: list[str], swept: Override) -> str:

@@ -16,7 +16,8 @@ from gaexp.trainers.result import State
 from gaexp.training import Result, Setup, Training
 
 SECONDS_PER_SNAPSHOT = 1.0
-POINTS_PER_SNAPSHOT = 4000  # or training would run far ahead of MLflow
+POINTS_PER_SNAPSHOT = 4000  # this keeps training from running far ahead of MLflow
+SNAPSHOT_SHARE = 1 / 20  # a slow snapshot delays the next, to take about this share of the time
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Workers:
             thread.start()
 
     def next(self, seconds: float) -> Snapshot | None:
-        """The next snapshot, or None if none is posted within so many seconds."""
+        """The next snapshot, or None if none is posted within this time."""
         try:
             snapshot = self.snapshots.get(timeout=seconds)
         except queue.Empty:
@@ -109,7 +110,8 @@ class Workers:
             )
             if (stopping or overdue) and training.has_model:
                 state, result = training.save(), training.result(errors=False)
-                posted_at, posted_points = began + 20 * (time.monotonic() - began), training.points
+                posted_at = began + (time.monotonic() - began) / SNAPSHOT_SHARE
+                posted_points = training.points
                 self._post(Snapshot(job, started, state, result))
             if stopping or job in self.cancelled:
                 return

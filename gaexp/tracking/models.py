@@ -3,11 +3,16 @@
 import logging
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gaexp.errors import UserError
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.tracking.artifacts import MODEL
+
+if TYPE_CHECKING:
+    from gaexp.tracking.runs import StoredRun
+    from gaexp.tracking.store import Store
 
 _log = logging.getLogger(__name__)
 
@@ -37,4 +42,9 @@ def open_model(
         data = run.params.get("problem.path") or run.params.get("problem", "")
         source = "" if data in run.variant else f", trained on {data}"
         _log.info("Using run %s (%s seed=%s%s).", run.id, run.variant, run.seed, source)
+    return model_of(store, run, allow_code)
+
+
+def model_of(store: "Store", run: "StoredRun", allow_code: bool = False) -> Model:
+    """The model that is stored with a run. It may import plug-ins only with `allow_code`."""
     return model_file.loads(store.artifact(run, MODEL), f"The model of run {run.id}", allow_code)
