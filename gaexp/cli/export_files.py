@@ -1,8 +1,8 @@
 """Which files each format consists of, and writing them without harm to the user's own."""
 
-import os
 from pathlib import Path
 
+from gaexp.cli.outputs import check_writable
 from gaexp.errors import UserError
 from gaexp.exports.domain import needed_columns
 from gaexp.exports.names import prediction_names
@@ -35,11 +35,7 @@ def export(model: Model, kind: str | None, path: Path | None, force: bool = Fals
         for each, place in places.items()
         for name, content in _files(model, each).items()
     }
-    for file in files:
-        if file.is_dir() or any(folder.is_file() for folder in file.parents):
-            raise UserError(f"Cannot write {file}: something else is in its way. Use another -o.")
-        if os.path.lexists(file) and not force:
-            raise UserError(f"{file} exists. Choose another path with -o, or add --force.")
+    check_writable(files, force)
     for file, content in files.items():
         write_atomically(file, content)
     return list(places.values())
@@ -56,7 +52,7 @@ def _places(kind: str | None, path: Path | None) -> dict[str, Path]:
 
 
 def _files(model: Model, kind: str) -> dict[str, bytes]:
-    """By their paths within the export; a lone file's is empty. Slow imports wait until needed."""
+    """One format's files by their paths within it. A format of one file has the empty path."""
     if kind == "json":
         return {"": model_file.dumps(model).encode()}
     if kind == "python":

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from gaexp.cli.arguments import add_allow_code, parse, parser_for
-from gaexp.cli.report import add_output
+from gaexp.cli.outputs import add_output, check_output
 from gaexp.errors import UserError
 
 POINTS, POINTS_PER_SIDE, SPAN = 601, 121, 0.1
@@ -28,7 +28,7 @@ def _draw(flags: Namespace) -> int:
     from gaexp.reports.figures import style
     from gaexp.reports.figures.surfaces import surfaces
     from gaexp.reports.page import folder_beside
-    from gaexp.reports.publishing import check_output, default_path
+    from gaexp.reports.publishing import default_path
     from gaexp.reports.rebuilding import rebuild
     from gaexp.reports.wording import number
     from gaexp.tracking.store import Store
@@ -67,14 +67,20 @@ def _flags(arguments: list[str]) -> Namespace:
         "--weights",
         type=lambda text: [name.strip() for name in text.split(",")],
         default=[],
-        help="one or two to slice over, by name or number, as in 1,2; the two steepest",
+        help="one or two weights, by name or number, as in 1,2; by default the two steepest",
     )
-    parser.add_argument("--span", type=float, help=f"of a slice, as a share of the range; {SPAN}")
-    parser.add_argument("--points", type=int, help="along each axis")
     parser.add_argument(
-        "--penalty", choices=["adjacent", "weight_decay", "none"], help="in place of the runs' own"
+        "--span",
+        type=float,
+        help=f"how far a slice goes, as a share of the range; by default {SPAN}",
     )
-    parser.add_argument("-cd", "--config-dir", type=Path, help="where the run's own code is")
+    parser.add_argument("--points", type=int, help="the number of points along each axis")
+    parser.add_argument(
+        "--penalty",
+        choices=["adjacent", "weight_decay", "none"],
+        help="by default the runs' penalty",
+    )
+    parser.add_argument("-cd", "--config-dir", type=Path, help="the folder of the run's plug-ins")
     add_allow_code(parser)
     add_output(parser, ".png")
     flags = parse(parser, arguments)

@@ -38,7 +38,7 @@ def main() -> NoReturn:
         leave(2, f"Error: {error}. Check the path, its permissions and the free space.")
     except MemoryError:
         leave(2, "Error: out of memory. Use fewer rows, or a smaller population or network.")
-    gc.freeze()  # or the exit would spend a tenth of a second on collecting
+    gc.freeze()  # this saves a tenth of a second of collecting at the exit
     sys.exit(code)
 
 

@@ -1,10 +1,9 @@
 """Compare the variants of a sweep, an experiment or a run, in one HTML file."""
 
 import math
-from argparse import ArgumentTypeError
-from pathlib import Path
 
-from gaexp.cli.arguments import Parser, parse, parser_for
+from gaexp.cli.arguments import parse, parser_for
+from gaexp.cli.outputs import add_output, check_output
 from gaexp.errors import UserError, suggest
 
 MOST_ROWS = 30
@@ -13,8 +12,12 @@ MOST_ROWS = 30
 def run(arguments: list[str]) -> int:
     """Print each problem's ranking and verdict, and write the page."""
     parser = parser_for("report", __doc__)
-    parser.add_argument("name", nargs="?", help="a sweep, experiment or run id; the last sweep")
-    parser.add_argument("--metric", help="what to rank on; test_rmse, or test_accuracy for classes")
+    parser.add_argument(
+        "name", nargs="?", help="a sweep, experiment or run id; by default the last"
+    )
+    parser.add_argument(
+        "--metric", help="what to rank on; by default test_rmse, or test_accuracy for classes"
+    )
     parser.add_argument(
         "--target", type=float, help="the normalised training error that counts as a success"
     )
@@ -25,7 +28,7 @@ def run(arguments: list[str]) -> int:
 
     from gaexp.reports.comparisons import gather
     from gaexp.reports.findings import Findings
-    from gaexp.reports.publishing import check_output, default_path, publish
+    from gaexp.reports.publishing import default_path, publish
     from gaexp.reports.ranking import known_metrics
     from gaexp.reports.sweep_page import sweep_page
     from gaexp.reports.terminal import print_ranking, print_table
@@ -60,15 +63,3 @@ def run(arguments: list[str]) -> int:
     best = ranking.variants[0].best_first(ranking.metric)[0]
     publish(page, flags.output or default_path(stem, ".html"), store, best.stored, stem)
     return 0
-
-
-def add_output(parser: Parser, suffix: str) -> None:
-    """Add -o, for a file with this suffix, and --force. `check_output` takes their values."""
-
-    def path(text: str) -> Path:
-        if Path(text).suffix != suffix:
-            raise ArgumentTypeError(f"'{text}' must end in {suffix}")
-        return Path(text).expanduser()
-
-    parser.add_argument("-o", "--output", type=path, help=f"a {suffix} file; under runs/reports/")
-    parser.add_argument("--force", action="store_true", help="replace the files that -o names")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from gaexp.cli.arguments import parse, parser_for
-from gaexp.cli.report import add_output
+from gaexp.cli.outputs import add_output, check_output
 
 EXPERIMENT = "papers"
 
@@ -18,8 +18,9 @@ def run(arguments: list[str]) -> int:
     from gaexp.config.grid import variants_for
     from gaexp.papers.evidence import Evidence
     from gaexp.papers.reproduction import PAPERS, reproduction
-    from gaexp.reports.publishing import check_output, default_path, publish
+    from gaexp.reports.publishing import default_path, publish
     from gaexp.reports.terminal import print_table
+    from gaexp.reports.wording import counted
     from gaexp.sweeps.sweep import Sweep, new_sweep_name
 
     check_output(flags.output, flags.force)
@@ -43,8 +44,8 @@ def run(arguments: list[str]) -> int:
             failures.append(failed)
             print(f"Failed: {failed.variant}, seed {failed.seed}: {failed.error}", file=sys.stderr)
 
-    caveat = f"With {' '.join(resized)}, these are not the papers' settings. " * bool(resized)
-    caveat += f"{len(failures)} runs failed, and are left out." * bool(failures)
+    caveat = f"With {' '.join(resized)}, these are not the papers' settings. " if resized else ""
+    caveat += f"The results leave out {counted(len(failures), 'failed run')}." if failures else ""
     evidence = Evidence(sweep.store, sweeps)
     page, verdicts = reproduction(evidence, names, caveat.strip())
     for table in verdicts:
@@ -52,7 +53,8 @@ def run(arguments: list[str]) -> int:
         print_table(replace(table, header=["claim", "verdict"], rows=rows, text_columns=2))
         print()
     print(page.summary)
-    carrier = evidence.comparisons[preset][0].runs[0].stored
+    # MLflow has no place for an experiment's files, so a run of the last preset holds the page.
+    carrier = evidence.sample(list(presets)[-1]).runs[0].stored
     name = "-".join([EXPERIMENT, *filter(None, [flags.paper]), *resized]).replace("=", "-")
     publish(page, flags.output or default_path(EXPERIMENT, ".html"), sweep.store, carrier, name)
     return int(bool(failures))
@@ -61,8 +63,10 @@ def run(arguments: list[str]) -> int:
 def _flags(arguments: list[str]) -> Namespace:
     parser = parser_for("reproduce", __doc__)
     parser.add_argument("paper", nargs="?", choices=["janson", "seiffert"], help="by default both")
-    parser.add_argument("--repeats", type=int, help="seeds for every variant, in place of its own")
-    parser.add_argument("--generations", type=int, help="in place of the papers' 500")
+    parser.add_argument(
+        "--repeats", type=int, help="seeds for every variant; by default its preset's"
+    )
+    parser.add_argument("--generations", type=int, help="by default the papers' 500")
     parser.add_argument("--resume", action="store_true", help="keep runs that have finished")
     add_output(parser, ".html")
     return parse(parser, arguments)

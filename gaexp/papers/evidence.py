@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gaexp.errors import UserError, command
+from gaexp.errors import UserError
 from gaexp.reports.comparisons import Comparison, Sample, gather
 from gaexp.reports.wording import counted
 
@@ -31,7 +31,7 @@ class Evidence:
         if not (found := self.samples(preset, *settings)):
             raise UserError(
                 f"No run of experiment={preset} {' '.join(settings)} finished, so its claims "
-                f"cannot be judged. Run: {command('reproduce', '--resume')}"
+                "cannot be judged. Run the same command again with --resume."
             )
         return found[0]
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from gaexp.errors import UserError
 from gaexp.papers.claims import Claim, graded, lower, near, of_all
 from gaexp.papers.evidence import Evidence, remedies
 from gaexp.reports import landscape
@@ -74,7 +75,14 @@ class Janson:
             "local minimum": self.plain[setting].median_run(RMSE),
             "global minimum": self.penalised[setting].best_first(RMSE)[0],
         }
-        return {name: rebuild(self.evidence.store, run.stored) for name, run in runs.items()}
+        minima = {name: rebuild(self.evidence.store, run.stored) for name, run in runs.items()}
+        local, best = minima.values()
+        if np.array_equal(local.weights, best.weights):
+            raise UserError(
+                "The runs with and without the penalty ended at the same weights, so there are "
+                "no two minima to compare. Raise --generations."
+            )
+        return minima
 
     def claims(self) -> Iterator[Claim]:
         """Each claim of the paper, graded."""
@@ -318,7 +326,7 @@ def _setting(sample: Sample) -> str:
 
 
 def _rmse_at(run: Run, evaluations: float) -> float:
-    """The RMSE of the model that a stop after so many evaluations would have given."""
+    """The RMSE of the model that a stop after this many evaluations would have given."""
     points = max(1, int(np.searchsorted(run.series("evaluations"), evaluations, side="right")))
     error = run.series("kept_error")[points - 1]
     return float(run.metrics[RMSE] * np.sqrt(error / run.metrics["train_sse"]))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result
-MOST_KEYS = 3  # that are added to a name which several variants or problems share
+MOST_KEYS = 3  # how many params may be added to a name to tell it from an equal one
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison],
     left_out = []
     for each in sorted(stored, key=lambda run: -run.started):
         key = each.variant, each.tags["config_digest"], each.seed
-        if each.status != "FINISHED":
+        if not each.is_finished:
             reason = f"{each.status}: {each.tags['error']}" if "error" in each.tags else each.status
             left_out.append(LeftOut(each, reason))
         elif key in runs:
@@ -151,7 +151,7 @@ def _comparison(runs: list[Run]) -> Comparison:
     title = params.get("problem", "problem")
     if params.get("problem.kind") == "csv":
         title = f"{params['problem.path']}, target {params['problem.target']}"
-        title = title.removesuffix(", target None")  # a KEEL file names its own
+        title = title.removesuffix(", target None")  # a KEEL file names its target itself
     return Comparison(title, list(map(Sample.of, labels, groups)))
 
 

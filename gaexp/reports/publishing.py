@@ -1,7 +1,6 @@
 """Where a report goes: one HTML file with a folder beside it, on the disk and in MLflow."""
 
 import hashlib
-import os
 import re
 import sys
 import tempfile
@@ -31,18 +30,6 @@ def default_path(name: str, suffix: str) -> Path:
     if stem != name:
         stem += f"-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"
     return RUNS / "reports" / f"{stem}{suffix}"
-
-
-def check_output(path: Path | None, force: bool) -> None:
-    """Refuse a path from -o that cannot be written, or that would replace files without --force."""
-    if path is None:
-        return
-    folder = folder_beside(path)
-    if path.is_dir() or any(each.is_file() for each in (folder, *path.parents)):
-        raise UserError(f"Cannot write {path}: something else is in its way. Use another -o.")
-    for each in (path, folder):
-        if os.path.lexists(each) and not force:
-            raise UserError(f"{each} exists. Choose another path with -o, or add --force.")
 
 
 def publish(page: Page, path: Path, store: "Store", run: "StoredRun", name: str) -> None:

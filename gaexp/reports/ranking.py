@@ -13,8 +13,8 @@ from gaexp.reports import statistics
 from gaexp.reports.scores import Scores, default_metric, partial_of, split_of
 from gaexp.reports.statistics import Difference
 
-ALL_PAIRS_UP_TO = 30  # variants; with more, only the leader's pairs are tested
-DIGITS = 6  # values that agree to so many significant digits are tied
+ALL_PAIRS_UP_TO = 30  # with more variants than this, only the leader's pairs are tested
+DIGITS = 6  # values that agree to this many significant digits are tied
 EXACT_FIT = 1e-12  # RMSEs below this share of the target's spread are tied
 S = TypeVar("S", bound=Scores, covariant=True)
 

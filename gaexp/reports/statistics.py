@@ -13,7 +13,7 @@ import numpy as np
 
 ALPHA = 0.05
 RESAMPLES = 2000
-MOST_ADDITIONS = 2e8  # for an exact p-value; enough for 70 seeds against 70
+MOST_ADDITIONS = 2e8  # the work allowed for an exact p-value; enough for 70 seeds against 70
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def least_p(first: int, second: int) -> float:
 
 
 def seeds_needed(variants: int) -> int:
-    """The fewest seeds with which one of so many variants can win."""
+    """The fewest seeds with which one of this many variants can win."""
     return next(n for n in count(1) if least_p(n, n) * math.comb(variants, 2) < ALPHA)
 
 
@@ -99,7 +99,7 @@ def _rank_sum_chances(doubled_ranks: tuple[int, ...], drawn: int) -> np.ndarray 
     width = sum(others[len(others) - most :]) + 1
     if len(others) * most * width > MOST_ADDITIONS:
         return None
-    ways = np.zeros((most + 1, width))  # to draw so many of the others, with each sum
+    ways = np.zeros((most + 1, width))  # ways[k, s]: draws of k others with the sum s
     ways[0, 0] = 1
     for rank in others:
         ways[1:, rank:] += ways[:-1, : width - rank]

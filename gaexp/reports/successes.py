@@ -21,7 +21,8 @@ class Target:
         if given is not None:
             return cls(given, "set by --target")
         stops = {each.params.get("stop.error", "None") for each in comparison.samples} - {"None"}
-        if stops:  # no run goes on past its own, so the loosest is the one that all could reach
+        # A run ends at its stop.error, so the largest is the only one that every run could reach.
+        if stops:
             return cls(max(map(float, stops)), "the runs' stop.error")
         best = [np.fmin.reduce(_errors(run), initial=np.inf) for run in comparison.runs]
         return cls(float(np.median(best)), "the median run's best")

@@ -11,7 +11,7 @@ from gaexp.reports.score_tables import ranking_table
 from gaexp.reports.verdicts import remarks, verdict
 
 PIPE_WIDTH = 300  # a pipe has no width to fit, so its rows are not wrapped
-NAME_WIDTH = 26  # that numbers leave for the names, which wrap if they are longer
+NAME_WIDTH = 26  # the room that is kept for names; longer ones wrap
 GAP = 2  # between columns
 
 

@@ -7,7 +7,7 @@ WORDS = {"rmse": "RMSE", "sse": "SSE", "percent": "%", "unpredictable": "rows no
 
 
 def number(value: float, digits: int = 3) -> str:
-    """So many significant digits, or a whole number if it is large but not too long to read."""
+    """The value to `digits` significant digits. A large one, below 1e9, is written out in full."""
     if math.isnan(value) or value == -math.inf:  # the latter is an accuracy that is unknown
         return "–"
     if value == math.inf:

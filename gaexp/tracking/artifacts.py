@@ -45,6 +45,8 @@ def load_history(
         files.check_stamp(document, "history", source)
         stored = document["series"]
         series = dict(zip(stored, np.array(list(stored.values()), float), strict=True))
+        if not np.isfinite(series["evaluations"]).all() or not len(series["evaluations"]):
+            raise ValueError("its counts of evaluations are missing")
         if document["version"] == 1:
             series["best_objective"] = objective_of(series["best_fitness"], series["best_error"])
             if first_gradient_point is not None:

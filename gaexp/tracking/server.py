@@ -15,10 +15,10 @@ HOST, USUAL_PORT = "127.0.0.1", 5000
 LEAN = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
-    "MLFLOW_MODEL_CATALOG_URI": "",  # or it fetches language models' prices
+    "MLFLOW_MODEL_CATALOG_URI": "",  # otherwise it fetches language models' prices
 }
 ASSISTANT = "/ajax-api/3.0/mlflow/assistant"
-VIEW = "?workflowType=machine_learning"  # or the sidebar is the one for language models
+VIEW = "?workflowType=machine_learning"  # the default sidebar is for language models
 # With this policy, the browser does not let the page contact any other host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
