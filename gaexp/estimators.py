@@ -1,8 +1,10 @@
 """scikit-learn estimators, which train as `gaexp problem=csv` does and store nothing."""
 
+import re
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Integral
@@ -28,11 +30,37 @@ from gaexp.exports.formula import as_text
 from gaexp.model_selection.auto import needs_selection
 from gaexp.networks.model import decide
 from gaexp.objectives.penalties import NoPenalty, WeightDecay
+from gaexp.problems.arrays import read_weights
 from gaexp.problems.problem import Column, Problem
 from gaexp.problems.repeats import copies_as_weights
 from gaexp.trainers.result import SERIES
 
 _hydra_lock = threading.Lock()  # Hydra has global state, and searches fit on several threads
+
+# The config key that each parameter sets.
+_KEYS = {
+    "network": "network",
+    "trainer": "trainer",
+    "penalty": "penalty",
+    "hidden": "network.hidden",
+    "weight_decay": "penalty.strength",
+    "loss": "loss",
+    "population": "population",
+    "generations": "generations",
+    "validation_fraction": "problem.validation_fraction",
+}
+
+
+@contextmanager
+def _naming_parameters() -> Iterator[None]:
+    """Make errors name the estimators' parameters, rather than the config keys behind them."""
+    try:
+        yield
+    except UserError as error:
+        names = {key: name for name, key in _KEYS.items()} | {"(problem.group)": "in groups"}
+        words = r"\(problem\.group\)|\w+(\.\w+)+"
+        error.args = (re.sub(words, lambda word: names.get(word[0], word[0]), str(error)),)
+        raise
 
 
 class _Estimator(BaseEstimator):
@@ -68,17 +96,7 @@ class _Estimator(BaseEstimator):
     def _config(self) -> Config:
         if self.weight_decay is not None and self.penalty not in (None, "auto", "weight_decay"):
             raise UserError(f"weight_decay has no effect with penalty={self.penalty!r}. Drop one.")
-        given = {
-            "network": self.network,
-            "trainer": self.trainer,
-            "penalty": self.penalty,
-            "network.hidden": self.hidden,
-            "penalty.strength": self.weight_decay,
-            "loss": self.loss,
-            "population": self.population,
-            "generations": self.generations,
-            "problem.validation_fraction": self.validation_fraction,
-        }
+        given = {key: getattr(self, name) for name, key in _KEYS.items()}
         for key in {"problem.group", "problem.order", "problem.weight"} & set(self.config or ()):
             raise UserError(f"'{key}' names a file's column. Give fit() groups or sample_weight.")
         given = {key: value for key, value in given.items() if value is not None}
@@ -90,6 +108,7 @@ class _Estimator(BaseEstimator):
             return int(check_random_state(seed).randint(2**31))
         return config.but(seed=seed).seed
 
+    @_naming_parameters()
     def _train(
         self,
         x: np.ndarray,
@@ -101,8 +120,11 @@ class _Estimator(BaseEstimator):
         config = self._config()
         selects = needs_selection(config.network, config.penalty)
         heeds_order = not isinstance(config.penalty, NoPenalty | WeightDecay)
+        weights = None
+        if sample_weight is not None:
+            weights = read_weights(sample_weight, len(x), "sample_weight")
         if groups is None and not heeds_order:
-            x, y, sample_weight = copies_as_weights(x, y, sample_weight)
+            x, y, weights = copies_as_weights(x, y, weights)
         problem = Problem.from_arrays(
             x,
             y,
@@ -110,7 +132,7 @@ class _Estimator(BaseEstimator):
                 getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
             ),
             classes=bool(targets[0].labels),
-            weights=sample_weight,
+            weights=weights,
             groups=groups,
             test_fraction=0,
             validation_fraction=config.problem.validation_fraction if selects else 0,

@@ -101,6 +101,23 @@ def test_mistakes_are_named(parameters, message):
         Regressor(**parameters).fit(ORBITS, PERIODS)
 
 
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "message"),
+    [
+        ({}, {"sample_weight": np.ones(5)}, "sample_weight has 5"),
+        ({}, {"sample_weight": -np.ones(40), "groups": np.arange(40)}, "sample_weight has -1"),
+        ({}, {"sample_weight": np.eye(40)[0]}, r"Add rows\.$"),
+        ({}, {"groups": np.zeros(40)}, "1 group in groups.* set validation_fraction to 0"),
+        ({"validation_fraction": 0.99}, {}, "lower validation_fraction"),
+        ({"validation_fraction": 2}, {}, "validation_fraction"),
+    ],
+)
+def test_errors_name_the_estimators_own_parameters(parameters, arguments, message):
+    with pytest.raises(UserError, match=message) as raised:
+        Regressor(**parameters).fit(ORBITS, PERIODS, **arguments)
+    assert "problem." not in str(raised.value)
+
+
 def test_mlflow_is_not_imported_and_nothing_is_written(folder):
     script = (
         f"import gaexp, sys; gaexp.Regressor(**{SMALL}).fit([[1], [2], [3]], [1, 4, 9]);"

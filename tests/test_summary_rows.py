@@ -35,11 +35,13 @@ TABLES = {
     "an unknown statistic": [DATA, summary(Media="mean", Asimetría="skew")],
     "some columns": [DATA, summary(Summe="sum").assign(a=np.nan)],
     "sums beside a mean": [DATA, summary(Summe="sum").assign(a=DATA.a.mean())],
+    "means beside a sum": [DATA, summary(Gesamt="mean").assign(y=DATA.y.sum())],
+    "one sum": [DATA, summary(Gesamt="sum").assign(a=12.3, b=45.6)],
     "at the top": [summary(Gesamt="sum"), DATA],
     "subtotals": [*by_group(Zwischensumme="sum"), summary(Summe="sum")],
     "means of groups": by_group(moyenne="mean", écart="std"),
 }
-NEED_LABELS = ("median", "extremes", "an unknown statistic")
+NEED_LABELS = ("median", "extremes", "an unknown statistic", "one sum")
 
 
 def assert_trains_on_the_data(path):

@@ -113,6 +113,9 @@ class Variant:
         settings["init"] = trainer.init.model_dump(
             exclude={"run"} if starts_afresh else {"run", "selected"}
         )
+        # The model keeps these rules for new rows, so they are part of the result.
+        if (table_format := self.problem.table_format) and table_format.unusual_rules:
+            settings["reading"] = table_format.unusual_rules
         content = json.dumps([self.data_digest, settings, code], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:24]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.problems.dates import rank_dates
+from gaexp.problems.dates import are_dates, rank_dates
 from gaexp.problems.rows import number_rows
 from gaexp.tables.description import Column
 
@@ -37,14 +37,16 @@ def read_targets(
     return (Column(names[0], tuple(map(str, labels))),), indices[:, None].astype(float)
 
 
-def read_weights(weights: Any, length: int) -> np.ndarray:
+def read_weights(weights: Any, length: int, name: str = "weights") -> np.ndarray:
     """Return one weight for each row. None is negative, and some are above zero."""
-    values = _numbers(_vector(weights, "weights", length), "weights")
+    values = _numbers(_vector(weights, name, length), name)
     if (values < 0).any():
         row = (values < 0).argmax()
-        raise UserError(f"weights has {values[row]:g} at index {row}. A weight cannot be negative.")
+        raise UserError(f"{name} has {values[row]:g} at index {row}. A weight cannot be negative.")
     if not values.any():
-        raise UserError("Every weight is zero, so no row is left. Give some rows a weight.")
+        raise UserError(
+            f"Every weight is zero, so no row is left. Give some rows a weight in {name}."
+        )
     return values
 
 
@@ -59,6 +61,8 @@ def read_order(order: Any, length: int) -> np.ndarray:
     if getattr(getattr(order, "dtype", None), "ordered", False):  # an ordered Categorical
         order = [None if code < 0 else code for code in getattr(order, "cat", order).codes]
     levels, indices = _levels(_vector(order, "order", length), "order")
+    if are_dates((str(levels[i]) for i in indices), "order"):
+        return rank_dates(levels.astype(str).tolist(), "order")[indices]
     if not _is_text(levels):
         return indices
     try:

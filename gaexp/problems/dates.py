@@ -5,7 +5,7 @@ One format must fit the whole column. A parser that guesses cell by cell would r
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -28,6 +28,39 @@ CLOCK = re.compile(
 )
 WEEKDAY_OR_SUFFIX = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 CURE = "Save it as numbers, or as dates like 2024-03-31 or 2024-03-31 14:05."
+
+# Dates that would pass for numbers, and sort by day or by month. A leading zero may be lost.
+_DAY, _MONTH, _YEAR = "(0[1-9]|[12][0-9]|3[01])", "(0[1-9]|1[0-2])", "((?:19|20)[0-9][0-9])"
+_DAY_AND_MONTH = f"(?:{_DAY}{_MONTH}|{_MONTH}{_DAY})"
+YEAR_LAST = re.compile(f"(?:{_DAY_AND_MONTH}|{_MONTH}[.]?){_YEAR}")
+SHORT_YEAR_LAST = re.compile(f"{_DAY_AND_MONTH}[0-9][0-9]")
+
+
+def are_dates(numbers: Iterable[str], name: str) -> bool:
+    """Return whether cells that could be numbers are all dates such as 31032024 or 03.2024.
+
+    Raises UserError if they may be dates such as 310324, unless they are sorted as numbers.
+    """
+    cells = []
+    for number in numbers:
+        if not (_match(YEAR_LAST, number) or _match(SHORT_YEAR_LAST, number)):
+            return False
+        cells.append(number)
+    if all(_match(YEAR_LAST, cell) for cell in cells):
+        return bool(cells)
+    if all(_match(SHORT_YEAR_LAST, cell) for cell in cells):
+        values = np.array(cells, int)
+        if np.ptp(values // 10_000) and np.diff(values).min() < 0 < np.diff(values).max():
+            raise UserError(
+                f"{name} has {cells[0]!r} and the like, which could be dates with the day, the "
+                "month or the year first. Save them like 2024-03-31, or sort the rows by this "
+                "column if smaller numbers are earlier."
+            )
+    return False
+
+
+def _match(pattern: re.Pattern[str], cell: str) -> re.Match[str] | None:
+    return pattern.fullmatch(cell) or pattern.fullmatch(f"0{cell}")
 
 
 def rank_dates(texts: Sequence[str], name: str) -> np.ndarray:
@@ -78,6 +111,8 @@ def _day_and_seconds(text: str) -> tuple[str, float]:
         seconds = 60 * minutes + float((clock["second"] or "0").replace(",", "."))
     words = re.findall(r"\d+|[^\W\d_]+", WEEKDAY_OR_SUFFIX.sub("", text))
     day = " ".join(word if word.isdigit() else word[:3] for word in words)
+    if digits := _match(YEAR_LAST, day):
+        day = " ".join(filter(None, digits.groups()))
     return day if day or clock else text, seconds
 
 

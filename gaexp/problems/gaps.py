@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaexp.problems.dependence import Dependence, Fit
-from gaexp.problems.repeats import group_repeats
+from gaexp.problems.repeats import group_repeats, number_copies
 from gaexp.problems.rows import Rows, number_rows
 from gaexp.problems.splits import Split
 from gaexp.tables.description import Column
@@ -27,18 +27,27 @@ def choose_inputs(
     gappy = np.flatnonzero(~known.all(axis=0)).tolist()
     every = list(range(len(inputs)))
 
+    def narrowed(columns: list[int]) -> tuple[Rows, list[Column]]:
+        return replace(rows, x=rows.x[:, columns]), [inputs[i] for i in columns]
+
     def choose(compared: list[int]) -> tuple[list[int], Split]:
-        narrowed = replace(rows, x=rows.x[:, compared])
-        parts = split(group_repeats(narrowed, [inputs[i] for i in compared])[0])
+        parts = split(group_repeats(*narrowed(compared))[0])
         seen = rows[np.delete(np.arange(len(rows)), parts[2])]
         unneeded = unneeded_inputs(seen, inputs, classes, gappy)
         return [i for i in every if i not in unneeded], parts
 
     kept, parts = choose(every)
+    # Unneeded inputs that are mostly empty must not sway the split, or the tests of the others.
+    rest = [i for i in every if i in kept or known[:, i].mean() >= 0.5]
+    if rest != every:
+        kept, parts = choose_inputs(*narrowed(rest), classes, split)
+        return [rest[i] for i in kept], parts
     x = rows.x[known[:, kept].all(axis=1)]
     # Rows that differed only in the unneeded inputs are now repeats, which needs another split.
-    if len(x) and number_rows(x[:, kept]).max() < number_rows(x).max():
-        return choose(kept)
+    if len(x) and kept != every:
+        new_repeats = number_rows(x[:, kept]).max() < number_rows(x).max()
+        if new_repeats or number_copies(*narrowed(kept))[1]:
+            return choose(kept)
     return kept, parts
 
 
@@ -49,6 +58,8 @@ def unneeded_inputs(
 
     `rows` must hold no test row. Its gaps are NaN or infinite. At least one input is kept.
     """
+    if not gappy:
+        return []
     known, dependence = np.isfinite(rows.x), Dependence(rows, inputs, classes)
     whole = [i for i in range(len(inputs)) if i not in gappy]
 
@@ -59,9 +70,12 @@ def unneeded_inputs(
         """The input's p-value over its limit, so below 1 if the input is needed.
 
         The limit is divided among the gappy inputs (Bonferroni), unless this one costs few rows.
+        It is lower still for an input that costs most of them.
         """
-        rivals = 1 if share_left([column]) > 1 - FEW_LOST / len(gappy) else len(gappy)
-        return dependence.p_value(column, fit) * rivals / SIGNIFICANCE
+        share = share_left([column])
+        rivals = 1 if share > 1 - FEW_LOST / len(gappy) else len(gappy)
+        limit = SIGNIFICANCE if share >= 0.5 else SIGNIFICANCE / 100
+        return dependence.p_value(column, fit) * rivals / limit
 
     needed: list[int] = []
     while True:

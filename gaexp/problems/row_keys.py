@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.problems.dates import rank_dates
+from gaexp.problems.dates import are_dates, rank_dates
 from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
-from gaexp.tables.cells import name_key
+from gaexp.tables.cells import GAPS, name_key
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.description import Column
 from gaexp.tables.reading import as_list
@@ -18,7 +18,6 @@ from gaexp.tables.roles import positions
 from gaexp.tables.table import Table
 
 NAMES_AN_ID = r"(?i:(.+[ _.])?(id|no|nr|code|key)\.?)|.*[a-z]I[dD]"
-MONTH_AND_YEAR = r"[01]?\d\.(19|20)\d\d"  # would pass for a number, and sort by month
 
 
 @dataclass(frozen=True)
@@ -150,9 +149,10 @@ def _weights(table: Table, position: int) -> np.ndarray:
 
 
 def _holds_dates(table: Table, position: int) -> bool:
-    texts = columns.texts(table, position).drop_null()
-    by_month = len(texts) and all(re.fullmatch(MONTH_AND_YEAR, text.as_py()) for text in texts)
-    return bool(by_month) or not columns.is_numeric(table, position)
+    texts = (text.as_py() for text in columns.texts(table, position).drop_null())
+    filled = (text for text in texts if text.lower() not in GAPS)
+    name = f"problem.order: '{table.names[position]}'"
+    return not columns.is_numeric(table, position) or are_dates(filled, name)
 
 
 def _times(places: list[tuple[Table, int]]) -> list[np.ndarray]:

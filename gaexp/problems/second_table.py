@@ -6,7 +6,7 @@ import numpy as np
 
 from gaexp.errors import UserError
 from gaexp.problems.problem import Problem, Rows
-from gaexp.problems.repeats import has_few_combinations
+from gaexp.problems.repeats import has_few_combinations, number_copies
 from gaexp.problems.row_keys import RowKeys, stacked
 from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
@@ -79,12 +79,13 @@ def _absent_keys(keys: RowKeys, seen: RowKeys) -> list[str]:
 def _copies(test: Rows, problem: Problem, numbers: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Mark the test rows that are copies of training rows, and say what is repeated."""
     seen = problem.merged().train
-    repeated, copied = _among(test.x, seen.x), np.zeros(len(test), bool)
-    if not repeated.any():
+    copies, _ = number_copies(test + seen, problem.inputs)
+    repeated, copied = _among(test.x, seen.x), np.isin(copies[: len(test)], copies[len(test) :])
+    if not (repeated | copied).any():
         return copied, []
     if has_few_combinations(np.vstack([seen.x, test.x]), problem.inputs):
-        return copied, ["With so few combinations of inputs, the test is on inputs that were seen."]
-    copied = _among(np.hstack([test.x, test.y]), np.hstack([seen.x, seen.y]))
+        note = "With so few combinations of inputs, the test is on inputs that were seen."
+        return np.zeros_like(copied), [note]
     notes = []
     if copied.any():
         none_left = " No row is left to test on." * bool(copied.all())

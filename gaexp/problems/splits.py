@@ -22,11 +22,14 @@ def split(
     The test takes a share of all rows, and validation a share of the rest. With both groups and
     an order, some rows may fit on no side.
     """
-    for name, share in ("test", test_fraction), ("validation", validation_fraction):
+    shares = {
+        "problem.test_fraction": test_fraction,
+        "problem.validation_fraction": validation_fraction,
+    }
+    for key, share in shares.items():
         if not 0 <= share < 1:
-            raise UserError(
-                f"problem.{name}_fraction is {share}. It must be 0 or more, and below 1."
-            )
+            raise UserError(f"{key} is {share}. It must be 0 or more, and below 1.")
+    in_use = " or ".join(key for key, share in shares.items() if share)
     if rows.groups is None and rows.order is None:
         tested = round(test_fraction * len(rows))
         held_out = tested + round(validation_fraction * (len(rows) - tested))
@@ -38,12 +41,10 @@ def split(
             rest[part] for part in hold_out(rows[rest], stratify, validation_fraction, seed)
         )
         if (test_fraction and not len(test)) or (validation_fraction and not len(validation)):
-            raise UserError(_why_indivisible(rows))
+            raise UserError(_why_indivisible(rows, in_use))
     if len(train) < 2:
-        raise UserError(
-            f"Only {len(train)} of {len(rows)} rows would be left to train on. Add rows, "
-            "or lower problem.test_fraction and problem.validation_fraction."
-        )
+        cure = f"Add rows, or lower {in_use}." if len(rows) > len(train) else "Add rows."
+        raise UserError(f"Only {len(train)} of {len(rows)} rows would be left to train on. {cure}")
     return train, validation, test
 
 
@@ -151,14 +152,13 @@ def _dividing_times(groups: np.ndarray, order: np.ndarray) -> np.ndarray:
     return np.union1d(times, starts.take(np.r_[after - 1, after], mode="clip"))
 
 
-def _why_indivisible(rows: Rows) -> str:
+def _why_indivisible(rows: Rows, shares: str) -> str:
     limits = [
         f"{count(len(np.unique(values)), noun)} (problem.{key})"
         for values, noun, key in ((rows.groups, "group", "group"), (rows.order, "time", "order"))
         if values is not None
     ]
     return (
-        f"The rows have {' and '.join(limits)}, which is too few to give training, validation "
-        "and the test their own. Choose a column with more values, or set "
-        "problem.validation_fraction or problem.test_fraction to 0."
+        f"The rows have {' and '.join(limits)}, which is too few to hold some out and train on "
+        f"the rest. Choose a column with more values, or set {shares} to 0."
     )

@@ -64,6 +64,11 @@ def blank_out(cells: pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray
     return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
 
 
+def are_two_letter_codes(cells: pa.ChunkedArray) -> bool:
+    """Whether some cells are not null, and each of those is two capitals, such as EU."""
+    return bool(pc.all(pc.match_substring_regex(cells, "^[A-Z]{2}$"), min_count=1).as_py())
+
+
 def to_numbers(
     cells: pa.ChunkedArray, decimal: str, grouped: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -108,10 +113,21 @@ def spellings(cells: pa.ChunkedArray) -> list[list[str]]:
     for text, _ in counts.most_common():
         case = "".join(filter(str.isalpha, unicodedata.normalize("NFKC", text)))
         labels.setdefault(label_key(text), {}).setdefault(case, []).append(text)
-    if _case_matters(list(labels.values()), counts):
-        return [texts for cases in labels.values() for texts in cases.values()]
-    merged = ([text for texts in cases.values() for text in texts] for cases in labels.values())
-    return [sorted(texts, key=counts.__getitem__, reverse=True) for texts in merged]
+    case_matters, groups = _case_matters(list(labels.values()), counts), []
+    for cases in labels.values():
+        if case_matters or _are_symbols(list(cases)):
+            groups += list(cases.values())
+        else:
+            merged = (text for texts in cases.values() for text in texts)
+            groups.append(sorted(merged, key=counts.__getitem__, reverse=True))
+    return groups
+
+
+def _are_symbols(cases: list[str]) -> bool:
+    """Whether these letters are short symbols, whose case is meant: mW and MW, or mg and Mg."""
+    unlike_words = any(not each.isupper() and each[1:] != each[1:].lower() for each in cases)
+    milli_or_mega = {each[:1] for each in cases} == {"m", "M"} and len(cases[0]) == 2
+    return (unlike_words and len(cases[0]) <= 3) or milli_or_mega
 
 
 def _case_matters(labels: list[dict[str, list[str]]], counts: Counter[str]) -> bool:

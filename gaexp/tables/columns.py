@@ -18,6 +18,7 @@ from gaexp.tables.table import Table
 
 MOST_LABELS = 50
 _FEW_LABELS = 5
+_FEW_CELLS = 10
 _MOST_UNITS = 3
 # Values alone never mark a row number: a = 1, 2, 3 ... may be the input of a law.
 _NAMES_AN_ID = r"(?i:|#|id|idx|index|row[ _.]?(name|num|number|no|id)?s?|unnamed: \d+|.+[ _.]id)"
@@ -83,8 +84,12 @@ def _header_hint(table: Table) -> str:
 def texts(table: Table, position: int) -> pa.ChunkedArray:
     """A column's cells without their padding, and null where they are missing."""
     if position not in table.trimmed:
-        marks = (*cells.MISSING, *table.missing)
-        table.trimmed[position] = cells.blank_out(table.columns[position], marks)
+        column = table.columns[position]
+        text = cells.blank_out(column, (*cells.MISSING, *table.missing))
+        if text.null_count and cells.are_two_letter_codes(text):  # NA is North America or Namibia
+            marks = [mark for mark in cells.MISSING if mark != "NA"]
+            text = cells.blank_out(column, (*marks, *table.missing))
+        table.trimmed[position] = text
     return table.trimmed[position]
 
 
@@ -166,6 +171,8 @@ def as_labels(table: Table, position: int, verbatim: bool = False) -> Reading:
             f"In column '{name}', read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}; "
             "problem.categories keeps spellings apart."
         )
+    if not verbatim and "NA" in labels:
+        notes.append(f"In column '{name}', NA is a code; problem.missing=NA makes it a gap.")
     keys = Counter(map(cells.label_key, labels))
     if not verbatim and (apart := [each for each in labels if keys[cells.label_key(each)] > 1]):
         notes.append(f"In column '{name}', letter case tells {quoted(apart)} apart.")
@@ -237,9 +244,13 @@ def is_constant(values: np.ndarray) -> bool:
     return bool((values == values[:1]).all())
 
 
-def mostly_empty(table: Table, position: int) -> bool:
-    """Whether more than half of a column is missing."""
-    return 2 * texts(table, position).null_count > len(table)
+def is_too_empty(table: Table, position: int) -> bool:
+    """Whether a column is mostly missing, and the rest is too little or too untidy to test."""
+    filled, untidy = len(table) - texts(table, position).null_count, False
+    if is_numeric(table, position):  # then a cell such as "-" is a gap too
+        values, words = numbers(table, position)
+        filled, untidy = (np.isfinite(values) | words).sum(), bool(words.any())
+    return 2 * filled < len(table) and (filled < _FEW_CELLS or untidy)
 
 
 def only_rows(reading: Reading, rows: np.ndarray) -> Reading:

@@ -23,6 +23,18 @@ class TableFormat:
     header: int | None = None  # problem.header, if the user gave it
     names: tuple[str, ...] = ()  # of all the columns, used or not, in order
 
+    @property
+    def unusual_rules(self) -> dict[str, object]:
+        """The rules that can give a new row other values than a plain table's model would read."""
+        rules = {
+            "decimal_comma": self.decimal == ",",
+            "missing": sorted(self.missing),
+            "thousands": self.thousands,
+            "encoding": self.encoding,
+            "no_header": self.header == 0,
+        }
+        return {name: rule for name, rule in rules.items() if rule}
+
 
 @dataclass(frozen=True)
 class Expected:

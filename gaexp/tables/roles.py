@@ -99,7 +99,7 @@ def _read_input(table: Table, position: int, verbatim: bool, wanted: bool) -> Re
     """The column as an input, or why it is none. One that the user asked for always is."""
     name = table.names[position]
     wanted = wanted or verbatim
-    if not wanted and columns.mostly_empty(table, position):
+    if not wanted and columns.is_too_empty(table, position):
         return "more than half of it is missing"
     labelled = verbatim or name in table.declared.categories
     if not labelled and columns.is_numeric(table, position):
@@ -121,8 +121,6 @@ def _read_input(table: Table, position: int, verbatim: bool, wanted: bool) -> Re
         return f"text such as {example[:30]!r}, too varied for categories"
     if wanted:
         return x
-    if 2 * len(x.known) < len(table):  # gaps such as "-", which only numbers have
-        return "more than half of it is missing"
     if columns.is_constant(x.known):
         return "it never varies"
     if table.header and columns.is_row_number(table.header[position], x.known):

@@ -115,11 +115,15 @@ class _Body:
         # A row of totals often has other figures, such as averages, in some of its columns.
         summed = filled & (np.abs(values - m.total) <= tolerance + rounding * m.count)
         beyond = summed & ((values < m.low) | (values > m.high))
-        if 2 * beyond.sum() >= filled.sum() or (beyond.any() and (summed == filled).all()):
-            total = self._chance_of(values, tolerance + rounding * m.count, beyond)
+        if beyond.any():
+            averaged = filled & ~summed & (np.abs(values - m.mean) <= tolerance + rounding)
+            slack = tolerance + rounding * np.where(averaged, 1, m.count)
+            total = self._chance_of(values, slack, beyond | averaged)
+            explained = 2 * beyond.sum() >= filled.sum() or ((summed | averaged) == filled).all()
             # In a series of doublings or dilutions, each row is about the sum of the smaller ones.
             doubled = np.abs(values - 2 * self.values[self.rows[-1]]) <= tolerance + last_decimal
-            strong = min(strong, max(total, _NEEDS_A_LABEL) if doubled[beyond].all() else total)
+            sure = explained and not doubled[beyond].all()
+            strong = min(strong, total if sure else max(total, _NEEDS_A_LABEL))
         weak = min(strong, *(chance(exact, 0) for exact in (m.low, m.high, m.count)))
         if weak == np.inf and self.is_labelled(row, np.array([row])):
             weak = chance(np.ma.median(np.ma.masked_invalid(self.values[self.rows]), 0).filled(0))
@@ -204,10 +208,10 @@ def _next_subtotal(table: Table, values: np.ndarray, start: int) -> range:
     known = np.isfinite(window)
     sums = np.nancumsum(window, axis=0)[:-1]
     means = sums / np.cumsum(known, axis=0)[:-1]
-    near_sum = np.isclose(window[1:], sums, rtol=0.02, atol=0).sum(axis=1)
-    near_mean = np.isclose(window[1:], means, rtol=0.02, atol=0).sum(axis=1)
+    near_sum = np.isclose(window[1:], sums, rtol=0.02, atol=0)
+    near_mean = np.isclose(window[1:], means, rtol=0.02, atol=0)
     filled = np.maximum(known[1:].sum(axis=1), 1)
-    ends = start + 1 + np.flatnonzero(2 * np.maximum(near_sum, near_mean) >= filled)
+    ends = start + 1 + np.flatnonzero(2 * (near_sum | near_mean).sum(axis=1) >= filled)
     for end in ends[ends > start + 1][:30].tolist():
         body = _Body(table, values, np.arange(start, end), _Moments.of(values[start:end]))
         if body.is_summarised_by(np.array([end])):
