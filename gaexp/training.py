@@ -16,6 +16,7 @@ from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
 from gaexp.model_selection.fitting import Fitter, OutOfBudget
 from gaexp.model_selection.selection import ModelSelection, select_model
 from gaexp.networks.model import Model
+from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.metrics import model_errors
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
@@ -177,6 +178,7 @@ class Training:
         """Go on with the chosen network, and give the weights to start from."""
         continues = self.setup.trainer.starts_from_selection
         model = selection.chosen.model if continues else selection.unpruned
+        floor = selection.error_floor
         if continues or self.setup.always_uses_validation_rows:
             self.problem = self.problem.merged()
         self.objective = self.objective.but(
@@ -184,6 +186,7 @@ class Training:
             network=model.network,
             scaling=model.scaling,
             loss=selection.loss,
+            error_sizes=None if floor is None else ErrorSizes(selection.chosen.model, floor),
             penalty=with_decay(self.setup.penalty, selection.decay),
         )
         return model.weights if continues else None
@@ -225,8 +228,9 @@ class Training:
                 "choice_seconds": selection.seconds,
                 "from_chosen_weights": float(self.setup.trainer.starts_from_selection),
                 "chosen_decay": selection.decay,
-                "chosen_relative_loss": float(selection.loss == "relative"),
             }
+            if selection.error_floor is not None:
+                metrics["chosen_error_floor"] = selection.error_floor
             if self.setup.trainer.starts_from_selection:
                 metrics |= selection.validation_errors
             else:

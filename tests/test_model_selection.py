@@ -88,6 +88,29 @@ def test_errors_that_grow_with_the_target_do_not_bring_junk_terms(folder, seed):
     assert result.metrics["train_percent_error"] == pytest.approx(2.4, rel=0.25)
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "relative", "constant"),
+    [(1, 50, 0.3, 0), (1, 1e8, 0.02, 0), (1, 50, 0.05, 3), (-5, 5, 0.03, 0)],
+    ids=["heavy noise", "many decades", "noise with a floor", "both signs"],
+)
+def test_a_noisy_law_is_found_without_bias(folder, low, high, relative, constant):
+    rng = np.random.default_rng(0)
+    a = np.exp(rng.uniform(0, np.log(high), 250)) if low > 0 else rng.uniform(low, high, 250)
+    x = np.c_[a, rng.uniform(0.5, 9, 250), rng.uniform(-3, 3, 250)]
+    y = 2 * a**3 * x[:, 1] * rng.normal(1, relative, 250) + rng.normal(0, constant, 250)
+    factor, _, law = as_text(fit(x, y).model).removeprefix("y = ").partition(" * ")
+    assert law == "a**3.0 * b"
+    assert float(factor) == pytest.approx(2, rel=0.05)
+
+
+def test_terms_that_explode_between_the_rows_are_no_law(folder):
+    rng = np.random.default_rng(0)
+    a = rng.uniform(1, 3, 150)
+    x = np.c_[a, a * rng.normal(1, 0.02, 150), rng.uniform(1, 3, 150)]
+    y = (x[:, 0] / x[:, 1]) ** 15 + x[:, 2] ** 2 + rng.normal(0, 0.03, 150)
+    assert abs(fit(x, y).model.predict(np.array([[3.0, 1, 2]]))[0, 0]) < 2 * y.max()
+
+
 def test_errors_of_one_size_keep_the_squared_loss(folder):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 9, (100, 1))

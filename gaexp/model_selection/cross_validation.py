@@ -12,6 +12,7 @@ from gaexp.model_selection.auto import with_decay, with_hidden
 from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.networks.scaling import wanted_outputs
+from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.metrics import row_losses
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.folds import Folds
@@ -33,6 +34,7 @@ class CrossValidation:
     fitter: Fitter
     seed: int
     workers: int
+    error_sizes: ErrorSizes | None = None  # for a relative loss that was chosen, not asked for
 
     @property
     def tries_linear(self) -> bool:
@@ -49,8 +51,9 @@ class CrossValidation:
     def objective(self, spec: NetworkSpec, hidden: list[int]) -> TableObjective:
         """The objective of such a network on all the folds' rows, without a chosen weight decay."""
         spec, penalty = with_hidden(spec, hidden), with_decay(self.penalty, 0)
-        objective = TableObjective.of(self.problem, spec, self.loss, penalty, "float64")
-        return objective.but(rows=self.folds.rows)
+        loss = "squared" if self.error_sizes else self.loss  # the target may then be zero
+        objective = TableObjective.of(self.problem, spec, loss, penalty, "float64")
+        return objective.but(rows=self.folds.rows, loss=self.loss, error_sizes=self.error_sizes)
 
     def on_each_fold(self, fit: Callable[[Fitter, int, Rows], Fit]) -> list[Fit]:
         """Call `fit(fitter, fold, its training rows)` for all folds, each with an equal budget."""
@@ -82,12 +85,14 @@ class CrossValidation:
         """The candidate that these fits, one for each fold, stand for."""
         pairs = zip(fits, self.folds.parts, strict=True)
         outputs = np.vstack([fit.model.outputs(self.folds.rows.x[part]) for fit, part in pairs])
-        losses = self.losses(self.loss, outputs, whole.scales)
+        losses = self.losses(outputs, whole.scales)
         return Candidate(description, whole, fits, fit_to_all_rows, outputs, losses)
 
-    def losses(self, loss: str, outputs: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
+    def losses(self, outputs: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
         """Each held-out row's loss under these outputs, times the row's weight."""
-        rows = self.folds.held_out
+        rows, loss = self.folds.held_out, self.loss
+        if self.error_sizes:
+            loss, scales = "squared", self.error_sizes.of(rows)
         losses = row_losses(loss, outputs, wanted_outputs(self.problem.targets, rows.y), scales)
         return losses if rows.weights is None else losses * rows.weights
 

@@ -12,6 +12,7 @@ from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import with_fixed_weights
+from gaexp.model_selection.safety import is_safe
 from gaexp.model_selection.simplifying import is_exact, residuals, simplify
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
@@ -24,8 +25,6 @@ MOST_WEIGHTS = 60
 # anything between the rows, so they are trusted only if they explain nearly all of it.
 UNEXPLAINED_BY_ONE, UNEXPLAINED_BY_SEVERAL = 0.1, 0.01
 ATTEMPTS = 4
-PROBES = 500
-SETTLED = 0.02  # fits that differ by less than this share of their values agree, whatever the noise
 
 
 def linear_law(cv: CrossValidation, spec: NetworkSpec) -> Iterator[Candidate]:
@@ -37,67 +36,90 @@ def linear_law(cv: CrossValidation, spec: NetworkSpec) -> Iterator[Candidate]:
 
 def power_laws(cv: CrossValidation) -> Iterator[Candidate]:
     """Sums of more and more power laws, of which only those that explain the table are given."""
-    spec, problem = cv.spec, cv.problem
-    numbers = problem.train.x[:, [not column.labels for column in problem.inputs]]
-    has_signs = spec.powers == "positive" and (numbers <= 0).any()
+    for start in logarithmic_fits(cv) if cv.loss == "relative" else ():
+        fit = Fit(start.objective, cv.fitter.curve_fit(*start))
+        if _unexplained(cv.fitter, fit, widest_spread=np.inf) < UNEXPLAINED_BY_ONE:
+            yield _candidate(cv, "a power law", fit)
     for hidden in cv.sizes(TERMS):
-        for powers in (spec.powers, "signed") if has_signs else (spec.powers,):
-            objective = cv.objective(spec.but(powers=powers), hidden)
-            rows = objective.rows
-            if objective.size > min(MOST_WEIGHTS, len(rows) - 1):
+        for objective in _objectives(cv, hidden):
+            if objective.size > min(MOST_WEIGHTS, len(cv.folds.rows) - 1):
                 return
-            # A power of zero jumps as its exponent passes 0, which would blind the search.
-            features = objective.scaling.features
-            powered = [each.column for each in features if each.role != "exponential"]
-            smooth = objective.but(rows=rows[np.flatnonzero(rows.x[:, powered].all(axis=1))])
-            if len(smooth.rows) < len(rows) / 3:
-                continue
-            fit = _search(cv, smooth)
+            fit = _search(cv, objective)
             allowed = UNEXPLAINED_BY_ONE if hidden == [1] else UNEXPLAINED_BY_SEVERAL
             if _unexplained(cv.fitter, fit) < allowed:
                 candidate = _candidate(cv, "a power law", fit)
-                if hidden == [1] or candidate.is_exact or _is_settled(cv, candidate):
+                if hidden == [1] or candidate.is_exact or is_safe(cv, candidate):
                     yield candidate
 
 
-def _unexplained(fitter: Fitter, fit: Fit) -> float:
-    """The share of the target's variance that the fit misses, or of its logarithm's."""
+def _objectives(cv: CrossValidation, hidden: list[int]) -> Iterator[TableObjective]:
+    """One for each way in which columns with zeros or negative numbers can enter the terms."""
+    spec, problem = cv.spec, cv.problem
+    numbers = problem.train.x[:, [not column.labels for column in problem.inputs]]
+    has_signs = spec.powers == "positive" and (numbers <= 0).any()
+    for powers in (spec.powers, "signed") if has_signs else (spec.powers,):
+        objective = cv.objective(spec.but(powers=powers), hidden)
+        # A power of zero jumps as its exponent passes 0, which would blind the search.
+        rows, features = objective.rows, objective.scaling.features
+        powered = [each.column for each in features if each.role != "exponential"]
+        nonzero = rows[np.flatnonzero(rows.x[:, powered].all(axis=1))]
+        if len(nonzero) >= len(rows) / 3:
+            yield objective.but(rows=nonzero)
+
+
+def logarithmic_fits(cv: CrossValidation) -> Iterator[Fit]:
+    """One term without a constant, from a straight line through the logarithms.
+
+    Unlike a search, this works over any number of decades.
+    """
+    is_plain = is_sum_of_products(cv.spec) and len(cv.problem.targets) == 1
+    for objective in _objectives(cv, [1]) if is_plain and [1] in cv.sizes(TERMS) else ():
+        scaling, rows = objective.scaling, objective.rows[np.flatnonzero(objective.rows.y)]
+        is_free = objective.size == len(scaling.features) + 2  # the exponents, a bias and a factor
+        if not (is_free and objective.size <= min(MOST_WEIGHTS, len(rows) - 1)):
+            continue
+        cv.fitter.spend(2)
+        logs = np.column_stack(
+            [np.ones(len(rows)), *(f.view(rows.x, "log") for f in scaling.features)]
+        )
+        intercept, *exponents = np.linalg.lstsq(logs, np.log(np.abs(rows.y[:, 0])))[0]
+        network, _ = with_fixed_weights(
+            objective.network, np.r_[np.full(len(exponents), np.nan), 0, np.nan]
+        )
+        output = replace(scaling.outputs[0], offset=0.0, scale=float(np.exp(intercept)))
+        term = objective.but(network=network, scaling=replace(scaling, outputs=(output,)))
+        with np.errstate(all="ignore"):
+            agreement = np.nanmean(np.sign(term.outputs([*exponents, 1]) * term.wanted))
+        yield Fit(term, np.array([*exponents, -1.0 if agreement < 0 else 1.0]))
+
+
+def is_sum_of_products(spec: NetworkSpec) -> bool:
+    """Whether the network is a sum of power laws."""
+    layers = [(layer.kind, layer.activation) for layer in spec.layers]
+    return layers == [("product", "linear"), ("sum", "linear")]
+
+
+def _unexplained(fitter: Fitter, fit: Fit, widest_spread: float = 1.0) -> float:
+    """The share of the target's variance that the fit misses.
+
+    Under a relative loss it is the share of its logarithm's variance, up to `widest_spread`.
+    """
     objective = fit.objective
     variance = 1.0
     with np.errstate(all="ignore"):
         if objective.loss == "relative":
-            variance = np.log(np.abs(objective.wanted)).var(axis=0).clip(1e-300, 1)
+            variance = np.log(objective.divisors).var(axis=0).clip(1e-300, widest_spread)
         return float(np.mean(residuals(fitter, fit) ** 2 / variance))
 
 
-def _is_settled(cv: CrossValidation, candidate: Candidate) -> bool:
-    """Whether the folds' fits agree on new combinations of the values that the inputs have.
-
-    Terms that cancel on the rows at hand, but not between them, differ from fold to fold.
-    """
-    cv.fitter.spend(1 + len(candidate.fits))
-    law, x = candidate.fit_to_all_rows(cv.fitter), cv.folds.rows.x
-    rng = np.random.default_rng(0)
-    probes = np.take_along_axis(x, rng.integers(len(x), size=(PROBES, x.shape[1])), axis=0)
-    values = law.model.outputs(probes)
-    floor = 0 if law.objective.loss == "relative" else law.objective.scales
-    with np.errstate(all="ignore"):
-        gaps = [
-            (fit.model.outputs(probes) - values) / np.maximum(abs(values), floor)
-            for fit in candidate.fits
-        ]
-        disagreement = np.mean(np.nan_to_num(gaps) ** 2)
-    return bool(disagreement <= max(candidate.loss, SETTLED**2))
-
-
-def has_one_sign(targets: np.ndarray) -> bool:
+def _has_one_sign(targets: np.ndarray) -> bool:
     """Whether each target is always positive or always negative, as relative errors need."""
     return bool(targets.all() and not np.ptp(np.sign(targets), axis=0).any())
 
 
 def _relative(objective: TableObjective) -> TableObjective:
     """Relative errors let the small rows count, when the target spans decades."""
-    return objective.but(loss="relative") if has_one_sign(objective.wanted) else objective
+    return objective.but(loss="relative") if _has_one_sign(objective.wanted) else objective
 
 
 def _search(cv: CrossValidation, objective: TableObjective) -> Fit:

@@ -4,46 +4,75 @@ Under such noise a squared loss heeds only the largest rows, and spends junk ter
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gaexp.model_selection.candidates import Candidate, simplest_good, standard_error
 from gaexp.model_selection.cross_validation import CrossValidation
-from gaexp.model_selection.laws import has_one_sign
+from gaexp.model_selection.fitting import Fit
+from gaexp.model_selection.laws import logarithmic_fits
+from gaexp.objectives.error_sizes import ErrorSizes, with_floor
 
+FLOORS = 20  # how many are tried
+EVIDENCE = 6  # the gain in log-likelihood from which errors count as growing
 TOLERATED_ERRORS = 2.5  # in standard errors
 
 
-def errors_may_grow(cv: CrossValidation, chosen: Candidate) -> bool:
-    """Whether the held-out errors give any hint of growing with the target."""
-    targets = cv.folds.held_out.y
-    if cv.problem.classes or not has_one_sign(cv.problem.train.y) or len(targets) < 8:
-        return False
-    sizes, misses = np.abs(targets), np.nan_to_num(np.abs(chosen.outputs - targets), nan=np.inf)
-    ranks = [each.argsort(axis=0).argsort(axis=0).ravel() for each in (sizes, misses)]
-    return bool(np.corrcoef(ranks)[0, 1] > 1 / np.sqrt(len(targets)))  # one standard error
+class _Noise(NamedTuple):
+    """A fit's most likely error sizes, and the log-likelihood with them and with constant ones."""
+
+    sizes: ErrorSizes
+    likelihood: float
+    constant_likelihood: float
 
 
-def law_with_relative_errors(
-    cv: CrossValidation, laws: list[Candidate], others: list[Candidate]
+def growing_errors(cv: CrossValidation, chosen: Candidate) -> ErrorSizes | None:
+    """The sizes of the errors, if the fit that describes the rows best has errors that grow."""
+    noises = [_noise_of(cv, chosen.fits[0])]
+    for fit in logarithmic_fits(cv):
+        # Logarithms misjudge rows near zero, so the fit is corrected with the sizes that it finds.
+        objective = fit.objective.but(loss="relative", error_sizes=_noise_of(cv, fit).sizes)
+        noises.append(_noise_of(cv, Fit(objective, cv.fitter.curve_fit(objective, fit.weights))))
+    best = max(noises, key=lambda noise: noise.likelihood)
+    constant = max(noise.constant_likelihood for noise in noises)
+    return best.sizes if best.likelihood > constant + EVIDENCE else None
+
+
+def _noise_of(cv: CrossValidation, fit: Fit) -> _Noise:
+    cv.fitter.spend(1)
+    rows, model = cv.folds.rows, fit.model
+    predicted = np.nan_to_num(model.outputs(rows.x))
+    weights = np.ones((len(rows), 1)) if rows.weights is None else rows.weights[:, None]
+
+    def likelihood(sizes: np.ndarray) -> float:
+        """Of Gaussian errors in proportion to these sizes, but for a constant."""
+        with np.errstate(all="ignore"):
+            variances = np.mean(weights * ((predicted - rows.y) / sizes) ** 2, axis=0)
+            found = -len(rows) * np.log(variances).sum() / 2 - np.log(sizes).sum()
+        return -np.inf if np.isnan(found) else float(found)
+
+    shares = np.abs(rows.y) / np.abs(rows.y).max(axis=0)
+    floors = np.geomspace(shares[shares > 0].min() / 100, 1, FLOORS)
+    likelihoods = [likelihood(with_floor(predicted, floor, model)) for floor in floors]
+    best = int(np.argmax(likelihoods))
+    constant = likelihood(with_floor(np.zeros_like(predicted), 1, model))
+    return _Noise(ErrorSizes(model, float(floors[best])), likelihoods[best], constant)
+
+
+def better_law(
+    relative: CrossValidation, laws: list[Candidate], others: list[Candidate]
 ) -> Candidate | None:
-    """The best of these laws, fitted to relative errors, if it describes the table best.
+    """The best of these laws, fitted to relative errors, if it beats the `others`.
 
-    The `others` were fitted to squared errors. The law must make the held-out rows more likely than
-    any of them does, and must not be clearly worse by their own measure.
+    Those were fitted to squared errors, and the law must not be clearly worse by that measure.
     """
     if not laws:
         return None
     law, best = simplest_good(laws), min(others, key=lambda each: each.loss)
-    scales, targets = best.whole.scales, cv.folds.held_out.y
-    # With Gaussian noise, this is each model's negative log-likelihood for one value.
-    relative = np.log(law.loss + 1e-300) / 2 + np.mean(np.log(np.abs(targets) / scales))
-    constant = np.log(best.loss + 1e-300) / 2
-    rejudged = [replace(each, losses=cv.losses("relative", each.outputs, 1.0)) for each in others]
-    excess = cv.losses("squared", law.outputs, scales) - best.losses
-    is_best = (
-        relative < constant
-        and simplest_good([law, *rejudged]).is_law
-        and excess.mean() <= TOLERATED_ERRORS * standard_error(excess)
-    )
-    return law if is_best else None
+    scales = best.whole.scales
+    rejudged = [replace(each, losses=relative.losses(each.outputs, scales)) for each in others]
+    squared = replace(relative, loss="squared", error_sizes=None)
+    excess = squared.losses(law.outputs, scales) - best.losses
+    is_close = excess.mean() <= TOLERATED_ERRORS * standard_error(excess)
+    return law if is_close and simplest_good([law, *rejudged]).is_law else None

@@ -15,7 +15,7 @@ from gaexp.model_selection.approximators import decay_path, growing_networks
 from gaexp.model_selection.candidates import Candidate, simplest_good
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
-from gaexp.model_selection.laws import linear_law, power_laws
+from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_laws
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.objectives.metrics import errors
@@ -44,6 +44,7 @@ class ModelSelection:
     chosen: CandidateSummary  # its model is fitted to the training and validation rows together
     unpruned: Model  # the chosen network before any weight was pruned or snapped; all weights are 0
     loss: str
+    error_floor: float | None  # that of the ErrorSizes, if the errors grow with the target
     decay: float
     validation_errors: dict[str, float]  # of the chosen candidate, over all folds
     evaluations: int
@@ -77,7 +78,7 @@ class ModelSelection:
             model, note, metrics = json.loads(saved["choice"].item())
             decay, seconds = metrics.pop("chosen_decay"), metrics.pop("choice_seconds")
             chosen = tried(note, np.nan, metrics.get("validation_rmse", np.nan), model)
-            return cls([], chosen, chosen.model, loss, decay, metrics, 0, seconds, (note,))
+            return cls([], chosen, chosen.model, loss, None, decay, metrics, 0, seconds, (note,))
         if "selection" not in saved:
             return None
         fields = json.loads(saved["selection"].tobytes())
@@ -111,26 +112,24 @@ def select_model(
     if fitter.seconds_left < np.inf:
         _compile_kernels(cv)
     tried: list[Candidate] = []
-    relative: list[Candidate] = []
-    chosen, notes = None, []
+    laws: list[Candidate] = []  # fitted to relative errors
+    relative, notes = cv, []
     try:
         yield from _collect(_candidates(cv), tried)
-        if (
-            loss == "auto"
-            and not tried[-1].is_exact
-            and noise.errors_may_grow(cv, simplest_good(tried))
-        ):
-            yield from _collect(_laws(replace(cv, loss="relative")), relative)
+        may_grow = loss == "auto" and not (problem.classes or tried[-1].is_exact)
+        if may_grow and (sizes := noise.growing_errors(cv, simplest_good(tried))):
+            relative = replace(cv, loss="relative", error_sizes=sizes)
+            yield from _collect(_laws(relative), laws)
     except OutOfBudget:
         notes.append("The budget cut model selection short. A larger one may find a better model.")
     fitter.spent += search.spent
-    if chosen := noise.law_with_relative_errors(cv, relative, tried):
+    if chosen := noise.better_law(relative, laws, tried):
         notes.append("The errors grow with the target, so they were measured relative to it.")
     elif tried:
         chosen = tried[-1] if tried[-1].is_exact else simplest_good(tried)
 
     fit = _final_fit(cv, fitter, chosen)
-    candidates = [_reported(cv, each) for each in (*tried, *relative)]
+    candidates = [_reported(cv, each) for each in (*tried, *laws)]
     final = (
         _reported(cv, chosen)
         if chosen
@@ -151,7 +150,8 @@ def select_model(
         candidates=candidates,
         chosen=final._replace(model=fit.model),
         unpruned=whole.model(np.zeros(whole.size)),
-        loss=fit.objective.loss,
+        loss=whole.loss,
+        error_floor=whole.error_sizes.floor if whole.error_sizes else None,
         decay=float(penalty.strength) if isinstance(penalty, WeightDecay) else 0.0,
         validation_errors=_validation_errors(cv, chosen) if chosen and held_out else {},
         evaluations=fitter.spent,
@@ -174,7 +174,7 @@ def _candidates(cv: CrossValidation) -> Iterator[Candidate]:
     if cv.tries_linear:
         yield from linear_law(cv, _linear(spec)) if numeric else ()
         yield from decay_path(cv, "a linear model", cv.objective(_linear(spec), []))
-    if _is_sum_of_products(spec):
+    if is_sum_of_products(spec):
         yield from power_laws(cv) if numeric else ()
         yield from growing_networks(cv, "product", spec.but(standard_logs=True))
     else:
@@ -186,16 +186,11 @@ def _candidates(cv: CrossValidation) -> Iterator[Candidate]:
 
 def _laws(cv: CrossValidation) -> Iterator[Candidate]:
     yield from linear_law(cv, _linear(cv.spec)) if cv.tries_linear else ()
-    yield from power_laws(cv) if _is_sum_of_products(cv.spec) else ()
+    yield from power_laws(cv) if is_sum_of_products(cv.spec) else ()
 
 
 def _linear(spec: NetworkSpec) -> NetworkSpec:
     return spec.but(layers=[LayerSpec(name="output", units="outputs")])
-
-
-def _is_sum_of_products(spec: NetworkSpec) -> bool:
-    layers = [(layer.kind, layer.activation) for layer in spec.layers]
-    return layers == [("product", "linear"), ("sum", "linear")]
 
 
 def _simplest(cv: CrossValidation) -> Fit:

@@ -15,12 +15,11 @@ EXACT = 2e-4  # a model this close to every row, relatively, has found the law
 def residuals(fitter: Fitter, fit: Fit) -> np.ndarray:
     """The misses as the loss sees them, so that their squares add up to the scaled error."""
     with np.errstate(all="ignore"):
-        return fitter.misses(fit) / _yardstick(fit.objective)
+        return fitter.misses(fit) / _divisors(fit.objective)
 
 
-def _yardstick(objective: TableObjective) -> np.ndarray:
-    sizes = np.abs(objective.wanted) if objective.loss == "relative" else objective.scales
-    weights = objective.rows.weights
+def _divisors(objective: TableObjective) -> np.ndarray:
+    sizes, weights = objective.divisors, objective.rows.weights
     return sizes if weights is None else sizes / np.sqrt(weights)[:, None]
 
 
@@ -72,7 +71,7 @@ def _one_simpler(fitter: Fitter, fit: Fit, refused: set[tuple]) -> Fit | None:
         return None
     was_exact = is_exact(fitter, fit)
     # The quadratic estimate of a cost is rough, so it only rules out the hopeless.
-    rounding = np.sum((EXACT * objective.wanted / _yardstick(objective)) ** 2)
+    rounding = np.sum((EXACT * objective.wanted / _divisors(objective)) ** 2)
     hopeless = 100 * np.mean(before**2) + rounding
     proposals = [
         (simplicity, (value - weights[j]) ** 2 / covariance[j, j], j, value)

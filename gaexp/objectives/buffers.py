@@ -16,6 +16,7 @@ from gaexp.errors import UserError
 from gaexp.networks.lowering import lower, read_inputs
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, wanted_outputs
+from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.penalties import Adjacent, WeightDecay
 from gaexp.problems.problem import Column, Rows
 
@@ -32,6 +33,7 @@ class TableBuffers:
     penalty: Any
     penalty_function: Callable | None  # of a plug-in
     precision: str
+    error_sizes: ErrorSizes | None
 
     @cached_property
     def program(self) -> Program:
@@ -52,6 +54,13 @@ class TableBuffers:
     def offsets(self) -> np.ndarray:
         """See `scales`."""
         return np.array([output.offset for output in self.scaling.outputs])
+
+    @cached_property
+    def divisors(self) -> np.ndarray:
+        """What the loss divides each output's error by."""
+        if self.loss != "relative":
+            return self.scales
+        return self.error_sizes.of(self.rows) if self.error_sizes else np.abs(self.wanted)
 
     @cached_property
     def error_unit(self) -> float:
@@ -90,7 +99,7 @@ class TableBuffers:
     @cached_property
     def _matrices(self) -> tuple[np.ndarray, ...]:
         n, dtype, wanted = len(self.rows), self.precision, self.wanted
-        factors = self.scales / np.abs(wanted) if self.loss == "relative" else np.ones_like(wanted)
+        factors = np.broadcast_to(self.scales / self.divisors, wanted.shape)
         scaled = ((wanted - self.offsets) / self.scales).T
         allowance = np.empty((0, n))
         if isinstance(self.penalty, Adjacent):

@@ -20,6 +20,7 @@ from gaexp.networks.scaling import Scaling
 from gaexp.objectives import parallel
 from gaexp.objectives.buffers import TableBuffers
 from gaexp.objectives.differentiation import TableDifferentiator
+from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.linear_outputs import solve_outputs
 from gaexp.objectives.objective import Objective
 from gaexp.problems.problem import Problem, Rows
@@ -42,6 +43,7 @@ class TableObjective(Objective):
     loss: str
     penalty: Any
     precision: str
+    error_sizes: ErrorSizes | None = None  # for a relative loss, in place of the targets' own sizes
 
     @classmethod
     def of(
@@ -118,6 +120,7 @@ class TableObjective(Objective):
             self.penalty,
             penalty,
             self.precision,
+            self.error_sizes,
         )
 
     @property
@@ -129,6 +132,11 @@ class TableObjective(Objective):
     def scales(self) -> np.ndarray:
         """The size of each output, in its target's units."""
         return self.buffers.scales
+
+    @property
+    def divisors(self) -> np.ndarray:
+        """What the loss divides each output's error by."""
+        return self.buffers.divisors
 
     @property
     def error_unit(self) -> float:

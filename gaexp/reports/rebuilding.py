@@ -11,6 +11,7 @@ from gaexp import files
 from gaexp.config import schema
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import with_decay
+from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.table import TableObjective
 from gaexp.problems import catalogue
 from gaexp.tracking import artifacts
@@ -45,11 +46,13 @@ def rebuild(store: "Store", run: "StoredRun", allow_code: bool = False) -> Solut
     # Release 0.1.0 stored no count. It always trained on the validation rows after choosing.
     usual = len((problem.merged() if setup.selects_model else problem).train)
     used_validation = metrics.get("train_rows", usual) > len(problem.train)
+    floor = metrics.get("chosen_error_floor")
     objective = setup.objective.but(
         rows=(problem.merged() if used_validation else problem).train,
         network=model.network,
         scaling=model.scaling,
-        loss="relative" if metrics.get("chosen_relative_loss") else setup.objective.loss,
+        loss=setup.objective.loss if floor is None else "relative",
+        error_sizes=None if floor is None else ErrorSizes(model, floor),
         penalty=with_decay(config.penalty, metrics.get("chosen_decay", 0)),
         precision="float64",
     )
