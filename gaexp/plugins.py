@@ -7,6 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from functools import partial
 from importlib.util import resolve_name
 from pathlib import Path
@@ -51,7 +52,8 @@ def load(plugin: Plugin) -> Callable:
     code, keys = code_of(plugin), plugin.model_extra or {}
     with _loading(plugin.import_path):
         inspect.signature(code).bind_partial(**keys)
-        function: Any = code(**keys) if inspect.isclass(code) else partial(code, **keys)
+        # An object may keep a state, so each run gets a copy. A function is its own copy.
+        function: Any = code(**keys) if inspect.isclass(code) else partial(deepcopy(code), **keys)
     return guarded(function, plugin)
 
 
@@ -63,7 +65,7 @@ def guarded(function: Callable, plugin: Plugin) -> Callable:
             return function(*arguments, **keywords)
         except UserError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # sys.exit would silently end a worker thread
             frames = inspect.trace(0)
             theirs = [each for each in frames[1:] if not _is_installed(Path(each.filename))]
             line = (theirs or frames)[-1]
@@ -110,7 +112,7 @@ def _loading(import_path: str) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lost = isinstance(error, ImportError | AttributeError)
         cure = (
             "Its module belongs in the current folder, in the --config-dir folder, or among the "

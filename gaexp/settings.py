@@ -70,9 +70,12 @@ class _Explaining(ModelMetaclass):
 
     def __call__(cls, *arguments: Any, **keys: Any) -> Any:
         fields = getattr(cls, "model_fields", {})
+        if arguments:
+            names = ", ".join(name for name in reversed(fields) if name != "kind")
+            raise UserError(f"{cls.__name__} takes its settings by name: {names}.")
         keys = {key: as_plain_data(each) if key in fields else each for key, each in keys.items()}
         try:
-            made = super().__call__(*arguments, **keys)
+            made = super().__call__(**keys)
         except ValidationError as error:
             nested = flatten(default_values()) if "stop" in fields else {}
             known = [*fields, *(key for key in nested if key.partition(".")[0] in fields)]

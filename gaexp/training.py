@@ -229,6 +229,8 @@ class Training:
                 "from_chosen_weights": float(self.setup.trainer.starts_from_selection),
                 "chosen_decay": selection.decay,
             }
+            if selection.cut_short:
+                metrics["choice_cut_short"] = 1.0
             if selection.error_floor is not None:
                 metrics["chosen_error_floor"] = selection.error_floor
             if self.setup.trainer.starts_from_selection:

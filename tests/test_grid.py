@@ -87,6 +87,11 @@ def test_a_fixed_key_applies_where_it_exists_and_is_refused_if_nowhere():
         sweep("trainer=bp mutation.rate=0.1,0.2")
 
 
+def test_a_presets_keys_apply_to_the_variants_that_have_them():
+    assert labels("experiment=janson_bp trainer=bp,ga")[1] == "trainer=ga"
+    assert labels("problem=iris network=mlp,product network.exponent_range=1,2")[0] == "network=mlp"
+
+
 # Each key's values, and the trainers whose runs it changes.
 AXES = {
     "mutation.rate": ([0.1, 0.2, 0.2], ("ga", "hybrid")),

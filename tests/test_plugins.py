@@ -1,6 +1,7 @@
 """Users' trainers and operators."""
 
 import importlib
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import kill_and_resume
 import numpy as np
 import pytest
-from helpers import plan
+from helpers import cli, plan
 
 import gaexp
 from gaexp import UserError
@@ -119,6 +120,31 @@ def test_an_operators_attributes_are_resumed(monkeypatch):
         resumed_at_every_step(setup, monkeypatch).history.tobytes()
         == setup.train().history.tobytes()
     )
+
+
+def test_each_run_gets_its_own_copy_of_an_operator():
+    trainer = gaexp.GA(mutation=Cooling(), generations=9)
+    assert gaexp.train(WAVE, NETWORK, trainer).error == gaexp.train(WAVE, NETWORK, trainer).error
+
+
+class Quitter(RandomSearch):
+    """Better than random search, on the few seeds on which it does not give up."""
+
+    def __init__(self, size, population, rng):
+        super().__init__(size, 50 * population, rng)
+        if rng.random() < 0.7:
+            sys.exit(0)
+
+
+def test_a_trainer_cannot_win_by_failing_on_its_bad_seeds(store, folder):
+    (folder / "trainer").mkdir()
+    for name in ("RandomSearch", "Quitter"):
+        (folder / f"trainer/{name}.yaml").write_text(f"_target_: test_plugins.{name}")
+    lines = "problem=diabetes", "trainer=RandomSearch,Quitter", "generations=1", "repeats=20"
+    tests = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    for done in (cli("-m", "-cd", ".", *lines, code=1, env=tests), cli("report")):
+        assert "1. trainer=RandomSearch" in done.stdout
+        assert "A failed run counts as the worst" in done.stdout
 
 
 class Unseeded(RandomSearch):

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from helpers import plan, trained
 
@@ -103,6 +104,17 @@ def test_any_weights_can_be_evaluated():
     np.testing.assert_allclose(objective.gradient(weights[0]), differences / 2e-6, rtol=1e-5)
     predicted = objective.model(weights[0]).predict(PROBLEM.train.x)
     np.testing.assert_allclose(predicted, oracle.outputs(objective, weights[0]))
+
+
+def test_a_model_takes_columns_by_name_and_refuses_other_shapes():
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    problem = gaexp.Problem.from_arrays(frame, 3 * frame["a"] - frame["b"])
+    model = gaexp.train(problem, gaexp.mlp([]), gaexp.Backprop(optimizer="lm")).model
+    np.testing.assert_allclose(model.predict(pd.DataFrame({"id": [7], "b": [1], "a": [2]})), [[5]])
+    np.testing.assert_allclose(model.predict([[2, 1]]), [[5]])
+    for rows in ([2, 1], [[7, 2, 1]], [[2]], frame[["a"]], [["x", "y"]]):
+        with pytest.raises(UserError, match="The rows"):
+            model.predict(rows)
 
 
 class Bowl(gaexp.Objective):

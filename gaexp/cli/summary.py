@@ -37,7 +37,7 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
         print(f"\nRun {run.run_id}\nOpen it:  {location.command('ui', run.run_id)}")
     elif finished:
         for digest in dict.fromkeys(each.data_digest for each in finished):
-            _print_problem([each for each in finished if each.data_digest == digest])
+            _print_problem([each for each in outcomes if each.data_digest == digest])
         print(f"\nSweep {finished[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
         print(f"Who wins:  {location.command('report')}\nOpen them: {location.command('ui')}")
     _print_failures(outcomes)
@@ -46,12 +46,18 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
 def _print_problem(outcomes: list[Outcome]) -> None:
     # A seed counts once, as in the report, even if a tuner has tried its variant twice.
     runs: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
-    for each in outcomes:
+    finished = [each for each in outcomes if not each.error]
+    for each in finished:
         runs[each.variant].setdefault(each.seed, each.metrics)
-    variants = [Scores(label, [seeds[n] for n in sorted(seeds)]) for label, seeds in runs.items()]
+    failures = {(each.variant, each.seed) for each in outcomes if each.error}
+    failed = Counter(label for label, seed in failures if seed not in runs.get(label, ()))
+    variants = [
+        Scores(label, [seeds[n] for n in sorted(seeds)], failed=failed[label])
+        for label, seeds in runs.items()
+    ]
     print()
     print_ranking(rank(variants))
-    stops = Counter(outcome.stop_reason.replace("_", " ") for outcome in outcomes)
+    stops = Counter(outcome.stop_reason.replace("_", " ") for outcome in finished)
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
 
 
@@ -118,5 +124,5 @@ def _print_failures(outcomes: list[Outcome]) -> None:
         if outcome.error:
             failures[outcome.variant, outcome.error].append(outcome.seed)
     for (variant, error), seeds in failures.items():
-        listed = ", ".join(map(str, sorted(seeds)))
+        listed = ", ".join(map(str, sorted(set(seeds))))
         print(f"Failed: {variant}, seed {listed}: {error}", file=sys.stderr)

@@ -129,9 +129,12 @@ def compose_point(
         try:
             composed = composer.compose(fixed + applied)
         except UnknownKey as error:
-            if error.key not in (each.key for each in fixed + applied) or not command.swept:
+            if error.key in refused or not command.swept:
                 raise
             refused[error.key], dropped = error, {error.key}
+            if error.key not in (each.key for each in fixed + applied):  # a preset sets it
+                fixed = [*fixed, parse_override(f"~{error.key}")]
+                continue
         else:
             dropped = {each.key for each in applied if not composed.config.uses(each.key)}
             if not dropped:
@@ -186,6 +189,8 @@ def _shown(value: Any) -> str:
         return f"{{{','.join(f'{key}:{_shown(each)}' for key, each in value.items())}}}"
     if isinstance(value, list):
         return f"[{','.join(map(_shown, value))}]"
+    if value is None:
+        return "null"
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 

@@ -181,7 +181,10 @@ def _explained(error: Exception) -> UserError:
                 f"Hydra has no {group}={option}. Its plugins come with gaexp's extras joblib, "
                 f"slurm and optuna. In the checkout, run for instance: {install}"
             )
-        return UserError(f"There is no {group}={option}. {suggest(option, error.options or ())}")
+        return UserError(
+            f"There is no {group}={option}. {suggest(option, error.options or ())} For an option "
+            "of your own, name its folder with --config-dir."
+        )
     unknown = re.match(r"Could not override '([^']+)'", text)
     if unknown and unknown[1] not in GROUPS and not unknown[1].startswith("hydra/"):
         return UnknownKey(unknown[1], f"There is no key '{unknown[1]}'.")

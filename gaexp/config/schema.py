@@ -28,6 +28,7 @@ from gaexp.trainers.ask_tell import AskTell
 from gaexp.trainers.catalogue import TRAINERS
 from gaexp.trainers.trainer import Generations, Init, Population, SolveOutput, Stop
 from gaexp.training import Setup
+from gaexp.units import UNIT_KINDS
 
 # The top-level keys that are handed to each trainer that has a field of their name.
 TRAINER_KEYS = frozenset(key for each in TRAINERS.values() for key in each.model_fields) - {"kind"}
@@ -91,6 +92,10 @@ class Config(Section):
         root = key.partition(".")[0]
         if root == "ridge" and self.init.fit:
             return True
+        if key in ("network.exponent_range", "network.powers"):
+            layers = self.network.layers
+            has_products = any(UNIT_KINDS[each.kind].combines_by == "product" for each in layers)
+            return has_products or self.network.standard_logs
         has_field = root in type(self.trainer).model_fields or root not in TRAINER_KEYS
         return has_field and key not in self.trainer.unused_keys()
 

@@ -11,7 +11,7 @@ import numpy as np
 from gaexp.model_selection.candidates import Candidate, simplest_good, standard_error
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.fitting import Fit
-from gaexp.model_selection.laws import logarithmic_fits
+from gaexp.model_selection.laws import UNEXPLAINED_BY_ONE, logarithmic_fits
 from gaexp.objectives.error_sizes import ErrorSizes, with_floor
 
 FLOORS = 20  # how many are tried
@@ -75,4 +75,6 @@ def better_law(
     squared = replace(relative, loss="squared", error_sizes=None)
     excess = squared.losses(law.outputs, scales) - best.losses
     is_close = excess.mean() <= TOLERATED_ERRORS * standard_error(excess)
-    return law if is_close and simplest_good([law, *rejudged]).is_law else None
+    sizes = law.whole.divisors
+    explains = law.loss < UNEXPLAINED_BY_ONE * np.log(sizes).var(axis=0).sum()
+    return law if is_close and explains and simplest_good([law, *rejudged]).is_law else None

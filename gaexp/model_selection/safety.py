@@ -13,11 +13,12 @@ from gaexp.model_selection.fitting import Fit
 PROBES = 1000
 MARGIN = 0.1  # how far a probe's value may be moved, as a share of its column's range or of itself
 LARGEST_GROWTH = 10  # of the largest target
+LARGEST_EXPONENT = 15  # a steeper term fits only the few rows at one end of a column
 AGREEMENT = 0.02  # fits that differ by less than this share agree, whatever the noise
 
 
 def is_safe(cv: CrossValidation, candidate: Candidate) -> bool:
-    """Whether the law has no pole, does not explode on probes, and is alike in every fold."""
+    """Whether the law has no wild term, does not explode on probes, and is alike in every fold."""
     cv.fitter.spend(1 + len(candidate.fits))
     law, probes = candidate.fit_to_all_rows(cv.fitter), _probes(cv)
     values = law.model.outputs(probes)
@@ -28,7 +29,7 @@ def is_safe(cv: CrossValidation, candidate: Candidate) -> bool:
         disagreement = np.mean(np.nan_to_num(gaps) ** 2)
     explodes = (np.abs(values) > LARGEST_GROWTH * np.abs(cv.folds.rows.y).max(axis=0)).any()
     agrees = disagreement <= max(candidate.loss, AGREEMENT**2)
-    return bool(agrees and not explodes and not _has_pole(law))
+    return bool(agrees and not explodes and not _has_wild_exponent(law))
 
 
 def _probes(cv: CrossValidation) -> np.ndarray:
@@ -39,11 +40,13 @@ def _probes(cv: CrossValidation) -> np.ndarray:
     return probes + MARGIN * reach * rng.uniform(-1, 1, probes.shape)
 
 
-def _has_pole(law: Fit) -> bool:
-    """Whether a column that crosses zero has a negative exponent."""
+def _has_wild_exponent(law: Fit) -> bool:
+    """Whether a power is steeper than known laws are, or has a pole where its column crosses 0."""
     terms, features = (
         law.objective.network.fixing(law.weights).layers[0],
         law.objective.scaling.features,
     )
-    crosses_zero = [features[node].role == "signed" for (node,) in terms.terms]
-    return bool((terms.weights[:, 1:][:, crosses_zero] < 0).any())
+    roles = np.array([features[node].role for (node,) in terms.terms])
+    exponents = terms.weights[:, 1:]
+    is_steep = np.abs(exponents[:, roles != "exponential"]) > LARGEST_EXPONENT
+    return bool(is_steep.any() or (exponents[:, roles == "signed"] < 0).any())

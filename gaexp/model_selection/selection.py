@@ -49,6 +49,7 @@ class ModelSelection:
     validation_errors: dict[str, float]  # of the chosen candidate, over all folds
     evaluations: int
     seconds: float
+    cut_short: bool  # by the budget
     notes: tuple[str, ...]
 
     @cached_property
@@ -78,7 +79,9 @@ class ModelSelection:
             model, note, metrics = json.loads(saved["choice"].item())
             decay, seconds = metrics.pop("chosen_decay"), metrics.pop("choice_seconds")
             chosen = tried(note, np.nan, metrics.get("validation_rmse", np.nan), model)
-            return cls([], chosen, chosen.model, loss, None, decay, metrics, 0, seconds, (note,))
+            return cls(
+                [], chosen, chosen.model, loss, None, decay, metrics, 0, seconds, False, (note,)
+            )
         if "selection" not in saved:
             return None
         fields = json.loads(saved["selection"].tobytes())
@@ -113,7 +116,7 @@ def select_model(
         _compile_kernels(cv)
     tried: list[Candidate] = []
     laws: list[Candidate] = []  # fitted to relative errors
-    relative, notes = cv, []
+    relative, cut_short, notes = cv, False, []
     try:
         yield from _collect(_candidates(cv), tried)
         may_grow = loss == "auto" and not (problem.classes or tried[-1].is_exact)
@@ -121,6 +124,7 @@ def select_model(
             relative = replace(cv, loss="relative", error_sizes=sizes)
             yield from _collect(_laws(relative), laws)
     except OutOfBudget:
+        cut_short = True
         notes.append("The budget cut model selection short. A larger one may find a better model.")
     fitter.spent += search.spent
     if chosen := noise.better_law(relative, laws, tried):
@@ -156,6 +160,7 @@ def select_model(
         validation_errors=_validation_errors(cv, chosen) if chosen and held_out else {},
         evaluations=fitter.spent,
         seconds=clock.now() - began,
+        cut_short=cut_short,
         notes=(f"Chose {final.description}{method}.", *notes),
     )
 

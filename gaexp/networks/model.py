@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gaexp.errors import UserError, suggest
 from gaexp.networks import simplification
 from gaexp.networks.evaluation import Evaluator
 from gaexp.networks.expression import Node
@@ -69,8 +72,9 @@ class Model:
         """A new expression for each target, or for each class score before any softmax."""
         return simplification.formulas(self.network.fixing(self.weights), self.scaling)
 
-    def outputs(self, x: np.ndarray) -> np.ndarray:
+    def outputs(self, x: ArrayLike) -> np.ndarray:
         """Values in the targets' units, or class scores. NaN in rows that cannot be predicted."""
+        x = self._matrix_of(x)
         outputs = np.empty((len(x), self.network.outputs))
         with np.errstate(all="ignore"):
             for start in range(0, len(x), ROWS_PER_PASS):
@@ -82,6 +86,26 @@ class Model:
                 odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
                 return odds / odds.sum(axis=1, keepdims=True)
         return outputs
+
+    def _matrix_of(self, rows: Any) -> np.ndarray:
+        """Rows × inputs. A DataFrame's columns go by name, and its labels may be text."""
+        names = [column.name for column in self.inputs]
+        if any(isinstance(name, str) for name in getattr(rows, "columns", ())):
+            x = np.zeros((len(rows), len(names)))
+            for place in self.used_columns:
+                x[:, place] = _column_of(rows, self.inputs[place])
+            return x
+        try:
+            x = np.asarray(rows, float)
+        except (TypeError, ValueError) as error:
+            raise UserError(f"The rows must be numbers, or a DataFrame: {error}.") from None
+        x = x[:, None] if x.ndim == 1 == len(names) else x
+        if x.shape[1:] != (len(names),):
+            raise UserError(
+                f"The rows have the shape {x.shape}, and the model takes rows × {len(names)} "
+                f"inputs, in this order: {', '.join(names[:12])}{', ...' * (len(names) > 12)}."
+            )
+        return x
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -100,7 +124,7 @@ class Model:
                 valid &= ~np.isin(columns[column], marks)
         return np.where(valid, outputs, np.nan).T
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
+    def predict(self, x: ArrayLike) -> np.ndarray:
         """Rows × targets; a class is its index. NaN in rows that cannot be predicted."""
         outputs = self.outputs(x)
         return decide(outputs) if self.classes else outputs
@@ -113,6 +137,20 @@ class Model:
                 cells = x[:, feature.column]
                 beyond |= (cells < feature.seen[0]) | (cells > feature.seen[1])
         return beyond
+
+
+def _column_of(frame: Any, column: Column) -> np.ndarray:
+    if column.name not in frame.columns:
+        cure = suggest(column.name, map(str, frame.columns))
+        raise UserError(f"The rows have no column '{column.name}', which the model needs. {cure}")
+    cells = frame[column.name]
+    if column.labels:
+        indices = {label: index for index, label in enumerate(column.labels)}
+        return np.array([indices.get(str(cell), np.nan) for cell in cells], float)
+    try:
+        return np.asarray(cells, float).reshape(len(frame))
+    except (TypeError, ValueError):
+        raise UserError(f"'{column.name}' must be one column of numbers.") from None
 
 
 def decide(scores: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Stored runs, sorted into what may be compared: for each problem, its variants and their seeds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
@@ -110,7 +110,7 @@ def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison],
     runs: dict[tuple, Run] = {}
     left_out = []
     for each in sorted(stored, key=lambda run: -run.started):
-        key = each.variant, each.tags["config_digest"], each.seed
+        key = _identity(each)
         if not each.is_finished:
             reason = f"{each.status}: {each.tags['error']}" if "error" in each.tags else each.status
             left_out.append(LeftOut(each, reason))
@@ -127,7 +127,10 @@ def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison],
             f"'{left_out[0].reason}'. Finish them with resume=true, or name another sweep."
         )
     ordered = sorted(runs.values(), key=lambda run: (run.stored.variant, run.stored.seed))
-    found = list(map(_comparison, _groups(ordered, lambda run: run.stored.tags["data_digest"])))
+    failures = {_identity(each.run) for each in left_out if each.run.status == "FAILED"}
+    failed = Counter((variant, digest) for variant, digest, _ in failures - runs.keys())
+    problems = _groups(ordered, lambda run: run.stored.tags["data_digest"])
+    found = [_comparison(each, failed) for each in problems]
     titles = _told_apart([(each.title, each.runs[0]) for each in found], "problem.", "data")
     return [replace(c, title=title) for c, title in zip(found, titles, strict=True)], left_out
 
@@ -144,15 +147,21 @@ def _with_history(store: "Store", run: "StoredRun") -> Run:
     return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))
 
 
-def _comparison(runs: list[Run]) -> Comparison:
-    groups = _groups(runs, lambda run: (run.stored.variant, run.stored.tags["config_digest"]))
+def _identity(run: "StoredRun") -> tuple[str, str, int]:
+    return run.variant, run.tags["config_digest"], run.seed
+
+
+def _comparison(runs: list[Run], failed: Counter[tuple[str, str]]) -> Comparison:
+    groups = _groups(runs, lambda run: _identity(run.stored)[:2])
     labels = _told_apart([(each[0].stored.variant, each[0]) for each in groups], "", "config")
     params = runs[0].stored.params
     title = params.get("problem", "problem")
     if params.get("problem.kind") == "csv":
         title = f"{params['problem.path']}, target {params['problem.target']}"
         title = title.removesuffix(", target None")  # a KEEL file names its target itself
-    return Comparison(title, list(map(Sample.of, labels, groups)))
+    samples = map(Sample.of, labels, groups)
+    counted = [replace(each, failed=failed[_identity(each.runs[0].stored)[:2]]) for each in samples]
+    return Comparison(title, counted)
 
 
 def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gaexp.reports import statistics
-from gaexp.reports.scores import Scores, default_metric, partial_of, split_of
+from gaexp.reports.scores import Scores, default_metric, partial_of, sign_of, split_of
 from gaexp.reports.statistics import Difference
 
 ALL_PAIRS_UP_TO = 30  # with more variants than this, only the leader's pairs are tested
@@ -80,6 +80,9 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     # If every run misses as many rows, the other rows decide, so their error is the one to show.
     if np.isinf(every[:, 0]).all() and not np.ptp(every[:, 1]) and partial_of(metric) in known:
         metric = partial_of(metric)
+    # A failed run ranks last, or a method could win by crashing on its bad seeds.
+    keys = {each: np.r_[rows, np.full((each.failed, 3), np.inf)] for each, rows in keys.items()}
+    every = np.concatenate(list(keys.values()))
     ends = np.cumsum([len(each) for each in keys.values()])
     ranks = dict(zip(keys, np.split(statistics.ranks(every), ends[:-1]), strict=True))
     log_loss = f"{split_of(metric)}_log_loss"
@@ -90,7 +93,11 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
         return *medians, ranks[each].mean(), each.median(log_loss), each.label
 
     standings = [
-        Standing(place, each, each.measured(metric).values(metric))
+        Standing(
+            place,
+            each,
+            np.r_[each.measured(metric).values(metric), [sign_of(metric) * np.inf] * each.failed],
+        )
         for place, each in enumerate(sorted(ranked, key=position), 1)
     ]
     differences = _differences({each: ranks[each.scores] for each in standings})

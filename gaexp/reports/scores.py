@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Scores:
 
     label: str
     metrics: list[dict[str, float]]
+    failed: int = field(default=0, kw_only=True)  # further seeds, whose runs failed
 
     def has(self, metric: str) -> bool:
         """Whether any of the runs measured this metric."""

@@ -29,7 +29,9 @@ class Target:
 
     def success_rate(self, sample: Sample) -> float:
         """The share of the runs that reached it."""
-        return float(np.mean([self._reached_at(run) is not None for run in sample.runs]))
+        return sum(self._reached_at(run) is not None for run in sample.runs) / (
+            len(sample.runs) + sample.failed
+        )
 
     def expected_evaluations(self, sample: Sample) -> float:
         """All evaluations up to a success, and all of failed runs, for each success."""

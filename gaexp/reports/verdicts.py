@@ -22,7 +22,9 @@ def verdict(ranking: Ranking) -> str:
     return " ".join(
         [
             _outcome(ranking),
+            *_failures(ranking),
             *_missing_rows(ranking),
+            *_cut_selection(ranking),
             *_unequal_work(ranking),
             *_unequal_starts(ranking),
         ]
@@ -99,6 +101,21 @@ def _too_few_seeds(variants: Sequence[Standing]) -> Iterator[str]:
         yield (
             f"With {counted(fewer, 'seed')} no difference can be significant. "
             f"Use repeats={statistics.seeds_needed(len(variants))} or more."
+        )
+
+
+def _failures(ranking: Ranking) -> Iterator[str]:
+    if failing := [each for each in ranking.variants if each.failed]:
+        runs = counted(sum(each.failed for each in failing), "run")
+        yield f"{runs} of {_names(failing)} failed. A failed run counts as the worst."
+
+
+def _cut_selection(ranking: Ranking) -> Iterator[str]:
+    if cut := [each for each in ranking.variants if each.has("choice_cut_short")]:
+        yield (
+            f"The budget cut model selection short for {_names(cut)}, so the network may be as "
+            "simple as a line. Raise the budget, or fix the network with network=mlp "
+            "network.hidden=[6] penalty=none."
         )
 
 

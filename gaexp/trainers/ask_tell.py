@@ -92,6 +92,10 @@ class AskTellSearch(Search):
                 f"The ask() of '{self.name}' must return an array with a row of {size} numbers "
                 f"for each individual, and it returned {found}."
             )
+        if np.isnan(weights).all():
+            raise UserError(
+                f"The ask() of '{self.name}' returned nothing but NaN. Check its steps."
+            )
         return weights
 
     def _tell(self, weights: np.ndarray, errors: np.ndarray) -> None:
@@ -123,8 +127,8 @@ class AskTellSearch(Search):
 class AskTell(PopulationTrainer):
     """A user's optimiser as a trainer: `AskTell(optimiser=Mine, population=30, key=value)`.
 
-    The class is made as `Mine(size=..., population=..., rng=..., **keys)`. If it has parameters
-    named `start` or `ranges`, it also gets the starting weights, or None, and each weight's range.
+    The class is made as `Mine(size=..., population=..., rng=..., **keys)`. It also gets
+    `start`, `ranges` and `error_scale`, if it has parameters of those names.
     """
 
     kind: Literal["own"] = "own"
@@ -143,7 +147,8 @@ class AskTell(PopulationTrainer):
             return given
         ours = {key: value for key, value in given.items() if key in cls.model_fields}
         theirs = {key: value for key, value in given.items() if key not in cls.model_fields}
-        code = ours.get("optimiser")
+        if (code := ours.get("optimiser")) is None:
+            raise ValueError("Name your class, as in AskTell(optimiser=YourClass).")
         return ours | {"optimiser": Plugin.of(code, **theirs)} if callable(code) else given
 
     @model_validator(mode="after")
@@ -171,6 +176,7 @@ class AskTell(PopulationTrainer):
         offered = {
             "start": None if start is None else start[:size].copy(),
             "ranges": objective.ranges[:size].copy(),
+            "error_scale": objective.error_of_range,
         }
         asked = {name: offered[name] for name in offered.keys() & self._signature().parameters}
         required = {"size": size, "population": self.population, "rng": rng}
