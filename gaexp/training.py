@@ -163,7 +163,8 @@ class Training:
         if not self.has_model:
             raise UserError(
                 "No network had a finite error. Keep network.scale_inputs=true, use "
-                "precision=float64, or lower network.exponent_range or encoding.std."
+                "precision=float64, or lower network.exponent_range or encoding.std. If the "
+                "trainer or an operator is your own, check that it gives no NaN."
             )
 
     def _fitter_for_preparation(self) -> Fitter:

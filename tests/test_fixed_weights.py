@@ -124,7 +124,7 @@ def test_fixed_weights_that_overflow_are_refused():
 
 def test_the_zeros_of_a_grouped_network_change_no_scaling():
     grouped, mlp = (plan("problem=diabetes", f"network={name}") for name in ("grouped", "mlp"))
-    assert grouped.task.scaling == mlp.task.scaling
+    assert grouped.objective.scaling == mlp.objective.scaling
 
 
 def test_a_form_survives_model_selection(folder):

@@ -113,8 +113,8 @@ class PluginVariation(PluginOperator):
         changed = self.call(genes.astype(np.int64 if bits else float), rng)
         if changed.shape != genes.shape or changed.dtype.kind not in "iuf":
             raise UserError(f"'{self.name}' must return genes of shape {genes.shape}.")
-        if np.isnan(changed).any():
-            raise UserError(f"'{self.name}' returned genes that are NaN. Check its arithmetic.")
+        if np.isnan(changed).any(axis=1).all():
+            raise UserError(f"'{self.name}' gave every individual a NaN. Check its arithmetic.")
         if bits and ((changed < 0) | (changed >= 2**bits) | (changed % 1 != 0)).any():
             raise UserError(
                 f"'{self.name}' must return whole numbers of {bits} bits. If it is meant for "

@@ -92,10 +92,6 @@ class AskTellSearch(Search):
                 f"The ask() of '{self.name}' must return an array with a row of {size} numbers "
                 f"for each individual, and it returned {found}."
             )
-        if np.isnan(weights).all():
-            raise UserError(
-                f"The ask() of '{self.name}' returned nothing but NaN. Check its steps."
-            )
         return weights
 
     def _tell(self, weights: np.ndarray, errors: np.ndarray) -> None:
