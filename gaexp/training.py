@@ -11,6 +11,7 @@ import numpy as np
 from gaexp import limits
 from gaexp.engine import clock
 from gaexp.engine.blas import one_blas_thread
+from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
 from gaexp.model_selection.fitting import Fitter, OutOfBudget
@@ -20,9 +21,9 @@ from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.metrics import model_errors
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec
+from gaexp.settings import NetworkSpec, Plugin
 from gaexp.trainers.driver import Driver
-from gaexp.trainers.format_1 import upgraded
+from gaexp.trainers.format_1 import is_format_1, upgraded
 from gaexp.trainers.progress import UNLIMITED
 from gaexp.trainers.result import POINT, SearchResult, State
 from gaexp.trainers.trainer import Trainer
@@ -157,6 +158,7 @@ class Training:
             trainer, self.objective, (self.seed,), start, self.workers, fitter.spent, seconds
         )
         if self.saved:
+            self._require_same_objective()
             driver.restore(self.saved)
         self.driver = driver
         yield from driver.steps()
@@ -165,6 +167,19 @@ class Training:
                 "No network had a finite error. Keep network.scale_inputs=true, use "
                 "precision=float64, or lower network.exponent_range or encoding.std. If the "
                 "trainer or an operator is your own, check that it gives no NaN."
+            )
+
+    def _require_same_objective(self) -> None:
+        """Equal settings can mean another objective than they did in release 0.1.0."""
+        # A user's penalty may draw random numbers, and then never gives the same error twice.
+        if not is_format_1(self.saved) or isinstance(self.setup.penalty, Plugin):
+            return
+        stored = self.saved["best_scores"][OBJECTIVE, 0]
+        (now,) = self.objective.errors(self.saved["best_weights"])
+        if not np.isclose(now, stored, rtol=1e-2, atol=1e-6 * self.objective.error_of_range):
+            raise UserError(
+                "Its checkpoint was written by release 0.1.0, which scaled this network or its penalty "
+                "differently, so it cannot be continued. Train it anew, without resume=true."
             )
 
     def _fitter_for_preparation(self) -> Fitter:

@@ -74,6 +74,12 @@ def test_every_trainers_stored_checkpoint_continues_to_the_undisturbed_result(fi
     np.testing.assert_allclose(resumed.weights, straight.weights, rtol=1e-6)
 
 
+def test_an_old_checkpoint_of_another_objective_is_not_continued():
+    setup = plan(*MADE_BY, "network.scale_inputs=false")
+    with pytest.raises(UserError, match="Train it anew"):
+        list(Training(setup, 0, saved=stored("checkpoint.npz")).steps())
+
+
 @pytest.mark.parametrize("name", READERS)
 @pytest.mark.parametrize(
     "damage", [lambda b: b[: len(b) // 2], lambda b: b"", lambda b: b"[]", pickle.dumps]

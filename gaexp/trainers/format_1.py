@@ -8,9 +8,14 @@ RENAMED_COUNTERS = {"stalled": "idle", "error_to_beat": "mark"}
 RENAMED_ARRAYS = {"pace": "descent_counters", "present": "present_scores"}
 
 
+def is_format_1(saved: State) -> bool:
+    """Whether a saved state, upgraded or not, was written in format 1."""
+    return "tally" in saved
+
+
 def upgraded(saved: State) -> State:
     """The saved state of a search in today's form, whichever format it was written in."""
-    if "tally" not in saved:
+    if not is_format_1(saved):
         return saved
     tally, counters = saved["tally"], np.zeros(1, COUNTERS)
     for name in COUNTERS.names or ():
