@@ -110,7 +110,7 @@ class Defaulted(Section):
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.keys() >= cls.model_fields.keys():
+        if not isinstance(given, dict) or cls.model_fields.keys() <= {"kind", *given}:
             return given
         defaults = cls.defaults(given)
         return {key: defaults[key] for key in cls.model_fields if key in defaults} | given

@@ -178,8 +178,8 @@ class Training:
         (now,) = self.objective.errors(self.saved["best_weights"])
         if not np.isclose(now, stored, rtol=1e-2, atol=1e-6 * self.objective.error_of_range):
             raise UserError(
-                "Its checkpoint was written by release 0.1.0, which scaled this network or its penalty "
-                "differently, so it cannot be continued. Train it anew, without resume=true."
+                "Its checkpoint was written by release 0.1.0, which scaled this network or its "
+                "penalty differently. Train it anew, without resume=true."
             )
 
     def _fitter_for_preparation(self) -> Fitter:

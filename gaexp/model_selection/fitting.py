@@ -7,10 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaexp.engine import clock
-from gaexp.genetics.crossover import Blend
-from gaexp.genetics.encoding import Real
-from gaexp.genetics.mutation import Gaussian
-from gaexp.genetics.selection import Tournament
 from gaexp.networks.model import Model
 from gaexp.objectives.table import TableObjective
 from gaexp.trainers.bp import Backprop
@@ -35,10 +31,10 @@ SHORT_GA: dict[str, Any] = {
     "elitism": 1,
     "polish": 3,
     "solve_output": "auto",
-    "encoding": Real(mean=0, std=1.2, exponent_scale=1, bounded=False),
-    "selection": Tournament(size=3),
-    "crossover": Blend(probability=0.7, alpha=0.3),
-    "mutation": Gaussian(rate=0.15, mean=0, std=0.7),
+    "encoding": {"kind": "real", "mean": 0, "std": 1.2, "exponent_scale": 1, "bounded": False},
+    "selection": {"kind": "tournament", "size": 3},
+    "crossover": {"kind": "blend", "probability": 0.7, "alpha": 0.3},
+    "mutation": {"kind": "gaussian", "rate": 0.15, "mean": 0, "std": 0.7},
 }
 
 
