@@ -98,6 +98,18 @@ def test_a_ratio_has_no_value_at_zero_and_has_one_for_negative_numbers():
     np.testing.assert_allclose(found / found[-1], expected)
 
 
+@pytest.mark.parametrize("exponents", [(130.5, -129.5), (2, -1)])
+def test_powers_that_overflow_one_by_one_keep_the_value_of_their_product(exponents):
+    x = np.random.default_rng(0).uniform(300, 400, (20, 2))
+    y = (x[:, :1] / x[:, 1:]) ** exponents[0] * x[:, 1:]
+    hidden = [units(1, kind="product", weights=list(exponents))]
+    inputs, keys = (Column("t"), Column("v")), {"last": {"bias": False}, "scale_inputs": False}
+    model = model_of(inputs, (Column("y"),), Rows(x, y), hidden, lambda _: [1], **keys)
+    ratios = assert_all_agree(model, x) / y
+    np.testing.assert_allclose(ratios / ratios[0], 1, rtol=1e-9)
+    assert ("log(" in as_text(model)) == (exponents[0] > 100)
+
+
 def test_an_exponent_that_is_nearly_whole_is_not_printed_as_whole():
     outputs = assert_all_agree(law("y", 1, {"x": 2 + 1e-9}), np.array([[2.0], [-2.0]]))
     np.testing.assert_allclose(outputs[:, 0], [4, np.nan], rtol=1e-7)

@@ -30,10 +30,12 @@ from gaexp.settings import Plugin
 from gaexp.units import ACTIVATIONS
 
 LARGEST_MERGED = log(1e100)  # beyond this, a coefficient and its term might overflow separately
+LARGEST_POWERS = log(1e200)  # beyond this, powers might overflow although their product does not
 FAR_FROM_ZERO = 10_000  # a column this many spreads from zero would lose digits to cancellation
 NEGLIGIBLE = 1e-10
 
 Links = list[tuple[float, tuple[int, ...]]]  # a unit's weights, each with its term
+Powers = list[tuple[Node, float, float, bool]]  # base, size, exponent, and whether it is signed
 
 
 def formulas(network: Network, scaling: Scaling) -> tuple[Node, ...]:
@@ -77,6 +79,11 @@ class _Builder:
         pairs = zip(features, self.cells, strict=True)
         self.plain = [call("log", cell) if each.logged else cell for each, cell in pairs]
         self.values = list(map(_standardised, features, self.plain))
+        self.positive_ranges = {
+            cell: feature.seen
+            for feature, cell in zip(features, self.cells, strict=True)
+            if feature.role == "power" and feature.seen[0] > 0
+        }
         self.interactions: dict[tuple[int, ...], Linear] = {}
         self.unsigned: set[Node] = set()  # never negative
 
@@ -99,7 +106,7 @@ class _Builder:
 
     def multiply(self, bias: float, links: Links) -> Linear:
         """Π |x / size|^w · exp(Σ w · z) · cos(π · Σ w over the negative x)."""
-        powers: list[tuple[Node, float, float, bool]] = []  # base, size, exponent, signed
+        powers: Powers = []
         logarithms: list[tuple[float, Linear]] = []
         for weight, (source,) in links:
             value = self.values[source]
@@ -116,6 +123,11 @@ class _Builder:
         inner = Linear.sum(bias, logarithms)
         shifts = [inner.constant, *(-exponent * log(size) for _, size, exponent, _ in powers)]
         merges = sum(map(abs, shifts)) < LARGEST_MERGED
+        if merges:
+            inner = Linear(0.0, inner.terms)
+            powers = [(base, 1.0, exponent, signed) for base, _, exponent, signed in powers]
+        if self._might_overflow(powers):
+            inner, powers = self._as_logarithms(inner, powers)
         factors: list[Node] = []
         half_turns: list[Node] = []
         for base, size, exponent, signed in powers:
@@ -124,11 +136,11 @@ class _Builder:
             if signed and not (fraction and fraction.denominator == 1):
                 half_turns.append(Product((degree, call("less", base, ZERO))))
                 base = call("abs", base)
-            if not merges and size != 1:
+            if size != 1:
                 base = Product((base, reciprocal(number(size))))
             factors.append(base if fraction == 1 else Power((base,), degree))
-        if inner.terms or (inner.constant and not merges):
-            factors.append(call("exp", (Linear(0.0, inner.terms) if merges else inner).node))
+        if inner.terms or inner.constant:
+            factors.append(call("exp", inner.node))
         if half_turns:
             angle = Sum(tuple(half_turns)) if half_turns[1:] else half_turns[0]
             factors.append(call("cos", Product((PI, angle))))
@@ -140,6 +152,22 @@ class _Builder:
         if not any(signed for *_, signed in powers):
             self.unsigned.add(node)
         return Linear(0.0, {node: coefficient})
+
+    def _might_overflow(self, powers: Powers) -> bool:
+        """Whether multiplying these powers one by one is unsafe inside the training range."""
+        logarithms = (
+            abs(exponent) * max(abs(log(end) - log(size)) for end in self.positive_ranges[base])
+            for base, size, exponent, _ in powers
+            if base in self.positive_ranges
+        )
+        return sum(logarithms) > LARGEST_POWERS
+
+    def _as_logarithms(self, inner: Linear, powers: Powers) -> tuple[Linear, Powers]:
+        """Move the powers of positive inputs into the exponential, where the kernels have them."""
+        for base, size, exponent, _ in powers:
+            if base in self.positive_ranges:
+                inner += (Linear.of(call("log", base)) - log(size)) * exponent
+        return inner, [power for power in powers if power[0] not in self.positive_ranges]
 
     def activate(self, activation: str | Plugin, net: Linear) -> Linear:
         if isinstance(activation, Plugin):
