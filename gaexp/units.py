@@ -6,7 +6,7 @@ tables. To add an activation, add an entry to ACTIVATIONS. This module does not 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf, isfinite
+from math import inf, isfinite, pi
 from typing import Any, Literal, Protocol
 
 LayerKind = Literal["sum", "product"]
@@ -39,6 +39,30 @@ class Elementary(Protocol):
     def exp(self, x: Any) -> Any:
         """The exponential function."""
 
+    def log(self, x: Any) -> Any:
+        """The natural logarithm, which is NaN for a negative number."""
+
+    def sqrt(self, x: Any) -> Any:
+        """The square root, which is NaN for a negative number."""
+
+    def sin(self, x: Any) -> Any:
+        """The sine."""
+
+    def cos(self, x: Any) -> Any:
+        """The cosine."""
+
+    def arcsin(self, x: Any) -> Any:
+        """The inverse sine, which is NaN beyond ±1."""
+
+    def arctan(self, x: Any) -> Any:
+        """The inverse tangent."""
+
+    def sinh(self, x: Any) -> Any:
+        """The hyperbolic sine."""
+
+    def cosh(self, x: Any) -> Any:
+        """The hyperbolic cosine."""
+
     def tanh(self, x: Any) -> Any:
         """The hyperbolic tangent."""
 
@@ -50,6 +74,9 @@ class Elementary(Protocol):
 
     def step(self, x: Any) -> Any:
         """1 where x is positive, and 0 elsewhere."""
+
+    def reciprocal_or_zero(self, x: Any) -> Any:
+        """1 / x, and 0 at 0. It is for derivatives alone, which one row must not make infinite."""
 
     def multiply_add(self, x: Any, factor: Any, addend: Any) -> Any:
         """x · factor + addend, which is one instruction on most processors."""
@@ -84,6 +111,26 @@ ACTIVATIONS = {
     ),
     "relu": Activation(lambda f, x: f.positive_part(x), lambda f, y: f.step(y), bounds=(0.0, inf)),
     "step": Activation(lambda f, x: f.step(x), None, bounds=(0.0, 1.0)),
+    # The others are mainly for formulas.
+    "abs": Activation(
+        lambda f, x: abs(x), lambda f, x: f.step(x) - f.step(-x), "input", bounds=(0.0, inf)
+    ),
+    "reciprocal": Activation(lambda f, x: 1 / x, lambda f, y: -y * y),
+    "sqrt": Activation(
+        lambda f, x: f.sqrt(x), lambda f, y: 0.5 * f.reciprocal_or_zero(y), bounds=(0.0, inf)
+    ),
+    "exp": Activation(lambda f, x: f.exp(x), lambda f, y: y, bounds=(0.0, inf)),
+    "log": Activation(lambda f, x: f.log(x), lambda f, x: f.reciprocal_or_zero(x), "input"),
+    "sin": Activation(lambda f, x: f.sin(x), lambda f, x: f.cos(x), "input"),
+    "cos": Activation(lambda f, x: f.cos(x), lambda f, x: -f.sin(x), "input"),
+    "arcsin": Activation(
+        lambda f, x: f.arcsin(x), lambda f, x: f.reciprocal_or_zero(f.sqrt(1 - x * x)), "input"
+    ),
+    "arctan": Activation(
+        lambda f, x: f.arctan(x), lambda f, x: 1 / (1 + x * x), "input", (-pi / 2, pi / 2)
+    ),
+    "sinh": Activation(lambda f, x: f.sinh(x), lambda f, x: f.cosh(x), "input"),
+    "cosh": Activation(lambda f, x: f.cosh(x), lambda f, x: f.sinh(x), "input", (1.0, inf)),
 }
 
 

@@ -10,23 +10,32 @@ from numba.extending import intrinsic
 
 from gaexp.engine import elementary
 from gaexp.engine.lanes import Lanes
-from gaexp.engine.program import EXP, FUNCTIONS, OPCODES
+from gaexp.engine.program import FUNCTIONS
 from gaexp.engine.tiles import VECTORS, Tile
-from gaexp.units import Activation
+from gaexp.units import ACTIVATIONS, Activation
 
 # units.Elementary on Lanes, with two more functions that product units need.
 _ELEMENTARY = SimpleNamespace(
     exp=elementary.exp,
+    log=elementary.natural_log,
+    sqrt=Lanes.sqrt,
+    sin=elementary.sin,
+    cos=elementary.cos,
+    arcsin=elementary.arcsin,
+    arctan=elementary.arctan,
+    sinh=elementary.sinh,
+    cosh=elementary.cosh,
     tanh=elementary.tanh,
     sigmoid=elementary.sigmoid,
     positive_part=lambda x: x.where("<", 0, 0, x),
     step=lambda x: x.where(">", 0, 1, x.where("<=", 0, 0, x)),
+    reciprocal_or_zero=lambda x: x.where("==", 0, 0, 1 / x),
     multiply_add=Lanes.times_plus,
     log_abs=elementary.log_abs,
     cos_pi=elementary.cos_pi,
 )
 # Most networks spend their time in these, so the compiled code is arranged in their favour.
-_COMMON = [FUNCTIONS[opcode] for opcode in (EXP, OPCODES["tanh"], OPCODES["sigmoid"])]
+_COMMON = [ACTIVATIONS[name] for name in ("exp", "tanh", "sigmoid")]
 
 
 def _cases(context: Any, builder: Any, opcode: Any) -> Iterator[Activation]:

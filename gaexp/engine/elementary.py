@@ -1,7 +1,7 @@
 """Elementary functions of tiles, good to a few units in the last place. libm's do not vectorise."""
 
 from collections.abc import Sequence
-from math import comb, factorial, inf, log, perm, pi, sqrt
+from math import comb, factorial, inf, log, nan, perm, pi, sqrt, tan
 
 from gaexp.engine.lanes import Lanes
 from gaexp.engine.tiles import lanewise
@@ -9,6 +9,8 @@ from gaexp.engine.tiles import lanewise
 # 2^r = P(r) / P(-r) for |r| ≤ 1/2. In float32 these terms minimise the worst error, which is 4e-07.
 SINGLE_TERMS = (25.0391067, 8.67783884, 1)
 DOUBLE_TERMS = tuple(comb(5, j) * perm(10 - j, 5 - j) / log(2) ** (5 - j) for j in range(6))  # Padé
+PIECES_OF_PI = (3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7)  # two are short
+STANDS_FOR_MINUS_INFINITY = -1e36
 
 
 def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
@@ -82,9 +84,75 @@ def log_abs(x: Lanes) -> Lanes:
 def cos_pi(x: Lanes) -> Lanes:
     """cos(πx)."""
     turns = (x * 0.5 + _rounder(x)) - _rounder(x)
-    angle = (0.5 - abs(turns.times_plus(-2, x))) * pi
-    sine = [(-1) ** j / factorial(2 * j + 1) for j in range(6 if x.single else 11)]
-    return angle * _polynomial(angle * angle, sine)
+    return _small_sine((0.5 - abs(turns.times_plus(-2, x))) * pi)
+
+
+def _small_sine(angle: Lanes) -> Lanes:
+    """The sine of an angle within ±π/2."""
+    terms = [(-1) ** j / factorial(2 * j + 1) for j in range(6 if angle.single else 11)]
+    return angle * _polynomial(angle * angle, terms)
+
+
+def _nearest_whole(x: Lanes) -> Lanes:
+    return (x + _rounder(x)) - _rounder(x)
+
+
+def _shifted_sine(x: Lanes, half_turns: float) -> Lanes:
+    """sin(x + π · half_turns). It is NaN where x is too large for its angle to be known."""
+    whole = _nearest_whole(x.times_plus(1 / pi, half_turns))
+    angle = x
+    for piece in PIECES_OF_PI:
+        angle = (whole - half_turns).times_plus(-piece, angle)
+    is_odd = abs(_nearest_whole(whole * 0.5).times_plus(-2, whole))
+    sine = _small_sine(angle) * is_odd.times_plus(-2, 1)
+    return abs(x).where("<", 1e5 if x.single else 1e12, sine, nan)
+
+
+def sin(x: Lanes) -> Lanes:
+    """The sine."""
+    return _shifted_sine(x, 0)
+
+
+def cos(x: Lanes) -> Lanes:
+    """The cosine."""
+    return _shifted_sine(x, 0.5)
+
+
+def arctan(x: Lanes) -> Lanes:
+    """The inverse tangent, from its series near 0 and the formula for a difference of angles."""
+    size = abs(x).where(">", 1e18, 1e18, abs(x))
+    angle, above, below = x.like(0), size, x.like(1)
+    for eighths in (1, 2, 3, 4):
+        edge, slope = tan((eighths - 0.5) * pi / 8), tan(eighths * pi / 8)
+        angle = size.where(">", edge, eighths * pi / 8, angle)
+        above = size.where(">", edge, size - slope, above)
+        below = size.where(">", edge, size.times_plus(slope, 1), below)
+    rest, terms = above / below, [(-1) ** j / (2 * j + 1) for j in range(5 if x.single else 11)]
+    angle = rest.times_plus(_polynomial(rest * rest, terms), angle)
+    return x.where("<", 0, -angle, angle)
+
+
+def arcsin(x: Lanes) -> Lanes:
+    """The inverse sine."""
+    return arctan(x / ((1 - x) * (1 + x)).sqrt())
+
+
+def cosh(x: Lanes) -> Lanes:
+    """The hyperbolic cosine."""
+    growing = exp(abs(x))
+    return 0.5 * growing + 0.5 / growing
+
+
+def sinh(x: Lanes) -> Lanes:
+    """The hyperbolic sine. Near 0 the exponentials would cancel, so there it is a series."""
+    growing = exp(x)
+    series = x * _polynomial(x * x, [1 / factorial(2 * j + 1) for j in range(5)])
+    return abs(x).where("<", 0.1, series, 0.5 * growing - 0.5 / growing)
+
+
+def natural_log(x: Lanes) -> Lanes:
+    """ln x. At 0 it is finite, so that a power of 0 still has a gradient of 0."""
+    return x.where(">", 0, log_abs(x), x.where("==", 0, STANDS_FOR_MINUS_INFINITY, nan))
 
 
 @lanewise

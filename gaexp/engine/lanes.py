@@ -66,6 +66,10 @@ class Lanes:
     def __abs__(self) -> "Lanes":
         return self._call("fabs")
 
+    def sqrt(self) -> "Lanes":
+        """The square root."""
+        return self._call("sqrt")
+
     def times_plus(self, factor: "Lanes | float", addend: "Lanes | float") -> "Lanes":
         """self · factor + addend, fused where the processor can."""
         return self._call("fmuladd", factor, addend)

@@ -27,9 +27,8 @@ WEIGH, ZERO_POWERS, MULTIPLY, PLUGIN = range(4)
 LOG_OF_ZERO = -1e18
 
 # Each other opcode applies a function to the slots from SOURCE on. Product units need the first
-# four, as they compute exp(Σ w·ln|x|) · cos(π · Σ w over the negative x).
+# three, as they compute exp(Σ w·ln|x|) · cos(π · Σ w over the negative x).
 _FOR_PRODUCTS = (
-    Activation(lambda f, x: f.exp(x), lambda f, y: y),
     Activation(
         lambda f, x: x.where("==", 0, LOG_OF_ZERO, f.log_abs(x)),
         lambda f, x: x / f.multiply_add(x, x, 1e-36),  # 1/x, and 0 at 0
@@ -41,8 +40,9 @@ _FOR_PRODUCTS = (
     ),
 )
 FUNCTIONS = dict(enumerate((*_FOR_PRODUCTS, *ACTIVATIONS.values()), PLUGIN + 1))
-EXP, LOG, IS_NEGATIVE, COS_PI, *_ACTIVATION_OPCODES = FUNCTIONS
+LOG, IS_NEGATIVE, COS_PI, *_ACTIVATION_OPCODES = FUNCTIONS
 OPCODES = dict(zip(ACTIVATIONS, _ACTIVATION_OPCODES, strict=True))
+EXP = OPCODES["exp"]
 
 
 class Program(NamedTuple):

@@ -81,8 +81,11 @@ def reciprocal(node: Node) -> Node:
 
 # units.Elementary on linear combinations.
 ELEMENTARY = SimpleNamespace(
-    exp=lambda x: Linear.of(call("exp", x.node)),
-    tanh=lambda x: Linear.of(call("tanh", x.node)),
+    **{
+        name: lambda x, name=name: Linear.of(call(name, x.node))
+        for name in ("exp", "log", "sin", "cos", "arcsin", "arctan", "sinh", "cosh", "tanh")
+    },
+    sqrt=lambda x: Linear.of(Power((x.node,), exactly(0.5))),
     sigmoid=lambda x: Linear.of(reciprocal(Sum((ONE, call("exp", (-x).node))))),
     positive_part=lambda x: Linear.of(call("maximum", x.node, ZERO)),
     step=lambda x: Linear.of(call("heaviside", x.node, ZERO)),

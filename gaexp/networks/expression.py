@@ -15,8 +15,8 @@ ALL_DIGITS = 17
 FUNCTIONS: dict[str, Callable] = {
     name: getattr(np, name)
     for name in (
-        *("abs", "clip", "cos", "exp", "heaviside", "log", "maximum", "tanh"),
-        *("isfinite", "less", "not_equal"),
+        *("exp", "log", "sin", "cos", "arcsin", "arctan", "sinh", "cosh", "tanh"),
+        *("abs", "clip", "heaviside", "maximum", "isfinite", "less", "not_equal"),
     )
 }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaexp.engine.gradients import differentiate
+from gaexp.engine.least_squares import eased
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.objectives.objective import Differentiator
 from gaexp.trainers.descent_state import DescentState, record_iteration
@@ -64,8 +65,7 @@ class Marquardt:
             gain = with_ridge - scores[OBJECTIVE, 0] - ridge @ ahead**2
             if gain > 0:
                 promised = step @ (damping * step - gradient) / 2
-                ratio = min(abs(gain / promised), 1)
-                counters["damping"] = damping * max(1 / 3, 1 - (2 * ratio - 1) ** 3)
+                counters["damping"] = eased(damping, gain / promised, 3)
                 weights[:] = ahead
                 return trial, True
             if self.out_of_time and self.out_of_time():
