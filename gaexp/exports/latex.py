@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_text, printable
+from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_text
+from gaexp.networks.spelling import printable
 
 ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -65,6 +66,10 @@ class Latex(Text):
         """A superscript."""
         text = self.number(fraction_text(exponent).removesuffix(".0")).text
         return Printed(f"{self.within(base, ATOM)}^{{{text}}}", POWER)
+
+    def raised(self, base: Printed, exponent: Printed) -> Printed:
+        """A superscript that is an expression."""
+        return Printed(f"{self.within(base, ATOM)}^{{{exponent.text}}}", POWER)
 
     def as_floats(self, factors: list[Printed]) -> list[Printed]:
         """The factors as they are, since mathematics has no overflow."""

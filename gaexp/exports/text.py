@@ -1,13 +1,10 @@
 """Expressions as lines of NumPy arithmetic. The other notations are variations on this one."""
 
-import keyword
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gaexp.networks.expression import (
-    FUNCTIONS,
     PI,
     Among,
     Call,
@@ -21,21 +18,12 @@ from gaexp.networks.expression import (
     simple_fraction,
     use_counts,
 )
+from gaexp.networks.spelling import quoted
 from gaexp.tables.description import Column
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # from the loosest binding to the tightest
 DEEPEST = 40  # Python's parser, like a reader, gives up on endless brackets
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-RESERVED = {
-    *FUNCTIONS,
-    *keyword.kwlist,
-    "argmax",
-    "array",
-    "broadcast_arrays",
-    "inf",
-    "pi",
-    "where",
-}
 
 
 class Printed(NamedTuple):
@@ -95,16 +83,27 @@ class Text:
                 first, *rest = (self._printed[part].text for part in node.parts)
                 signed = (f"- {text[1:]}" if text[0] == "-" else f"+ {text}" for text in rest)
                 return Printed(" ".join([first, *signed]), SUM)
+            case Call(function="pow"):
+                base, exponent = (self._printed[part] for part in node.parts)
+                if all(map(_may_be_integer, node.parts)):
+                    base = self._product(self.as_floats([base]))
+                return self.raised(base, exponent)
             case Call():
                 return Printed(self.call(node.function, [self._printed[p] for p in node.parts]))
             case Product():
                 above, below = node.split([self._printed[part] for part in node.parts])
+                if len(above) > 1 and _is_bare_sign(node.parts[: len(above)]):
+                    size = self.quotient(above[1:], below) if above[2:] or below else above[1]
+                    return Printed(f"-{self.within(size, PRODUCT)}", PRODUCT)
                 if len(above) > 1 and all(map(_may_be_integer, node.parts[:2])):
                     above = self.as_floats(above)
                 return self.quotient(above, below)
             case Power():
                 return self.power(self._printed[node.parts[0]], node.rounded_exponent(self.digits))
         raise TypeError(f"Cannot print a {type(node).__name__}.")
+
+    def _product(self, factors: list[Printed]) -> Printed:
+        return self.quotient(factors, []) if factors[1:] else factors[0]
 
     def _number(self, node: Number) -> Printed:
         value = node.rounded(self.digits)
@@ -130,10 +129,7 @@ class Text:
 
     def name(self, name: str) -> str:
         """A variable; in backticks if Python would refuse its name."""
-        # Python would take µ and μ for one name.
-        if name.isidentifier() and unicodedata.is_normalized("NFKC", name) and name not in RESERVED:
-            return name
-        return f"`{printable(name).replace('`', '``')}`"
+        return quoted(name)
 
     def label(self, label: str) -> str:
         """A class or a category."""
@@ -174,6 +170,10 @@ class Text:
         text = fraction_text(exponent)
         return Printed(f"{self.within(base, ATOM)}**{f'({text})' if '/' in text else text}", POWER)
 
+    def raised(self, base: Printed, exponent: Printed) -> Printed:
+        """A power whose exponent is an expression."""
+        return Printed(f"{self.within(base, ATOM)}**{self.within(exponent, ATOM)}", POWER)
+
     def as_floats(self, factors: list[Printed]) -> list[Printed]:
         """Factors that may be columns of integers, written so that they cannot overflow."""
         return [Printed("1.0"), *factors]
@@ -202,9 +202,23 @@ class Text:
 
 
 def _may_be_integer(node: Node) -> bool:
-    if isinstance(node, Call) and node.function == "abs":
-        node = node.parts[0]
+    match node:
+        case Number():
+            return node.exact and node.value in (0, 1)
+        case Call(function="abs" | "maximum") | Sum():
+            return all(map(_may_be_integer, node.parts))
+        case Product(divisors=0, parts=(_, factor)) if _is_bare_sign(node.parts):
+            return _may_be_integer(factor)
     return isinstance(node, Input | Among)
+
+
+def _is_bare_sign(factors: Sequence[Node]) -> bool:
+    """Whether the first factor is a -1 that a minus sign can stand for."""
+    first, *rest = factors
+    is_sign = isinstance(first, Number) and first.exact and first.value == -1
+    could_overflow = len(rest) > 1 and all(map(_may_be_integer, rest[:2]))
+    is_truth = isinstance(rest[0], Among) or getattr(rest[0], "function", "") == "less"
+    return is_sign and not (could_overflow or is_truth)  # NumPy cannot negate a truth
 
 
 def _as_number(label: str) -> str:
@@ -215,11 +229,6 @@ def fraction_text(value: float) -> str:
     """The value as a fraction such as 3/2 if it is a simple one, and otherwise as a float."""
     fraction = simple_fraction(value)
     return str(fraction) if fraction and fraction.denominator > 1 else _short(value)
-
-
-def printable(text: str) -> str:
-    """The text, with line breaks and control characters spelled out."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def _short(value: float) -> str:

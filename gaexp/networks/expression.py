@@ -16,6 +16,7 @@ FUNCTIONS: dict[str, Callable] = {
     name: getattr(np, name)
     for name in (
         *("exp", "log", "sin", "cos", "arcsin", "arctan", "sinh", "cosh", "tanh"),
+        *("sqrt", "pow", "tan", "arccos", "log10"),  # only forms have these
         *("abs", "clip", "heaviside", "maximum", "isfinite", "less", "not_equal"),
     )
 }

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from gaexp.errors import UserError, suggest
 from gaexp.networks import simplification
 from gaexp.networks.evaluation import Evaluator
-from gaexp.networks.expression import Node
+from gaexp.networks.expression import Among, Input, Node, evaluate, in_order
+from gaexp.networks.form import Form
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling
 from gaexp.tables.description import Column, TableFormat
@@ -41,9 +42,24 @@ class Model:
         """The target's labels; empty if it is a number."""
         return self.targets[0].labels
 
+    @property
+    def form(self) -> Form | None:
+        """The formula with names for its numbers, if the model was typed or found as one."""
+        return self.network.form
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        """The value of each fitted number in the form. It is empty without a form."""
+        if not self.form:
+            return {}
+        return dict(zip(self.form.names, self.form.values(self.weights).tolist(), strict=True))
+
     @cached_property
     def used_columns(self) -> list[int]:
         """The inputs that are connected to anything."""
+        if self.form:
+            leaves = in_order(self.form.expressions(self.inputs))
+            return sorted({leaf.column for leaf in leaves if isinstance(leaf, Input | Among)})
         nodes = {
             node
             for layer in self.network.layers
@@ -70,6 +86,8 @@ class Model:
     @property
     def formulas(self) -> tuple[Node, ...]:
         """A new expression for each target, or for each class score before any softmax."""
+        if self.form:
+            return self.form.formulas(self.inputs, self.form.values(self.weights))
         return simplification.formulas(self.network.fixing(self.weights), self.scaling)
 
     def outputs(self, x: ArrayLike) -> np.ndarray:
@@ -115,7 +133,10 @@ class Model:
         used, marks = self.used_columns, self.missing_numbers
         columns = np.ones((len(self.inputs), len(x)))  # an unused cell must not spread a NaN
         columns[used] = x.T[used]
-        outputs = self._evaluator.outputs(columns.T)
+        if self.form:
+            outputs = evaluate(self.formulas, columns.T).T
+        else:
+            outputs = self._evaluator.outputs(columns.T)
         valid = np.isfinite(columns).all(axis=0) & np.isfinite(outputs).all(axis=0)
         for column in used:
             if self.inputs[column].labels:

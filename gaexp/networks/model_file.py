@@ -9,8 +9,10 @@ from pydantic_core import to_jsonable_python
 
 from gaexp import files
 from gaexp.errors import UserError
+from gaexp.networks.form import Form
 from gaexp.networks.model import Model
 from gaexp.networks.network import Layer, Network
+from gaexp.networks.parsing import unknowns
 from gaexp.networks.scaling import Scaling
 from gaexp.settings import ActivationName, Plugin
 from gaexp.tables.description import Column, TableFormat
@@ -42,6 +44,7 @@ def dumps(model: Model) -> str:
         "exponent_range": network.exponent_range,
         "layers": layers,
         "weights": model.weights.tolist(),
+        "form": model.form,
     }
     return json.dumps(document, allow_nan=False, default=to_jsonable_python)
 
@@ -125,11 +128,12 @@ class _StoredModel(_Schema):
     exponent_range: float = Field(gt=0)
     layers: list[_StoredLayer] = Field(min_length=1)
     weights: list[float]
+    form: Form | None = None  # since version 3
 
     def model(self) -> Model:
         layers = tuple(stored.layer() for stored in self.layers)
         network = Network(
-            len(self.scaling.features), layers, self.weight_range, self.exponent_range
+            len(self.scaling.features), layers, self.weight_range, self.exponent_range, self.form
         )
         model = Model(
             self.inputs,
@@ -143,6 +147,7 @@ class _StoredModel(_Schema):
         _check_columns(model)
         _check_scaling(model)
         _check_network(model)
+        _check_form(model)
         return model
 
 
@@ -194,3 +199,20 @@ def _check_network(model: Model) -> None:
         "the units' scales do not match the layers",
     )
     _require(len(model.weights) == network.free_count, "the weights do not match the layers")
+
+
+def _check_form(model: Model) -> None:
+    if not (form := model.form):
+        return
+    try:
+        names = unknowns(form.expressions(model.inputs))
+    except UserError as error:
+        raise ValueError(str(error)) from None
+    fits_targets = len(form.texts) == len(model.targets) and not model.classes
+    _require(fits_targets, "the form does not match the targets")
+    _require(
+        sorted(names) == sorted(form.names) and len(names) == len(model.weights),
+        "the form does not match the weights",
+    )
+    lower, upper = form.bounds
+    _require((lower <= upper).all() and (form.scales > 0).all(), "a fitted number is inconsistent")

@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 
+from gaexp.networks.form import Form
 from gaexp.settings import Plugin
 from gaexp.units import ACTIVATIONS, LayerKind
 
@@ -44,6 +45,7 @@ class Network:
     layers: tuple[Layer, ...]
     weight_range: float  # searches look for a sum's weights within ± this
     exponent_range: float  # and for a product's exponents within ± this
+    form: Form | None = None  # the formula that it was built from, if any
 
     @property
     def outputs(self) -> int:
@@ -67,7 +69,12 @@ class Network:
 
     @property
     def weight_count(self) -> int:
-        """The number of free and fixed weights. The bias of a unit with no terms is not counted."""
+        """The number of free and fixed weights. The bias of a unit with no terms is not counted.
+
+        A form counts only its fitted numbers.
+        """
+        if self.form:
+            return self.free_count
         return sum(int(np.count_nonzero(layer.weights)) for layer in self.layers if layer.terms)
 
     @cached_property
@@ -88,6 +95,8 @@ class Network:
 
     def weight_names(self) -> list[str]:
         """A name for each free weight, such as `hidden[0].bias` or `output[0].w2`."""
+        if self.form:
+            return self.form.names
         return [
             f"{self.layers[layer].name}[{unit}].{f'w{column}' if column else 'bias'}"
             for layer, unit, column in self.positions
@@ -113,4 +122,4 @@ class Network:
             replace(layer, weights=piece.reshape(layer.weights.shape))
             for layer, piece in zip(self.layers, pieces, strict=True)
         )
-        return replace(self, layers=layers)
+        return replace(self, layers=layers, form=None)

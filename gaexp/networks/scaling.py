@@ -1,6 +1,8 @@
 """How columns enter a network and outputs leave it. Learned from training rows alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import exp, hypot, log
 from typing import Literal
 
@@ -109,11 +111,27 @@ def learn_features(
     inputs: tuple[Column, ...], rows: Rows, spec: NetworkSpec, may_log: bool = True
 ) -> list[Feature]:
     """One feature for each numeric column, and one for each label that the rows have."""
+    return _features(inputs, rows, partial(_feature, spec=spec, may_log=may_log))
+
+
+def unscaled_features(inputs: tuple[Column, ...], rows: Rows) -> list[Feature]:
+    """The same features, for a network that takes the columns as they are."""
+
+    def unscaled(index: int, cells: np.ndarray) -> Feature:
+        seen = float(cells.min()), float(cells.max())
+        return Feature(index, None, 0.0, 1.0, "exponential", 1.0, 1.0, seen)
+
+    return _features(inputs, rows, unscaled)
+
+
+def _features(
+    inputs: tuple[Column, ...], rows: Rows, numeric: Callable[[int, np.ndarray], Feature]
+) -> list[Feature]:
     features = []
     for index, column in enumerate(inputs):
         cells = rows.x[:, index]
         if not column.labels:
-            features.append(_feature(index, cells, spec, may_log))
+            features.append(numeric(index, cells))
             continue
         for label in np.unique(cells).astype(int).tolist():
             features.append(Feature(index, label, 0.0, 1.0, "exponential", 1.0, 1.0, (0.0, 1.0)))

@@ -1,0 +1,30 @@
+"""A formula with named numbers as a fit, which is trained, judged and stored like any other."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from gaexp.model_selection.fitting import Fit
+from gaexp.networks.form import FittedNumber, Form
+from gaexp.networks.form_layers import form_network, form_scaling
+from gaexp.networks.parsing import parse, unknowns
+from gaexp.objectives.penalties import NoPenalty
+from gaexp.objectives.table import TableObjective
+
+
+def formula_fit(like: TableObjective, texts: Sequence[str], values: Mapping[str, float]) -> Fit:
+    """The formulas, one for each target, with these values for the names that are not columns.
+
+    The fit has the problem, the rows, the loss and the error sizes of `like`, and no penalty.
+    """
+    names = unknowns(parse(texts, like.problem.inputs))
+    form = Form(tuple(texts), tuple(map(FittedNumber, names)))
+    return form_fit(like, form, np.array([values[name] for name in names], float))
+
+
+def form_fit(like: TableObjective, form: Form, values: np.ndarray) -> Fit:
+    """The same for a form, which may have bounds, and for values in the order of its numbers."""
+    form, scaling = form.scaled_for(values), form_scaling(like.problem)
+    network = form_network(form, like.problem.inputs, scaling)
+    objective = like.but(network=network, scaling=scaling, penalty=NoPenalty(), precision="float64")
+    return Fit(objective, values / form.scales)
