@@ -53,6 +53,20 @@ HIDDEN_LAYERS = {
         units(2),
         units(1, kind="product", sources=["inputs[0]", "layer0"], weights=[1.0, 2.0, -1.0]),
     ],
+    "formula": [
+        units(2, activation="arctan"),
+        units(1, kind="sigma_pi", order=2, activation="cosh"),
+        units(1, sources=["layer0"], activation="sin"),
+        units(1, activation="exp"),
+        units(1, kind="sigma_pi", order=2, sources=["layer1", "layer2", "layer3"]),
+    ],
+}
+FORMULA_FUNCTIONS = {
+    name: getattr(np, name)
+    for name in (
+        *("abs", "reciprocal", "sqrt", "exp", "log"),
+        *("sin", "cos", "arcsin", "arctan", "sinh", "cosh"),
+    )
 }
 TARGETS = {
     "number": (Column("y"),),
@@ -98,6 +112,18 @@ def law(target, coefficient, exponents, low=1.0, high=9.0):
     weights = np.array([-output.offset, coefficient * np.prod(np.power(sizes, powers))])
     network = model.network.fixing(np.r_[powers, np.nan, np.nan])
     return replace(model, network=network, weights=weights / output.scale)
+
+
+def unscaled(hidden, names="x"):
+    """y is the sum of the last units. Every weight is fixed, and applies to the raw columns."""
+    x = np.random.default_rng(0).uniform(0.1, 0.4, (20, len(names)))
+    keys = {"last": {"bias": False}, "scale_inputs": False, "scale_targets": False}
+    inputs, rows = tuple(map(Column, names)), Rows(x, x[:, :1])
+    return model_of(inputs, (Column("y"),), rows, hidden, lambda n: [1] * n.free_count, **keys)
+
+
+def unit(activation, *weights, bias=False, **keys):
+    return units(1, activation=activation, weights=[list(weights)], bias=bias, **keys)
 
 
 def random_model(family, seed, names=("mass", "tilt", "colour", "time (s)")):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import cli, trained
 from sample_models import (
+    FORMULA_FUNCTIONS,
     HIDDEN_LAYERS,
     as_columns,
     by_onnx,
@@ -17,7 +18,9 @@ from sample_models import (
     model_of,
     random_model,
     saved,
+    unit,
     units,
+    unscaled,
 )
 from scipy.special import expit, softmax
 
@@ -77,6 +80,33 @@ def test_random_networks_inside_and_outside_their_training_range(family):
         assert np.isfinite(assert_all_agree(model, far_rows(model, x, seed))[: len(x)]).all()
 
 
+@pytest.mark.parametrize("name", FORMULA_FUNCTIONS)
+def test_each_activation_keeps_all_its_digits_over_the_whole_of_float64(name):
+    sizes = np.r_[0, 1 - 1e-12, 1, 709, 710.2, 711, np.linspace(0.01, 7, 50)]
+    sizes = np.r_[sizes, 10.0 ** np.arange(-300, 301, 4)]
+    x, model = np.r_[sizes, -sizes][:, None], unscaled([unit(name, 1)])
+    with np.errstate(all="ignore"):
+        expected = FORMULA_FUNCTIONS[name](x)
+    expected[np.isinf(expected)] = np.nan
+    floor = 1e-15 if name in ("sin", "cos") else 1e-300
+    np.testing.assert_allclose(assert_all_agree(model, x), expected, rtol=1e-11, atol=floor)
+    found, _ = by_onnx(as_onnx(model), as_columns(model, x))
+    np.testing.assert_allclose(found, expected, rtol=1e-14, atol=floor)
+
+
+@pytest.mark.parametrize("name", FORMULA_FUNCTIONS)
+def test_each_activation_inside_a_formula(name):
+    hidden = [
+        unit(name, 0.7, -0.4, bias=0.3),
+        unit("tanh", 0, 1.5, sources=["inputs"]),
+        unit("linear", 2, 0, -3, kind="sigma_pi", order=2, sources=["layer0", "layer1"]),
+    ]
+    model, x = unscaled(hidden, "uv"), np.random.default_rng(0).uniform(0.1, 0.4, (20, 2))
+    inner = FORMULA_FUNCTIONS[name](0.7 * x[:, 0] - 0.4 * x[:, 1] + 0.3)
+    outputs = assert_all_agree(model, np.vstack([x, 40 * (x - 0.25)]))
+    np.testing.assert_allclose(outputs[:20, 0], inner * (2 - 3 * np.tanh(1.5 * x[:, 1])))
+
+
 def test_a_grouped_network_whose_unconnected_units_overflow():
     result = trained("problem=diabetes", "network=grouped", "generations=5")
     outputs = assert_all_agree(result.model, far_rows(result.model, result.problem.test.x, 0))
@@ -133,13 +163,13 @@ def test_the_columns_units_change_no_prediction(family, size):
     x = np.c_[rng.uniform(1, 9, 40), rng.normal(size=40), np.full(40, 0.7)]
     y, inputs = rng.normal(5, 1, (40, 1)), tuple(map(Column, "abc"))
 
-    def outputs(unit):
+    def outputs(factor):
         def weights(network):
             return np.random.default_rng(1).normal(0, 0.5, network.free_count)
 
-        rows = Rows(x * unit, y * unit)
+        rows = Rows(x * factor, y * factor)
         model = model_of(inputs, (Column("y"),), rows, HIDDEN_LAYERS[family], weights)
-        return assert_all_agree(model, rows.x) / unit
+        return assert_all_agree(model, rows.x) / factor
 
     np.testing.assert_allclose(outputs(size), outputs(1), rtol=1e-9)
 

@@ -29,7 +29,8 @@ def digits_needed(model: Model, outputs: tuple[Node, ...]) -> int:
         beyond = np.abs(exact - exact.clip(low, high)) / span
         allowed = TOLERANCE * span * np.fmax(1, beyond) ** 2
         for digits in range(FEWEST, ALL_DIGITS):
-            if not (np.abs(predictions(digits) - exact) > allowed).any():
+            # Rounding must not push the argument of a root or an arcsin out of its domain either.
+            if (np.abs(predictions(digits) - exact) <= allowed)[np.isfinite(exact)].all():
                 return digits
     return ALL_DIGITS
 

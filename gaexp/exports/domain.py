@@ -1,10 +1,16 @@
 """Where a model has a value, and how it behaves outside its training range."""
 
+from itertools import compress
+
 import numpy as np
 
-from gaexp.networks.expression import Among, Input, Node, Power, call, exactly, in_order
+from gaexp.exports.faults import NO_VALUE, faults
+from gaexp.networks.expression import Among, Input, Node, call, exactly
 from gaexp.networks.model import Model
+from gaexp.settings import Plugin
 from gaexp.units import finite_bounds
+
+ROWS_PER_PASS = 4096  # finding the faults keeps every node's value in each row
 
 
 def conditions(model: Model, outputs: tuple[Node, ...]) -> list[Node]:
@@ -28,30 +34,40 @@ def needed_columns(model: Model) -> list[int]:
 
 def why_unpredictable(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[int, str]:
     """By row index, why the model has no value for failed rows whose cells were all readable."""
-
-    def blame(faulty: np.ndarray, reason: str) -> dict[int, str]:
-        return dict.fromkeys(np.flatnonzero(failed & faulty).tolist(), reason)
-
-    reasons = blame(failed, "the formula has no finite value there")
-    for column in _under_fractional_powers(model) if reasons else ():
-        name = model.inputs[column].name
-        reasons |= blame(x[:, column] < 0, f"'{name}' is negative, which it never was in training")
+    rows = np.flatnonzero(failed)
+    reasons = dict.fromkeys(rows.tolist(), NO_VALUE)
+    formulas = model.formulas if reasons and not own_activations(model) else ()
+    for start in range(0, len(rows) if formulas else 0, ROWS_PER_PASS):
+        some = rows[start : start + ROWS_PER_PASS]
+        for faulty, reason in faults(formulas, x[some], model.inputs):
+            reasons |= dict.fromkeys(some[faulty].tolist(), reason)
     for column in model.used_columns:
         name, seen = model.inputs[column].name, model.labels_seen(column)
         if seen:
-            unseen = ~np.isin(x[:, column], seen)
-            reasons |= blame(unseen, f"'{name}' has a label not seen in training")
+            unseen = np.flatnonzero(failed & ~np.isin(x[:, column], seen)).tolist()
+            reasons |= dict.fromkeys(unseen, f"'{name}' has a label not seen in training")
     return reasons
 
 
-def _under_fractional_powers(model: Model) -> set[int]:
-    powers = (node for node in in_order(model.formulas) if isinstance(node, Power))
-    bases = (node.parts[0] for node in powers if not node.exponent.value.is_integer())
-    return {base.column for base in bases if isinstance(base, Input)}
+def own_activations(model: Model) -> list[str]:
+    """The import paths of the activations that are the user's own code."""
+    activations = (layer.activation for layer in model.network.layers)
+    return [each.import_path for each in activations if isinstance(each, Plugin)]
 
 
 def levels_off(model: Model) -> bool:
-    """Whether the model stays bounded outside its training range."""
-    features, outputs = model.scaling.features, model.scaling.outputs
-    clips = any(each.clip for each in features) or any(each.clip for each in outputs)
-    return clips or any(finite_bounds(layer.activation) for layer in model.network.layers)
+    """Whether every output stays bounded, however far the inputs leave their training range."""
+    network, scaling = model.network.fixing(model.weights), model.scaling
+    # For each node, whether it reads only labels and clipped inputs; and whether it is bounded.
+    held = [bool(each.clip) or each.label is not None for each in scaling.features]
+    bounded = held.copy()
+    for layer in network.layers:
+        for weights in layer.weights[:, 1:]:
+            sources = [node for term in compress(layer.terms, weights) for node in term]
+            divides = layer.kind == "product" and (weights < 0).any()
+            has_pole = divides or layer.activation in ("reciprocal", "log")
+            held.append(all(held[node] for node in sources))
+            inherits = not has_pole and all(bounded[node] for node in sources)
+            bounded.append(held[-1] or inherits or bool(finite_bounds(layer.activation)))
+    outputs = zip(bounded[-network.outputs :], scaling.outputs, strict=True)
+    return all(is_bounded or output.clip for is_bounded, output in outputs)

@@ -17,7 +17,9 @@ ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-OPERATORS = {"cos": r"\cos", "exp": r"\exp", "log": r"\ln", "maximum": r"\max", "tanh": r"\tanh"}
+OPERATORS = {"log": r"\ln", "maximum": r"\max"} | {
+    name: f"\\{name}" for name in ("exp", "sin", "cos", "arcsin", "arctan", "sinh", "cosh", "tanh")
+}
 
 
 class Latex(Text):

@@ -24,7 +24,7 @@ from gaexp.networks.model import Model
 
 OPSET, IR_VERSION = 19, 9  # the first that can compare strings
 DOUBLE, STRING = TensorProto.DOUBLE, TensorProto.STRING
-OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "tanh": "Tanh"}
+OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "sin": "Sin", "tanh": "Tanh"}
 
 
 class _Graph:
@@ -73,6 +73,8 @@ class _Graph:
             case Product():
                 above, below = node.split(parts)
                 return self.chain("Div", [self.chain("Mul", above), *below])
+            case Power(exponent=Number(value=0.5)):
+                return self.add("Sqrt", *parts)
             case Power():
                 return self.add("Pow", parts[0], self.constant(node.exponent.value))
             case Call():
@@ -92,9 +94,41 @@ class _Graph:
             return self.call("less", [self.add("Abs", *parts), self.constant(np.inf)])
         if function == "clip":
             return self.unless_nan(parts[0], self.add("Min", self.add("Max", *parts[:2]), parts[2]))
-        if function == "cos":  # onnxruntime long had only a sine in float64
-            return self.add("Sin", self.add("Add", *parts, self.constant(np.pi / 2)))
-        return self.add(OPERATORS[function], *parts)
+        if function in OPERATORS:
+            return self.add(OPERATORS[function], *parts)
+        return getattr(self, function)(*parts)
+
+    # ONNX has the functions below, but onnxruntime runs them only in float32, or long did.
+
+    def cos(self, x: str) -> str:
+        """1 - 2 sin²(x / 2), since halving x loses no digit, and adding π / 2 would."""
+        sine = self.add("Sin", self.add("Mul", x, self.constant(0.5)))
+        return self.add("Sub", self.constant(1), self.chain("Mul", [self.constant(2), sine, sine]))
+
+    def cosh(self, x: str) -> str:
+        """By way of exp(|x| / 2), since exp(x) overflows a little before cosh(x) does."""
+        half = self.constant(0.5)
+        root = self.add("Exp", self.add("Mul", self.add("Abs", x), half))
+        return self.add("Add", *(self.chain(each, [half, root, root]) for each in ("Mul", "Div")))
+
+    def sinh(self, x: str) -> str:
+        """tanh(x) · cosh(x), since a difference of exponentials cancels near 0."""
+        return self.add("Mul", self.add("Tanh", x), self.cosh(x))
+
+    def arctan(self, x: str) -> str:
+        """The angle in float32, plus the tangent of its error, which is as good as the error."""
+        x = self.call("clip", [x, self.constant(-1e30), self.constant(1e30)])
+        rough = self.add("Atan", self.add("Cast", x, to=TensorProto.FLOAT))
+        angle = self.add("Cast", rough, to=DOUBLE)
+        sine, cosine = self.add("Sin", angle), self.cos(angle)
+        above = self.add("Sub", self.add("Mul", x, cosine), sine)
+        below = self.add("Add", self.add("Mul", x, sine), cosine)
+        return self.add("Add", angle, self.add("Div", above, below))
+
+    def arcsin(self, x: str) -> str:
+        """arctan(x / √((1 - x)(1 + x)))."""
+        sides = (self.add(each, self.constant(1), x) for each in ("Sub", "Add"))
+        return self.arctan(self.add("Div", x, self.add("Sqrt", self.add("Mul", *sides))))
 
 
 def as_onnx(model: Model) -> bytes:

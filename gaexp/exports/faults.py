@@ -1,0 +1,61 @@
+"""Finding the step of a formula that leaves a row without a value."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gaexp.networks.expression import Call, Input, Node, Power, Product, evaluate, in_order
+from gaexp.tables.description import Column
+
+NO_VALUE = "the formula has no finite value there"
+MOST_NAMES = 3
+
+
+def faults(
+    roots: Sequence[Node], x: np.ndarray, inputs: Sequence[Column]
+) -> Iterator[tuple[np.ndarray, str]]:
+    """Masks of rows in which a root is not finite, each with the reason.
+
+    We follow the values that are not finite down from the roots, to a node whose parts all are.
+    """
+    nodes = in_order(roots)
+    values = dict(zip(nodes, evaluate(nodes, x).T, strict=True))
+    suspects = {node: np.zeros(len(x), bool) for node in nodes}
+    suspects |= {root: ~np.isfinite(values[root]) for root in roots}
+    for node in reversed(nodes):
+        rows = suspects[node]
+        for part in node.parts:
+            suspects[part] |= rows & ~np.isfinite(values[part])
+            rows = rows & np.isfinite(values[part])
+        if not (node.parts and rows.any()):
+            continue
+        yield rows, f"{NO_VALUE}, because it overflows"
+        for part, outside, action in _domain_errors(node, values):
+            if isinstance(node, Power) and isinstance(part, Input):
+                name = inputs[part.column].name
+                yield rows & outside, f"'{name}' is negative, which it never was in training"
+            else:
+                yield rows & outside, f"{NO_VALUE}, because it {action}{_origin(part, inputs)}"
+
+
+def _domain_errors(
+    node: Node, values: dict[Node, np.ndarray]
+) -> Iterator[tuple[Node, np.ndarray, str]]:
+    """Each part that the node restricts, the rows that break the rule, and what they ask for."""
+    match node:
+        case Product():
+            for part in node.split(node.parts)[1]:
+                yield part, values[part] == 0, "divides by zero"
+        case Power(parts=(part,)) if not node.exponent.value.is_integer():
+            yield part, values[part] < 0, "takes a root of a negative number"
+        case Call(function="log", parts=(part,)):
+            yield part, values[part] <= 0, "takes the logarithm of a number that is not positive"
+        case Call(function="arcsin", parts=(part,)):
+            yield part, np.abs(values[part]) > 1, "takes the arcsin of a number beyond ±1"
+
+
+def _origin(node: Node, inputs: Sequence[Column]) -> str:
+    """The columns that the node is computed from, if they are few enough to be a hint."""
+    columns = sorted({each.column for each in in_order([node]) if isinstance(each, Input)})
+    names = ", ".join(f"'{inputs[column].name}'" for column in columns)
+    return f" (see {names})" if 0 < len(columns) <= MOST_NAMES else ""
