@@ -9,7 +9,9 @@ from typing_extensions import override
 from gaexp import shipped
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError, suggest
+from gaexp.exports.domain import require_no_own_code
 from gaexp.exports.formula import as_text
+from gaexp.exports.sympy_file import sympy_expressions
 from gaexp.networks.model import Model
 from gaexp.objectives.objective import Objective
 from gaexp.objectives.penalties import AnyPenalty
@@ -115,6 +117,13 @@ def formula(model: Model) -> str:
     """The model as a formula in its table's names and units, as `gaexp formula` prints it."""
     _require(model, Model, "result.model")
     return as_text(model)
+
+
+def to_sympy(model: Model) -> dict[str, Any]:
+    """A SymPy expression for each target, or for each class's score, by name. It needs SymPy."""
+    _require(model, Model, "result.model")
+    require_no_own_code(model, "a SymPy expression", "Use gaexp.formula(model).")
+    return sympy_expressions(model)
 
 
 def _setup(problem: Problem, network: NetworkSpec, trainer: Trainer, given: _Keywords) -> Setup:

@@ -7,9 +7,12 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from gaexp.model_selection.forms import formula_fit
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.preparing import prepare
+from gaexp.objectives.penalties import NoPenalty
+from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Column, Problem, Rows
 from gaexp.settings import NetworkSpec
 
@@ -68,6 +71,15 @@ FORMULA_FUNCTIONS = {
         *("sin", "cos", "arcsin", "arctan", "sinh", "cosh"),
     )
 }
+FORMS = [
+    "a*exp(-x**2) - x**2",
+    "-x**2*z + a",
+    "a*2**-x - z**x**2",
+    "a/(exp(900*x) - 1) + sigmoid(-900*z)",
+    "tan(a*x) - arccos(x) + log10(z)",
+    "sqrt(x - z/9)*(colour == 'red')/a + (x > 0.5)",
+    "a*pi",
+]
 TARGETS = {
     "number": (Column("y"),),
     "numbers": (Column("y"), Column("z (m)")),
@@ -126,6 +138,18 @@ def unit(activation, *weights, bias=False, **keys):
     return units(1, activation=activation, weights=[list(weights)], bias=bias, **keys)
 
 
+def typed(text):
+    """The model of a form in x, z and colour with a = 1.3, and rows inside and outside its data."""
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.uniform(0.2, 0.9, (12, 2)), rng.integers(2, size=12)]
+    inputs, rows = (Column("x"), Column("z"), Column("colour", ("red", "blue"))), Rows(x, x[:, :1])
+    problem = Problem(inputs, (Column("y"),), rows, rows[:0], rows[:0])
+    spec = spec_of([{"units": "outputs"}])
+    objective = TableObjective.of(problem, spec, "squared", NoPenalty(), "float64")
+    outside = [[-0.7, 2, 0], [2, -3, 1], [1.5, -0.4, 0], [-1, 5, 1], [1, 0, 0]]
+    return formula_fit(objective, [text], {"a": 1.3}).model, np.vstack([x, outside])
+
+
 def random_model(family, seed, names=("mass", "tilt", "colour", "time (s)")):
     """A model and rows for it. The seed also cycles through targets, scalings and guards."""
     rng, n = np.random.default_rng(seed), 60
@@ -164,6 +188,29 @@ def with_bad_rows(x):
     bad = x[:5].copy()
     bad[range(5), [1, 0, 0, 2, 2]] = np.nan, np.inf, -1, 3, np.nan
     return np.vstack([x, bad])
+
+
+def far_rows(model, x, seed):
+    """The rows, and copies with cells that are zero, negative, or up to 300 decades away."""
+    rng = np.random.default_rng(seed)
+    far = x[rng.integers(len(x), size=300)]
+    sign, decades = rng.choice([1, 1, -1], far.shape), rng.uniform(-1, 1, far.shape)
+    factors = [0, -1, 3 * decades, sign * 10 ** (4 * decades), sign * 10 ** (298 * decades)]
+    changed = (rng.random(far.shape) < 0.4) & [not column.labels for column in model.inputs]
+    factor = np.choose(rng.integers(len(factors), size=far.shape), factors)
+    return np.vstack([x, np.where(changed, far * factor + 0.0, far)])
+
+
+def with_labels(model, labels):
+    """The model with these in place of the first labels of each text column, and of its classes."""
+
+    def renamed(column):
+        return replace(
+            column, labels=(*labels, *column.labels[len(labels) :])[: len(column.labels)]
+        )
+
+    inputs, targets = (tuple(map(renamed, each)) for each in (model.inputs, model.targets))
+    return replace(model, inputs=inputs, targets=targets)
 
 
 def as_columns(model, x):

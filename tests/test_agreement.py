@@ -8,16 +8,19 @@ import pandas as pd
 import pytest
 from helpers import cli, trained
 from sample_models import (
+    FORMS,
     FORMULA_FUNCTIONS,
     HIDDEN_LAYERS,
     as_columns,
     by_onnx,
     by_python,
     evaluated,
+    far_rows,
     law,
     model_of,
     random_model,
     saved,
+    typed,
     unit,
     units,
     unscaled,
@@ -30,17 +33,6 @@ from gaexp.exports.onnx_file import as_onnx
 from gaexp.exports.python_file import as_python
 from gaexp.networks import model_file
 from gaexp.problems.problem import Column, Rows
-
-
-def far_rows(model, x, seed):
-    """The rows, and copies with cells that are zero, negative, or up to 300 decades away."""
-    rng = np.random.default_rng(seed)
-    far = x[rng.integers(len(x), size=300)]
-    sign, decades = rng.choice([1, 1, -1], far.shape), rng.uniform(-1, 1, far.shape)
-    factors = [0, -1, 3 * decades, sign * 10 ** (4 * decades), sign * 10 ** (298 * decades)]
-    changed = (rng.random(far.shape) < 0.4) & [not column.labels for column in model.inputs]
-    factor = np.choose(rng.integers(len(factors), size=far.shape), factors)
-    return np.vstack([x, np.where(changed, far * factor + 0.0, far)])
 
 
 def by_formula(model, columns, rows):
@@ -105,6 +97,12 @@ def test_each_activation_inside_a_formula(name):
     inner = FORMULA_FUNCTIONS[name](0.7 * x[:, 0] - 0.4 * x[:, 1] + 0.3)
     outputs = assert_all_agree(model, np.vstack([x, 40 * (x - 0.25)]))
     np.testing.assert_allclose(outputs[:20, 0], inner * (2 - 3 * np.tanh(1.5 * x[:, 1])))
+
+
+@pytest.mark.parametrize("text", FORMS)
+def test_the_functions_and_signs_of_forms(text):
+    model, x = typed(text)
+    assert np.isfinite(assert_all_agree(model, x)[:12]).all()
 
 
 def test_a_grouped_network_whose_unconnected_units_overflow():

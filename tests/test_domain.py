@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sample_models import unit, unscaled
+from sample_models import typed, unit, unscaled
 
 from gaexp.exports.domain import levels_off, why_unpredictable
 
@@ -31,6 +31,14 @@ def test_a_model_levels_off_only_if_every_path_to_its_output_does(hidden, expect
     assert levels_off(model) == expected
     clipped = replace(model.scaling, may_guard=True).guarded(outputs=False)
     assert levels_off(replace(model, scaling=clipped))
+
+
+def test_a_form_levels_off_and_fails_as_it_is_written():
+    assert levels_off(typed("a*tanh(x)*arctan(z)")[0])
+    model, _ = typed("a*tanh(x) + z**x")
+    assert not levels_off(model)
+    (reason,) = why_unpredictable(model, np.array([[0.5, -1, 0]]), np.array([True])).values()
+    assert reason.endswith("takes a root of a negative number (see 'z')")
 
 
 @pytest.mark.parametrize(

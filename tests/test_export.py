@@ -120,7 +120,7 @@ def test_only_json_holds_an_own_activation(folder):
     first, last = model.network.layers
     layers = first, replace(last, activation=Plugin(_target_="mine.wave"))
     model = replace(model, network=replace(model.network, layers=layers))
-    for kind in None, "python", "onnx", "mlflow":
+    for kind in None, "python", "sympy", "c", "onnx", "mlflow":
         with pytest.raises(UserError, match=r"'mine\.wave' is your own code.*--format json"):
             export(model, kind, None)
     assert export(model, "json", None) == [Path("model.json")] == list(Path().iterdir())
@@ -137,7 +137,7 @@ def test_every_form_of_a_run_gives_the_predictions_that_it_stored(folder):
     columns = {name: cells.to_numpy(float) for name, cells in table.items()}
 
     done = cli("export", "latest", "-o", "switch")
-    assert len(done.stdout.split()) == 4
+    assert len(done.stdout.split()) == 6
     printed = cli("predict", "switch", "rows.csv").stdout
     import mlflow.pyfunc
 

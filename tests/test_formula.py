@@ -15,6 +15,7 @@ from sample_models import (
     model_of,
     random_model,
     saved,
+    typed,
     units,
 )
 from scipy.special import expit, softmax
@@ -78,6 +79,13 @@ def test_a_law_in_latex():
     latex = r"F = 6.674 \times 10^{-11} \cdot \frac{m_{1} \cdot m_{2}}{\text{r\_12}^{2}}"
     assert as_latex(model) == latex
     assert MathTextParser("path").parse(f"${latex}$").width > 0
+
+
+def test_functions_in_latex():
+    latex = as_latex(typed("a*sqrt(arcsin(x)) + log10(cosh(z))")[0])
+    assert latex == (
+        r"y = 1.3 \cdot \sqrt{\arcsin\left(x\right)} + \log_{10}\left(\cosh\left(z\right)\right)"
+    )
 
 
 def test_dead_units_go_and_shared_ones_get_a_line():
@@ -146,6 +154,7 @@ def test_an_own_activation_prints_by_name(folder):
     printed = cli("predict", model, "u=0.5", "v=0", "--allow-code").stdout.split(",")[-1]
     value = evaluated(formula, {"u": 0.5}, wavy=SimpleNamespace(wave=math.sin))["y"]
     assert float(printed) == pytest.approx(value)
+    assert "your own code" in cli("formula", model, "--allow-code", "--c", code=2).stderr
 
 
 def test_awkward_names_stay_names(folder):

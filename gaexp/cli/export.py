@@ -11,8 +11,8 @@ def run(arguments: list[str]) -> int:
     add_model(parser)
     parser.add_argument(
         "--format",
-        choices=("json", "python", "onnx", "mlflow"),
-        help="by default the one that PATH's suffix names, or else all four in one folder",
+        choices=("json", "python", "sympy", "c", "onnx", "mlflow"),
+        help="by default the one that PATH's suffix names, or else all of them in one folder",
     )
     parser.add_argument("-o", "--output", metavar="PATH", help="by default in the current folder")
     parser.add_argument("--force", action="store_true", help="replace files that exist")

@@ -3,33 +3,35 @@
 from pathlib import Path
 
 from gaexp.cli.outputs import check_writable
-from gaexp.errors import UserError
-from gaexp.exports.domain import needed_columns
+from gaexp.exports.c_file import as_c
+from gaexp.exports.domain import needed_columns, require_no_own_code
 from gaexp.exports.names import prediction_names
 from gaexp.exports.python_file import as_python
+from gaexp.exports.sympy_file import as_sympy
 from gaexp.files import write_atomically
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Column
-from gaexp.settings import Plugin
 from gaexp.tracking.artifacts import MODEL
 
 # Each format's name inside the folder that holds them all.
-FORMATS = {"json": MODEL, "python": "model.py", "onnx": "model.onnx", "mlflow": "mlflow-model"}
+FORMATS = {
+    "json": MODEL,
+    "python": "model.py",
+    "sympy": "model_sympy.py",
+    "c": "model.c",
+    "onnx": "model.onnx",
+    "mlflow": "mlflow-model",
+}
+AS_TEXT = {"json": model_file.dumps, "python": as_python, "sympy": as_sympy, "c": as_c}
 FOLDER = "model"
 
 
 def export(model: Model, kind: str | None, path: Path | None, force: bool = False) -> list[Path]:
     """Write one format, or with no `kind` a folder of all. Returns where each went."""
     places = _places(kind, path)
-    plugins = [
-        each.activation for each in model.network.layers if isinstance(each.activation, Plugin)
-    ]
-    if plugins and places.keys() != {"json"}:
-        raise UserError(
-            f"The activation '{plugins[0].import_path}' is your own code, which a Python, ONNX or "
-            "MLflow export cannot hold. Use --format json."
-        )
+    if places.keys() != {"json"}:
+        require_no_own_code(model, "this export", "Use --format json.")
     files = {
         place / name: content
         for each, place in places.items()
@@ -53,10 +55,8 @@ def _places(kind: str | None, path: Path | None) -> dict[str, Path]:
 
 def _files(model: Model, kind: str) -> dict[str, bytes]:
     """One format's files by their paths within it. A format of one file has the empty path."""
-    if kind == "json":
-        return {"": model_file.dumps(model).encode()}
-    if kind == "python":
-        return {"": as_python(model).encode()}
+    if kind in AS_TEXT:
+        return {"": AS_TEXT[kind](model).encode()}
     if kind == "onnx":
         from gaexp.exports.onnx_file import as_onnx
 

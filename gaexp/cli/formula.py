@@ -1,19 +1,47 @@
 """Print a model as a formula in its table's own column names and units."""
 
+from typing import TYPE_CHECKING
+
 from gaexp.cli.arguments import add_model, parse, parser_for
+
+if TYPE_CHECKING:
+    from gaexp.networks.model import Model
+
+NOTATIONS = {
+    "latex": "LaTeX, for math mode with amsmath",
+    "sympy": "Python that builds SymPy expressions",
+    "c": "a C99 function",
+    "spreadsheet": "a formula to paste into row 2 of a spreadsheet",
+}
 
 
 def run(arguments: list[str]) -> int:
     """Run `gaexp formula` with these arguments, and return its exit code."""
     parser = parser_for("formula", __doc__)
     add_model(parser)
-    parser.add_argument("--latex", action="store_true", help="LaTeX, for math mode with amsmath")
+    either = parser.add_mutually_exclusive_group()
+    for name, meaning in NOTATIONS.items():
+        either.add_argument(
+            f"--{name}", dest="notation", action="store_const", const=name, help=meaning
+        )
     options = parse(parser, arguments)
 
     # Only now, so that --help is quick.
-    from gaexp.exports.formula import as_latex, as_text
     from gaexp.tracking.models import open_model
 
     model = open_model(options.model, options.uri, options.allow_code)
-    print(as_latex(model) if options.latex else as_text(model))
+    print(_written(model, options.notation).removesuffix("\n"))
     return 0
+
+
+def _written(model: "Model", notation: str | None) -> str:
+    from gaexp.exports.c_file import as_c
+    from gaexp.exports.domain import require_no_own_code
+    from gaexp.exports.formula import as_latex, as_text
+    from gaexp.exports.spreadsheet import as_spreadsheet
+    from gaexp.exports.sympy_file import as_sympy
+
+    if notation in (None, "latex"):
+        return as_latex(model) if notation else as_text(model)
+    require_no_own_code(model, f"--{notation}", "Print it as text, or with --latex.")
+    return {"sympy": as_sympy, "c": as_c, "spreadsheet": as_spreadsheet}[notation](model)

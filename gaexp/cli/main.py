@@ -13,8 +13,8 @@ from gaexp.sweeps.interrupts import stop_signals
 
 COMMANDS = {
     "predict": "apply a run or an exported model to a table",
-    "formula": "print a model as text or LaTeX",
-    "export": "save a model as JSON, Python, ONNX or an MLflow model",
+    "formula": "print a model as text, LaTeX, SymPy, C or a spreadsheet formula",
+    "export": "save a model as JSON, Python, SymPy, C, ONNX or an MLflow model",
     "report": "compare a sweep's variants in one HTML file",
     "landscape": "draw the error between two runs, or around one",
     "reproduce": "rerun both papers, and judge their claims",

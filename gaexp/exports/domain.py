@@ -4,6 +4,7 @@ from itertools import compress
 
 import numpy as np
 
+from gaexp.errors import UserError
 from gaexp.exports.faults import NO_VALUE, faults
 from gaexp.networks.expression import Among, Input, Node, call, exactly
 from gaexp.networks.model import Model
@@ -53,6 +54,14 @@ def own_activations(model: Model) -> list[str]:
     """The import paths of the activations that are the user's own code."""
     activations = (layer.activation for layer in model.network.layers)
     return [each.import_path for each in activations if isinstance(each, Plugin)]
+
+
+def require_no_own_code(model: Model, export: str, cure: str) -> None:
+    """Refuse a model that only gaexp can run, because one of its activations is the user's."""
+    for path in own_activations(model):
+        raise UserError(
+            f"The activation '{path}' is your own code, which {export} cannot hold. {cure}"
+        )
 
 
 def levels_off(model: Model) -> bool:

@@ -48,10 +48,16 @@ def _domain_errors(
                 yield part, values[part] == 0, "divides by zero"
         case Power(parts=(part,)) if not node.exponent.value.is_integer():
             yield part, values[part] < 0, "takes a root of a negative number"
-        case Call(function="log", parts=(part,)):
+        case Call(function="sqrt", parts=(part,)):
+            yield part, values[part] < 0, "takes a root of a negative number"
+        case Call(function="pow", parts=(part, exponent)):
+            is_root = values[exponent] % 1 != 0
+            yield part, (values[part] < 0) & is_root, "takes a root of a negative number"
+            yield part, values[part] == 0, "divides by zero"
+        case Call(function="log" | "log10", parts=(part,)):
             yield part, values[part] <= 0, "takes the logarithm of a number that is not positive"
-        case Call(function="arcsin", parts=(part,)):
-            yield part, np.abs(values[part]) > 1, "takes the arcsin of a number beyond ±1"
+        case Call(function="arcsin" | "arccos", parts=(part,)):
+            yield part, np.abs(values[part]) > 1, f"takes the {node.function} of a number beyond ±1"
 
 
 def _origin(node: Node, inputs: Sequence[Column]) -> str:

@@ -2,6 +2,7 @@
 
 from gaexp.exports.digits import digits_needed
 from gaexp.exports.latex import Latex
+from gaexp.exports.names import output_names
 from gaexp.exports.text import Text
 from gaexp.networks.model import Model
 
@@ -19,16 +20,19 @@ def as_latex(model: Model) -> str:
 def _written(model: Model, notation: type[Text]) -> str:
     outputs, targets = model.formulas, [target.name for target in model.targets]
     printer = notation(model.inputs, digits_needed(model, outputs), taken=targets)
-    values = printer.write(outputs)
-    labels = [printer.label(label) for label in model.classes]
-    kind = "log_odds" if model.softmax else "score"
-    if len(labels) == 2:
-        score = printer.define(f"{kind}_{model.classes[1]}", values[0])
-        label = printer.either(score, "0" if model.softmax else "0.5", labels)
-        values = [printer.if_finite([score], label)]
-    elif labels:
-        names = (f"{kind}_{label}" for label in model.classes)
-        scores = list(map(printer.define, names, values))
-        values = [printer.if_finite(scores, printer.highest(scores, labels))]
+    values = predictions(model, printer, printer.write(outputs))
     printer.lines += zip(map(printer.name, targets), values, strict=True)
     return printer.page()
+
+
+def predictions(model: Model, printer: Text, outputs: list[str]) -> list[str]:
+    """Each target's text, given those of the outputs. Class scores get lines of their own."""
+    if not model.classes:
+        return outputs
+    labels = [printer.label(label) for label in model.classes]
+    scores = list(map(printer.define, output_names(model), outputs))
+    if len(labels) == 2:
+        label = printer.either(scores[0], "0" if model.softmax else "0.5", labels)
+    else:
+        label = printer.highest(scores, labels)
+    return [printer.if_finite(scores, label)]

@@ -17,8 +17,8 @@ ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-OPERATORS = {"log": r"\ln", "maximum": r"\max"} | {
-    name: f"\\{name}" for name in ("exp", "sin", "cos", "arcsin", "arctan", "sinh", "cosh", "tanh")
+OPERATORS = {"exp": r"\exp", "log": r"\ln", "log10": r"\log_{10}", "maximum": r"\max"} | {
+    each: f"\\{each}" for name in ("sin", "cos", "tan") for each in (name, f"arc{name}", f"{name}h")
 }
 
 
@@ -59,6 +59,8 @@ class Latex(Text):
         texts = [part.text for part in parts]
         if function == "abs":
             return rf"\left|{texts[0]}\right|"
+        if function == "sqrt":
+            return rf"\sqrt{{{texts[0]}}}"
         if function in ("less", "heaviside"):
             return rf"\left[{texts[0]} {'<' if function == 'less' else '>'} 0\right]"
         operator = OPERATORS.get(function, rf"\operatorname{{{function.translate(ESCAPES)}}}")

@@ -24,7 +24,7 @@ from gaexp.networks.model import Model
 
 OPSET, IR_VERSION = 19, 9  # the first that can compare strings
 DOUBLE, STRING = TensorProto.DOUBLE, TensorProto.STRING
-OPERATORS = {"abs": "Abs", "exp": "Exp", "log": "Log", "sin": "Sin", "tanh": "Tanh"}
+OPERATORS = {name: name.title() for name in ("abs", "exp", "log", "pow", "sin", "sqrt", "tanh")}
 
 
 class _Graph:
@@ -98,7 +98,13 @@ class _Graph:
             return self.add(OPERATORS[function], *parts)
         return getattr(self, function)(*parts)
 
-    # ONNX has the functions below, but onnxruntime runs them only in float32, or long did.
+    # onnxruntime has no float64 version of the functions below, or long had none.
+
+    def log10(self, x: str) -> str:
+        return self.add("Div", self.add("Log", x), self.constant(np.log(10)))
+
+    def tan(self, x: str) -> str:
+        return self.add("Div", self.add("Sin", x), self.cos(x))
 
     def cos(self, x: str) -> str:
         """1 - 2 sin²(x / 2), since halving x loses no digit, and adding π / 2 would."""
@@ -129,6 +135,12 @@ class _Graph:
         """arctan(x / √((1 - x)(1 + x)))."""
         sides = (self.add(each, self.constant(1), x) for each in ("Sub", "Add"))
         return self.arctan(self.add("Div", x, self.add("Sqrt", self.add("Mul", *sides))))
+
+    def arccos(self, x: str) -> str:
+        """2 arctan(√((1 - x) / (1 + x)))."""
+        sides = (self.add(each, self.constant(1), x) for each in ("Sub", "Add"))
+        half = self.arctan(self.add("Sqrt", self.add("Div", *sides)))
+        return self.add("Add", half, half)
 
 
 def as_onnx(model: Model) -> bytes:

@@ -49,11 +49,16 @@ class Text:
         depths: dict[Node, int] = {}
         for node in in_order(roots):
             self._printed[node] = self._print(node)
+            text = self._printed[node].text
             depths[node] = 1 + max((depths[part] for part in node.parts), default=0)
-            if node.parts and (uses[node] > 1 or depths[node] > DEEPEST):
-                name = self.define(self._name_for(node), self._printed[node].text)
+            if node.parts and self.needs_line(text, uses[node], depths[node]):
+                name = self.define(self._name_for(node), text)
                 self._printed[node], depths[node] = Printed(name), 0
         return [self._printed[root].text for root in roots]
+
+    def needs_line(self, text: str, uses: int, depth: int) -> bool:
+        """Whether a part with this text, used so often and nested so deep, gets its own line."""
+        return uses > 1 or depth > DEEPEST
 
     def define(self, name: str, value: str) -> str:
         """Add a line, and return its name as written."""
@@ -94,7 +99,7 @@ class Text:
                 above, below = node.split([self._printed[part] for part in node.parts])
                 if len(above) > 1 and _is_bare_sign(node.parts[: len(above)]):
                     size = self.quotient(above[1:], below) if above[2:] or below else above[1]
-                    return Printed(f"-{self.within(size, PRODUCT)}", PRODUCT)
+                    return self.negated(size)
                 if len(above) > 1 and all(map(_may_be_integer, node.parts[:2])):
                     above = self.as_floats(above)
                 return self.quotient(above, below)
@@ -120,6 +125,15 @@ class Text:
             each.text if not i and each.binding > SUM else self.within(each, PRODUCT)
             for i, each in enumerate(factors)
         ]
+
+    def spellings(self, labels: Sequence[str], chosen: Sequence[int]) -> list[str]:
+        """The chosen labels, also as the numbers or truth values that pandas or a sheet reads."""
+        spellings = [self.label(labels[i]) for i in chosen]
+        if all(NUMBER.fullmatch(label) for label in labels):
+            spellings += [_as_number(labels[i]) for i in chosen]
+        elif {label.capitalize() for label in labels} <= {"True", "False"}:
+            spellings += [labels[i].capitalize() for i in chosen]
+        return spellings
 
     # The methods below are the notation, which subclasses change.
 
@@ -149,13 +163,7 @@ class Text:
 
     def among(self, name: str, labels: Sequence[str], chosen: Sequence[int]) -> str:
         """Whether a column with these labels has one of the chosen ones."""
-        spellings = [self.label(labels[i]) for i in chosen]
-        # pandas reads such columns as numbers or as truth values, unless it is told otherwise.
-        if all(NUMBER.fullmatch(label) for label in labels):
-            spellings += [_as_number(labels[i]) for i in chosen]
-        elif {label.capitalize() for label in labels} <= {"True", "False"}:
-            spellings += [labels[i].capitalize() for i in chosen]
-        tests = [f"({name} == {each})" for each in spellings]
+        tests = [f"({name} == {each})" for each in self.spellings(labels, chosen)]
         return f"({' | '.join(tests)})" if tests[1:] else tests[0]
 
     def call(self, function: str, parts: list[Printed]) -> str:
@@ -173,6 +181,10 @@ class Text:
     def raised(self, base: Printed, exponent: Printed) -> Printed:
         """A power whose exponent is an expression."""
         return Printed(f"{self.within(base, ATOM)}**{self.within(exponent, ATOM)}", POWER)
+
+    def negated(self, size: Printed) -> Printed:
+        """A minus sign before an expression."""
+        return Printed(f"-{self.within(size, PRODUCT)}", PRODUCT)
 
     def as_floats(self, factors: list[Printed]) -> list[Printed]:
         """Factors that may be columns of integers, written so that they cannot overflow."""

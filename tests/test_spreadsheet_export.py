@@ -1,0 +1,117 @@
+"""The spreadsheet formula, as text and as LibreOffice recalculates it."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pytest
+from helpers import cli
+from sample_models import (
+    AWKWARD_NAMES,
+    FORMS,
+    FORMULA_FUNCTIONS,
+    HIDDEN_LAYERS,
+    as_columns,
+    law,
+    random_model,
+    saved,
+    typed,
+    unit,
+    units,
+    unscaled,
+    with_bad_rows,
+    with_labels,
+)
+
+from gaexp.errors import UserError
+from gaexp.exports.spreadsheet import as_spreadsheet
+from gaexp.tables.description import TableFormat
+
+DOUBLING = unscaled([unit("tanh", 1)] + [units(2, activation="tanh")] * 40)
+
+
+def formulas_of(model):
+    return as_spreadsheet(model).split("\n")[-1].split("\t")
+
+
+def test_the_formula_goes_beside_the_training_table(folder):
+    model = law("T", 2, {"a": 1.5, "=m\n": -1})
+    names = ("id", "=m\n", *(f"note{i}" for i in range(24)), "a", "T")
+    model = replace(model, table_format=TableFormat(names=names, missing=("-9",)))
+    assert cli("formula", saved(model, folder / "m"), "--spreadsheet").stdout.splitlines() == [
+        "Paste the last line into AC2, and fill it down.",
+        "Column AA holds 'a'.",
+        r"Column B holds '=m\n'.",
+        "Column AC gives 'T'.",
+        "=IF(ISNUMBER(AA2) * (AA2 <> -9) * ISNUMBER(B2) * (B2 <> -9), 2 * AA2^(3/2) / B2, NA())",
+    ]
+
+
+def test_no_sign_stands_before_a_power():
+    assert "1.3 * EXP(-(A2^2))" in formulas_of(typed("a*exp(-x**2)")[0])[0]
+
+
+def test_a_formula_too_long_for_one_cell_is_spread_over_several():
+    formulas = formulas_of(DOUBLING)
+    assert len(formulas) > 40
+    assert max(map(len, formulas)) < 8192
+
+
+def test_a_model_too_large_for_a_spreadsheet_gets_a_message():
+    with pytest.raises(UserError, match=r"too large.*--pick"):
+        as_spreadsheet(random_model("linear", 0, [f"x{i}" for i in range(600)])[0])
+
+
+def paste(sheet, model, x):
+    """Enter the rows as a user would, and fill the formulas down."""
+    columns, formulas = as_columns(model, x), formulas_of(model)
+    sheet.append([f"column {i}" for i in range(len(columns))])
+    for row, cells in enumerate(zip(*columns.values(), strict=True), 2):
+        moved = r'("[^"]*")|(?<=[A-Z])2\b'
+        filled = [re.sub(moved, lambda m, row=row: m[1] or str(row), each) for each in formulas]
+        sheet.append([*map(entered, cells), *filled])
+
+
+def entered(cell):
+    if isinstance(cell, str):
+        return int(cell) if cell.isdigit() else {"True": True, "False": False}.get(cell, str(cell))
+    return cell if np.isfinite(cell) else None
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_gives_the_predictions(folder):
+    cases = [random_model(family, seed) for seed, family in enumerate([*HIDDEN_LAYERS] * 2)]
+    cases.append(random_model("deep", 3, [*AWKWARD_NAMES, *(f"x{i}" for i in range(30))]))
+    for labels in ['") & NA() & ("', "a\nB2", "é" * 300], ["0", "1", "07"], ["red", "RED", "r*"]:
+        model, x = random_model("tanh", 3)
+        cases.append((with_labels(model, labels), x))
+    model, x = random_model("tanh", 0)
+    cases.append((with_labels(model, ["False", "True"]), x[x[:, 2] < 2]))
+    cases = [(model, with_bad_rows(x[:12])) for model, x in cases]
+    line = np.r_[np.linspace(-2, 2, 9), -800][:, None]
+    cases += [(unscaled([unit(name, 1)]), line) for name in (*FORMULA_FUNCTIONS, "sigmoid")]
+    cases += [(model, line[:-1]) for model in (DOUBLING, law("y", 2, {"a": 0}))]
+    cases += map(typed, FORMS)
+
+    book = openpyxl.Workbook()
+    for model, x in cases:
+        paste(book.create_sheet(), model, x)
+    book.save("pasted.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "done", "pasted.xlsx"]
+    subprocess.run(["soffice", profile, *convert], check=True, timeout=300)
+    sheets = openpyxl.load_workbook("done/pasted.xlsx", data_only=True).worksheets[1:]
+
+    for (model, x), sheet in zip(cases, sheets, strict=True):
+        for row, expected in zip(list(sheet.rows)[1:], model.predict(x), strict=True):
+            cells = row[-len(model.targets) :]
+            if np.isnan(expected[0]):
+                assert {cell.data_type for cell in cells} == {"e"}, sheet.title
+            elif model.classes:
+                assert cells[0].value == model.classes[int(expected[0])], sheet.title
+            else:
+                found = [cell.value for cell in cells]
+                assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), sheet.title
