@@ -11,6 +11,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -26,8 +27,10 @@ from gaexp.config.hydra_api import hydra_with, parse_override
 from gaexp.config.overrides import line_for
 from gaexp.config.schema import Config
 from gaexp.errors import UserError
+from gaexp.exports.candidates import front_of
 from gaexp.exports.formula import as_text
 from gaexp.model_selection.auto import needs_selection
+from gaexp.model_selection.front import Front
 from gaexp.networks.model import decide
 from gaexp.objectives.penalties import NoPenalty, WeightDecay
 from gaexp.problems.arrays import read_weights
@@ -143,6 +146,7 @@ class _Estimator(BaseEstimator):
         setup.check()
         result = setup.train(self._seed(config), effective_n_jobs(self.n_jobs))
         self.model_, self.formula_ = result.model, as_text(result.model)
+        self.formulas_ = _as_frame(front_of(result))
         self.history_ = {name: result.series(name) for name in SERIES}
         self.notes_ = result.notes
         return self
@@ -164,7 +168,8 @@ class Regressor(RegressorMixin, _Estimator):
     config: any other keys and groups, such as {"network.activation": "relu"}.
     n_jobs: threads; the result does not depend on them.
 
-    Fitting sets `formula_`, `model_`, `history_` (each series by name) and `notes_`.
+    Fitting sets `formula_`, `formulas_` (all candidates, as a DataFrame), `model_`, `history_`
+    (each series by name) and `notes_`.
     """
 
     def fit(
@@ -237,6 +242,22 @@ class Classifier(ClassifierMixin, _Estimator):
         if fault := _undefined_rows(scores):
             raise UserError(f"{fault} Leave them out, or use network='mlp'.")
         return scores
+
+
+def _as_frame(offered: Front) -> pd.DataFrame:
+    """A row for each candidate, under the number that `--pick` would take."""
+    rows = [
+        {
+            "size": round(each.size),
+            "validation_rmse": each.validation_rmse,
+            "chosen": each is offered.chosen,
+            "formula": as_text(each.model),
+            "description": each.description,
+            "model": each.model,
+        }
+        for each in offered.candidates
+    ]
+    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="pick"))
 
 
 def _target_names(y: Any, count: int) -> list[str]:

@@ -34,6 +34,13 @@ def add_model(parser: Parser, name: str = "model") -> None:
     add_allow_code(parser)
 
 
+def add_pick(parser: Parser) -> None:
+    """Add the option that takes another of a model's candidates."""
+    parser.add_argument(
+        "--pick", type=int, metavar="N", help="candidate N, as `gaexp formula --all` lists them"
+    )
+
+
 def add_allow_code(parser: Parser) -> None:
     """Add the option that lets a model import the plug-ins that it names."""
     parser.add_argument(

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from gaexp.cli.arguments import add_model, parse, parser_for
+from gaexp.cli.arguments import add_model, add_pick, parse, parser_for
 
 
 def run(arguments: list[str]) -> int:
     """Run `gaexp export` with these arguments, and return its exit code."""
     parser = parser_for("export", __doc__)
     add_model(parser)
+    add_pick(parser)
     parser.add_argument(
         "--format",
         choices=("json", "python", "sympy", "c", "onnx", "mlflow"),
@@ -20,9 +21,9 @@ def run(arguments: list[str]) -> int:
 
     # Only now, so that --help is quick.
     from gaexp.cli.export_files import export
-    from gaexp.tracking.models import open_model
+    from gaexp.tracking.models import open_candidates
 
-    model = open_model(options.model, options.uri, options.allow_code)
+    offered = open_candidates(options.model, options.uri, options.allow_code).picking(options.pick)
     path = Path(options.output).expanduser() if options.output else None
-    print(*export(model, options.format, path, options.force), sep="\n")
+    print(*export(offered.chosen.model, options.format, path, options.force, offered), sep="\n")
     return 0

@@ -9,10 +9,12 @@ from gaexp.exports.names import prediction_names
 from gaexp.exports.python_file import as_python
 from gaexp.exports.sympy_file import as_sympy
 from gaexp.files import write_atomically
+from gaexp.model_selection.front import Front
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Column
 from gaexp.tracking.artifacts import MODEL
+from gaexp.tracking.candidates_file import candidate_files
 
 # Each format's name inside the folder that holds them all.
 FORMATS = {
@@ -27,8 +29,17 @@ AS_TEXT = {"json": model_file.dumps, "python": as_python, "sympy": as_sympy, "c"
 FOLDER = "model"
 
 
-def export(model: Model, kind: str | None, path: Path | None, force: bool = False) -> list[Path]:
-    """Write one format, or with no `kind` a folder of all. Returns where each went."""
+def export(
+    model: Model,
+    kind: str | None,
+    path: Path | None,
+    force: bool = False,
+    offered: Front | None = None,
+) -> list[Path]:
+    """Write one format, or with no `kind` a folder of all. Returns where each went.
+
+    Such a folder also keeps the `offered` candidates, of which the model is the chosen one.
+    """
     places = _places(kind, path)
     if places.keys() != {"json"}:
         require_no_own_code(model, "this export", "Use --format json.")
@@ -37,10 +48,13 @@ def export(model: Model, kind: str | None, path: Path | None, force: bool = Fals
         for each, place in places.items()
         for name, content in _files(model, each).items()
     }
+    kept = candidate_files(offered) if offered and len(places) > 1 else {}
+    beside = {places["json"].with_name(name): content for name, content in kept.items()}
+    files |= beside
     check_writable(files, force)
     for file, content in files.items():
         write_atomically(file, content)
-    return list(places.values())
+    return [*places.values(), *beside]
 
 
 def _places(kind: str | None, path: Path | None) -> dict[str, Path]:

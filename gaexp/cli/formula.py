@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gaexp.cli.arguments import add_model, parse, parser_for
+from gaexp.cli.arguments import add_model, add_pick, parse, parser_for
 
 if TYPE_CHECKING:
     from gaexp.networks.model import Model
@@ -19,17 +19,26 @@ def run(arguments: list[str]) -> int:
     """Run `gaexp formula` with these arguments, and return its exit code."""
     parser = parser_for("formula", __doc__)
     add_model(parser)
+    add_pick(parser)
     either = parser.add_mutually_exclusive_group()
+    either.add_argument("--all", action="store_true", help="list the candidates, shortest first")
     for name, meaning in NOTATIONS.items():
         either.add_argument(
             f"--{name}", dest="notation", action="store_const", const=name, help=meaning
         )
     options = parse(parser, arguments)
+    if options.all and options.pick is not None:
+        parser.error("--all lists every candidate, and --pick prints one. Drop one of them")
 
     # Only now, so that --help is quick.
-    from gaexp.tracking.models import open_model
+    from gaexp.tracking.models import open_candidates, open_model
 
-    model = open_model(options.model, options.uri, options.allow_code)
+    if options.all:
+        from gaexp.exports.candidates import as_list
+
+        print(as_list(open_candidates(options.model, options.uri, options.allow_code)))
+        return 0
+    model = open_model(options.model, options.uri, options.allow_code, pick=options.pick)
     print(_written(model, options.notation).removesuffix("\n"))
     return 0
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from gaexp.cli.arguments import add_model, parse, parser_for
+from gaexp.cli.arguments import add_model, add_pick, parse, parser_for
 from gaexp.errors import UserError
 
 
@@ -11,6 +11,7 @@ def run(arguments: list[str]) -> int:
     parser = parser_for("predict", __doc__)
     parser.example = "For example: gaexp predict latest new.csv."
     add_model(parser)
+    add_pick(parser)
     parser.add_argument(
         "rows",
         nargs="+",
@@ -31,7 +32,7 @@ def run(arguments: list[str]) -> int:
 
     if options.allow_code:
         sys.path.append("")  # the user's code may be in the current folder
-    model = open_model(options.model, options.uri, options.allow_code)
+    model = open_model(options.model, options.uri, options.allow_code, pick=options.pick)
     table = table_from(options.rows, reading, model)
     predictions = predict_table(model, table)
     write_csv(predictions.names, predictions.columns, sys.stdout.buffer)

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from gaexp.cli.summary_formula import formula_lines
 from gaexp.config.variant import Variant
-from gaexp.exports.formula import as_text
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Problem
 from gaexp.reports.page import Table
@@ -23,7 +23,6 @@ from gaexp.trainers.result import STOP_REASONS
 
 SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10
-LONGEST_FORMULA = 1000
 
 
 def summarise(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
@@ -77,7 +76,7 @@ def _print_run(problem: Problem, outcome: Outcome, location: Location) -> None:
         print()
         print_table(_sample_table(problem, model))
         notes = outcome.result.notes if outcome.result else ()
-        _print_model(model, notes, location.command("formula", outcome.run_id))
+        _print_model(model, formula_lines(problem, model, outcome, location), notes)
     if outcome.skipped:
         print("This run had already finished, so it was skipped.")
     print(
@@ -110,12 +109,10 @@ def _sample_table(problem: Problem, model: Model) -> Table:
     return Table("", [f"some {name} rows", "expected", "calculated"], cells)
 
 
-def _print_model(model: Model, notes: tuple[str, ...], formula_command: str) -> None:
-    network, formula = model.network, as_text(model)
-    if len(formula) > LONGEST_FORMULA:
-        formula = f"The formula is long. To see it:  {formula_command}"
+def _print_model(model: Model, formula: list[str], notes: tuple[str, ...]) -> None:
+    network = model.network
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
-    print("", formula, "", *notes, size, sep="\n")
+    print("", *formula, "", *notes, size, sep="\n")
 
 
 def _print_failures(outcomes: list[Outcome]) -> None:

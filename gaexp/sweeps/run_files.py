@@ -2,6 +2,7 @@
 
 from math import ceil
 
+from gaexp.exports.candidates import front_of
 from gaexp.exports.formula import as_text
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
@@ -10,19 +11,20 @@ from gaexp.objectives.metrics import baseline_errors, splits
 from gaexp.problems.problem import Problem
 from gaexp.settings import NetworkSpec
 from gaexp.tracking import artifacts
+from gaexp.tracking.candidates_file import candidate_files
 from gaexp.training import Result
 
 PLAIN_SCALING = NetworkSpec.model_construct(scale_inputs=True, powers="none", standard_logs=False)
 
 
 def artifacts_of(result: Result) -> dict[str, bytes]:
-    """The content of the run's formula, model, history and predictions, by file name."""
+    """The run's formula, model, history, predictions and any candidates, by file name."""
     return {
         artifacts.FORMULA: f"{as_text(result.model)}\n".encode(),
         artifacts.MODEL: model_file.dumps(result.model).encode(),
         artifacts.HISTORY: artifacts.dump_history(result.history),
         artifacts.PREDICTIONS: _predictions(result.problem, result.model),
-    }
+    } | candidate_files(front_of(result))
 
 
 def baselines_of(problem: Problem, loss: str) -> dict[str, float]:

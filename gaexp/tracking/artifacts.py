@@ -11,6 +11,7 @@ from gaexp.trainers.result import SERIES
 
 CONFIG = "config.yaml"
 MODEL = "model.json"
+CANDIDATES = "candidates.json"
 HISTORY = "history.json"
 PREDICTIONS = "predictions.json"
 FORMULA = "formula.txt"

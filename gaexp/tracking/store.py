@@ -243,6 +243,13 @@ class Store:
                 f"Cannot get {name} of run {run.id}, which is {run.status}. {cure}."
             ) from error
 
+    def has_artifact(self, run: StoredRun, name: str) -> bool:
+        """Whether the run has a file of this name."""
+        if folder := self._local_folder(run):
+            return (folder / name).is_file()
+        with self.guard():
+            return any(each.path == name for each in self.client.list_artifacts(run.id))
+
     def attach(self, run: StoredRun, folder: Path, under: str | None = None) -> None:
         """Copy a folder's files among a run's artifacts, optionally into a subfolder."""
         with self.guard():

@@ -1,0 +1,55 @@
+"""The formula in a run's summary: the chosen one if it is short, or else the best that is."""
+
+from contextlib import suppress
+from math import isnan
+
+from gaexp.errors import UserError
+from gaexp.exports.candidates import SHORT, best_short, front_of
+from gaexp.exports.formula import as_text
+from gaexp.model_selection.front import Front
+from gaexp.model_selection.selection import CandidateSummary
+from gaexp.networks.model import Model
+from gaexp.objectives.metrics import model_errors
+from gaexp.problems.problem import Problem
+from gaexp.sweeps.jobs import Outcome
+from gaexp.tracking.location import Location
+from gaexp.tracking.models import open_candidates
+
+
+def formula_lines(
+    problem: Problem, model: Model, outcome: Outcome, location: Location
+) -> list[str]:
+    """What the summary says about the formula of this outcome's model."""
+    formula, arguments = as_text(model), ("formula", outcome.run_id)
+    if len(formula) <= SHORT:
+        return [formula]
+    lines = [f"The formula is long. To see it:  {location.command(*arguments)}"]
+    offered = _candidates(outcome, location)
+    if offered and (number := best_short(offered)):
+        short = offered.candidates[number - 1]
+        lines += [
+            f"The best short one has {_cost(problem, short, offered.chosen)}:",
+            "",
+            as_text(short.model),
+            "",
+            f"To pick it:  {location.command(*arguments, '--pick', number)}",
+        ]
+    return lines
+
+
+def _candidates(outcome: Outcome, location: Location) -> Front | None:
+    if outcome.result:
+        return front_of(outcome.result)
+    with suppress(UserError):  # the run was skipped, or trained by another process
+        # The candidates are only printed, so no code that they name is run.
+        return open_candidates(str(outcome.run_id), location.uri, allow_code=True)
+    return None
+
+
+def _cost(problem: Problem, short: CandidateSummary, chosen: CandidateSummary) -> str:
+    """The two errors, on the test or training rows if the chosen model was never validated."""
+    name, errors = "validation", [short.validation_rmse, chosen.validation_rmse]
+    if isnan(chosen.validation_rmse):
+        split, name = ("test", "test") if len(problem.test) else ("train", "training")
+        errors = [model_errors(problem, each.model)[f"{split}_rmse"] for each in (short, chosen)]
+    return f"a {name} RMSE of {errors[0]:.4g}, against {errors[1]:.4g} for the long one"

@@ -1,0 +1,58 @@
+"""The candidates that a result offers, and how they are listed."""
+
+from collections.abc import Mapping
+from math import isnan, nan
+
+from gaexp.exports.formula import as_text
+from gaexp.model_selection.front import Front, front
+from gaexp.model_selection.selection import CandidateSummary
+from gaexp.networks.model import Model
+from gaexp.training import Result
+
+SHORT = 200  # the most characters of a formula that can be taken in at a glance
+ABRIDGED = 60
+
+
+def front_of(result: Result) -> Front:
+    """The result's own model, among the other candidates that are worth offering."""
+    if result.selection and result.metrics["from_chosen_weights"]:
+        chosen = result.selection.chosen._replace(model=result.model)
+    else:
+        chosen = as_candidate(result.model, result.metrics)
+    return front(_tried(result), chosen)
+
+
+def _tried(result: Result) -> list[CandidateSummary]:
+    return result.selection.candidates if result.selection else []
+
+
+def as_candidate(model: Model, metrics: Mapping[str, float]) -> CandidateSummary:
+    """A model that is no candidate of model selection, with the metrics of its run, if any."""
+    error = metrics.get("validation_rmse", nan)
+    return CandidateSummary("the trained network", model.network.free_count, error, model)
+
+
+def best_short(offered: Front) -> int | None:
+    """The number of the most accurate candidate that is short, apart from the chosen one."""
+    others = [each for each in enumerate(offered.candidates, 1) if each[0] != offered.chosen_number]
+    short = (number for number, each in reversed(others) if len(as_text(each.model)) <= SHORT)
+    return next(short, None)
+
+
+def as_list(offered: Front) -> str:
+    """A line for each candidate, with its number, size, validation error and formula."""
+    lines = ["  pick  size  validation RMSE  formula"]
+    for number, each in enumerate(offered.candidates, 1):
+        mark = "*" if number == offered.chosen_number else " "
+        error = "unknown" if isnan(each.validation_rmse) else f"{each.validation_rmse:.4g}"
+        lines.append(f"{mark} {number:4}  {each.size:4.0f}  {error:>15}  {_abridged(each.model)}")
+    scores = " The RMSE is that of the class scores." if offered.chosen.model.classes else ""
+    return "\n".join([*lines, f"* is the chosen one. --pick N takes another.{scores}"])
+
+
+def _abridged(model: Model) -> str:
+    text = as_text(model)
+    line = text.replace("\n", "; ")
+    if len(text) <= SHORT:
+        return line
+    return f"{line[:ABRIDGED].rpartition(' ')[0]} ... ({len(text):,} characters)"

@@ -1,0 +1,48 @@
+"""A run's candidates as versioned JSON."""
+
+import json
+from math import nan
+
+from pydantic_core import to_json
+
+from gaexp import files
+from gaexp.model_selection.front import Front
+from gaexp.model_selection.selection import CandidateSummary
+from gaexp.networks import model_file
+from gaexp.tracking.artifacts import CANDIDATES
+
+
+def candidate_files(offered: Front) -> dict[str, bytes]:
+    """The content of candidates.json by its name, or no file if there is only the model itself."""
+    if len(offered.candidates) == 1:
+        return {}
+    candidates = [
+        {
+            "description": each.description,
+            "size": float(each.size),
+            "validation_rmse": float(each.validation_rmse),
+            "model": json.loads(model_file.dumps(each.model)),
+        }
+        for each in offered.candidates
+    ]
+    content = {"chosen": offered.chosen_number, "candidates": candidates}
+    return {CANDIDATES: to_json(files.stamp("candidates") | content, inf_nan_mode="null")}
+
+
+def load_candidates(content: bytes, source: str, allow_code: bool = False) -> Front:
+    """Read candidates.json. `source` names it in messages, and `allow_code` is as for a model."""
+    with files.opening("candidates file", source):
+        document = json.loads(content)
+        files.check_stamp(document, "candidates", source)
+        candidates = tuple(
+            CandidateSummary(
+                str(each["description"]),
+                float(each["size"]),
+                nan if each["validation_rmse"] is None else float(each["validation_rmse"]),
+                model_file.loads(json.dumps(each["model"]), source, allow_code),
+            )
+            for each in document["candidates"]
+        )
+        if document["chosen"] not in range(1, len(candidates) + 1):
+            raise ValueError("the chosen candidate is not among them")
+        return Front(candidates, int(document["chosen"]))
