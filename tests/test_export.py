@@ -213,7 +213,7 @@ def test_mlflow_serves_the_model_without_gaexp_or_a_pickle(folder):
 
 
 def test_the_mlflow_model_gives_classes_by_label(folder):
-    model, x = random_model("tanh", 3)
+    model, x = random_model("formula", 3)
     x = with_bad_rows(x)
     export(model, "mlflow", Path("served"))
     import mlflow.pyfunc
