@@ -48,6 +48,8 @@ network:
   scale_targets: true
   powers: positive # columns that enter product units as x^w, not exp(w·x); or signed, or none
   standard_logs: false # scale exponents by the spread of ln x, and give sums ln x for a skewed x
+  formula: null # your own, such as a*S/(b+S), in place of the layers; a list for several targets
+  bounds: null # of that formula's numbers, such as {a: [0, null]}
 
 suggested: # a problem's defaults for keys that only some options have
   crossover_probability: 0.8

@@ -6,6 +6,7 @@ meanings are in conf/.
 
 from collections.abc import Iterable
 from functools import cache
+from math import inf
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -258,6 +259,25 @@ def _key(location: tuple, tree: Any, fault: str) -> str:
     return ".".join([*parts, *([location[-1]] if fault == "missing" else [])])
 
 
+def _as_bounds(given: Any) -> Any:
+    """A lower and an upper bound, with None in place of an infinite one."""
+    is_pair = isinstance(given, list) and len(given) == 2
+    if is_pair and all(isinstance(each, int | float | None) for each in given):
+        lower, upper = (
+            -inf if given[0] is None else given[0],
+            inf if given[1] is None else given[1],
+        )
+        if lower <= upper and lower < inf and upper > -inf:
+            return [None if abs(each) == inf else float(each) for each in (lower, upper)]
+    raise ValueError(
+        f"network.bounds cannot hold {given!r}. Give each name its lower and then its upper bound, "
+        "with null for none, as in network.bounds='{a:[0,null],b:[1,5]}'."
+    )
+
+
+Bounds = Annotated[list[float | None], BeforeValidator(_as_bounds)]
+
+
 class LayerSpec(Section):
     """One layer as a config declares it. docs/extending.md explains the keys."""
 
@@ -287,6 +307,13 @@ class NetworkSpec(Section):
     powers: Literal["positive", "signed", "none"]
     standard_logs: bool
     any_family: bool = False
+    formula: str | list[str] | None = None  # it takes the place of the layers
+    bounds: dict[str, Bounds] | None = None
+
+    @property
+    def formulas(self) -> list[str]:
+        """The user's formula for each target, if any."""
+        return [self.formula] if isinstance(self.formula, str) else self.formula or []
 
     @override
     def but(self, **changes: Any) -> Self:

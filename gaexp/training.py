@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,12 @@ from gaexp.engine.blas import one_blas_thread
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
-from gaexp.model_selection.fitting import Fitter, OutOfBudget
+from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.selection import ModelSelection, select_model
+from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, with_standard_errors
 from gaexp.networks.model import Model
 from gaexp.objectives.error_sizes import ErrorSizes
+from gaexp.objectives.importances import importances
 from gaexp.objectives.metrics import model_errors
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
@@ -29,6 +31,8 @@ from gaexp.trainers.result import POINT, SearchResult, State
 from gaexp.trainers.trainer import Trainer
 
 PREPARATION_SHARE = 0.5  # of the budgets, at most, goes on model selection and a starting fit
+SAME_ERROR = 1e-9  # as a share of the error
+NO_ERROR = 1e-28  # as a share of the error of a useless answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,11 @@ class Result(SearchResult):
     problem: Problem  # its training rows are those that the model was fitted to
     loss: str
     selection: ModelSelection | None
+
+    @cached_property
+    def importances(self) -> dict[str, float]:
+        """How much the model relies on each input, as shares of 1. It is computed on demand."""
+        return importances(self.model, self.problem.train)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +79,12 @@ class Setup:
         return TableObjective.of(self.problem, spec, self.loss, penalty, self.precision)
 
     @property
+    def starts_from_selection(self) -> bool:
+        """Whether the trainer refines model selection's fit. Any does so for a typed formula."""
+        by_default = bool(self.network.formulas) and self.trainer.init.selected == "auto"
+        return by_default or self.trainer.starts_from_selection
+
+    @property
     def start(self) -> np.ndarray | None:
         """The starting weights that the user gave."""
         given = self.trainer.init.weights
@@ -83,12 +98,18 @@ class Setup:
         objective.load_plugins()
         if init.run is not None:
             raise UserError("In Python, give a stored model as Init(weights=model.weights).")
+        if self.network.bounds and not self.network.formulas:
+            raise UserError("network.bounds is for a formula's numbers. Add network.formula.")
+        if start is not None and self.network.formulas:
+            raise UserError(
+                "A formula needs no starting weights. To steer its fit, set network.bounds."
+            )
         if start is not None and self.selects_model:
             raise UserError(
                 "Starting weights need a fixed network. Set network=product or network=mlp, "
                 "network.hidden=[...] and penalty=none."
             )
-        if init.fit or (self.trainer.starts_from_selection and self.selects_model):
+        if init.fit or (self.starts_from_selection and self.selects_model):
             start = np.zeros(objective.size)  # stands for weights that are yet to be fitted
         self.trainer.check(objective, start)
 
@@ -192,7 +213,7 @@ class Training:
 
     def _adopt(self, selection: ModelSelection) -> np.ndarray | None:
         """Go on with the chosen network, and give the weights to start from."""
-        continues = self.setup.trainer.starts_from_selection
+        continues = self.setup.starts_from_selection
         model = selection.chosen.model if continues else selection.unpruned
         floor = selection.error_floor
         if continues or self.setup.always_uses_validation_rows:
@@ -227,11 +248,32 @@ class Training:
         assert self.driver is not None
         return self.driver.save() | ({"selection": self.selection.saved} if self.selection else {})
 
+    def _unless_no_better(self, weights: np.ndarray) -> np.ndarray:
+        """A form keeps its chosen numbers if the trainer has only found an alias of them."""
+        objective = self.objective
+        if not (self.selection and objective.network.form and self.setup.starts_from_selection):
+            return weights
+        chosen = self.selection.chosen.model.weights
+        before, after = objective.errors([chosen, weights])
+        is_alias = before <= after * (1 + SAME_ERROR) + NO_ERROR * objective.error_of_range
+        return chosen if is_alias else weights
+
+    def _with_uncertainty(self, model: Model) -> Model:
+        if model.form:
+            return with_standard_errors(Fit(self.objective, model.weights))
+        if self.selection and self.setup.starts_from_selection:
+            return replace(model, uncertainty=self.selection.chosen.model.uncertainty)
+        if model.classes or not len(rows := self.problem.validation.sample(MOST_ROWS)):
+            return model
+        return with_held_out_errors(model, rows, model.outputs(rows.x))
+
     def result(self, errors: bool = True) -> Result:
         """The outcome so far. Its `errors` take a pass over all rows."""
         assert self.driver is not None
         found, selection, loss = self.driver.result(), self.selection, self.objective.loss
+        found = replace(found, weights=self._unless_no_better(found.weights))
         model, notes = self.objective.model(found.weights), found.notes
+        model = self._with_uncertainty(model) if errors else model
         metrics = found.metrics | {
             "train_seconds": found.metrics["train_seconds"] + self.fit_seconds,
             "train_rows": float(len(self.problem.train)),
@@ -242,14 +284,14 @@ class Training:
             metrics |= {
                 "choice_evaluations": float(selection.evaluations),
                 "choice_seconds": selection.seconds,
-                "from_chosen_weights": float(self.setup.trainer.starts_from_selection),
+                "from_chosen_weights": float(self.setup.starts_from_selection),
                 "chosen_decay": selection.decay,
             }
             if selection.cut_short:
                 metrics["choice_cut_short"] = 1.0
             if selection.error_floor is not None:
                 metrics["chosen_error_floor"] = selection.error_floor
-            if self.setup.trainer.starts_from_selection:
+            if self.setup.starts_from_selection:
                 metrics |= selection.validation_errors
             else:
                 notes = (

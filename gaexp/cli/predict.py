@@ -18,6 +18,12 @@ def run(arguments: list[str]) -> int:
         metavar="FILE | NAME=VALUE",
         help="a table, or one row such as voltage=5 temperature=320 conductance=40",
     )
+    parser.add_argument(
+        "--interval",
+        type=float,
+        metavar="LEVEL",
+        help="add the limits that hold this share of new rows, such as 0.95",
+    )
     parser.epilog = (
         "A file is read as in training, unless you add options such as problem.decimal=comma."
     )
@@ -34,7 +40,7 @@ def run(arguments: list[str]) -> int:
         sys.path.append("")  # the user's code may be in the current folder
     model = open_model(options.model, options.uri, options.allow_code, pick=options.pick)
     table = table_from(options.rows, reading, model)
-    predictions = predict_table(model, table)
+    predictions = predict_table(model, table, options.interval)
     write_csv(predictions.names, predictions.columns, sys.stdout.buffer)
 
     failures = predictions.failures

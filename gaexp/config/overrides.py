@@ -1,4 +1,4 @@
-"""Overrides in Hydra's grammar, except that paths and names are taken as text."""
+"""Overrides in Hydra's grammar, except that paths, names and formulas are taken as text."""
 
 import os
 import re
@@ -27,6 +27,7 @@ TEXTS = (
     "tracking.experiment",
     "tracking.sweep",
 )
+FORMULA = "network.formula"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
@@ -70,8 +71,10 @@ def escaped(value: Any) -> Any:
 def _as_text(argument: str, sweeping: bool) -> str:
     prefixed, _, value = argument.partition("=")
     key = prefixed.lstrip("+")
-    if key not in (*PATHS, *COLUMNS, *TEXTS) or value == "null":
+    if key not in (*PATHS, *COLUMNS, *TEXTS, FORMULA) or value == "null":
         return argument
+
+    items = _formulas if key == FORMULA else _items
 
     def literal(text: str) -> str:
         if key in COLUMNS and re.fullmatch(r"-?[0-9]+", text):
@@ -81,14 +84,26 @@ def _as_text(argument: str, sweeping: bool) -> str:
         return quoted(escaped(text[1:-1] if re.fullmatch(_QUOTED, text) else text))
 
     def element(text: str) -> str:
-        if key in (*COLUMNS, "problem.missing") and re.fullmatch(r"\[.*\]", text):
-            return f"[{','.join(map(literal, _items(text[1:-1])))}]"
+        if key in (*COLUMNS, "problem.missing", FORMULA) and re.fullmatch(r"\[.*\]", text):
+            return f"[{','.join(map(literal, items(text[1:-1])))}]"
         return literal(text)
 
     whole = not sweeping or key in TEXTS or os.path.exists(value)  # noqa: PTH110 (Path.exists raises on a long value)
-    return f"{prefixed}={','.join(map(element, [value] if whole else _items(value)))}"
+    return f"{prefixed}={','.join(map(element, [value] if whole else items(value)))}"
 
 
 def _items(text: str) -> list[str]:
     """Split at the commas that are outside quotes and brackets."""
     return [item.strip() for item in re.findall(rf"(?:{_QUOTED}|\[[^\]]*\]|[^,])+", text)]
+
+
+def _formulas(text: str) -> list[str]:
+    """Split at the commas that are outside quotes, backticks and nested brackets."""
+    formulas, depth = [""], 0
+    for token in re.findall(rf"{_QUOTED}|`[^`]*`|.", text, re.DOTALL):
+        depth += (token in ("(", "[")) - (token in (")", "]"))
+        if token == "," and depth <= 0:
+            formulas.append("")
+        else:
+            formulas[-1] += token
+    return [formula.strip() for formula in formulas]

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -53,12 +53,15 @@ class Variant:
         return self._load()[1]
 
     def _load(self) -> tuple["Problem", str]:
+        from gaexp.networks.typed_form import columns_used
         from gaexp.problems import catalogue
 
-        if (key := repr(self.config.problem)) not in self.loaded:
+        formulas = self.config.network.formulas
+        if (key := repr((self.config.problem, formulas))) not in self.loaded:
             for plugin in _plugins_in(self.config.problem):
                 plugins.refresh(plugin)
-            problem = catalogue.load(self.config.problem)
+            uses = partial(columns_used, formulas) if formulas else None
+            problem = catalogue.load(self.config.problem, uses)
             self.loaded[key] = problem, problem.digest()[:24]
         return self.loaded[key]
 
@@ -108,6 +111,8 @@ class Variant:
         values = {key: value for key, value in config if key not in NOT_IN_DIGEST}
         code = [each for plugin in _plugins_in(config) for each in plugins.refresh(plugin)]
         settings = {key: _dumped(value) for key, value in values.items()}
+        if not config.network.formulas:
+            del settings["network"]["formula"], settings["network"]["bounds"]
         settings["trainer"] = {key: _dumped(value) for key, value in trainer if key not in values}
         starts_afresh = self.setup().selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(

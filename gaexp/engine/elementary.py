@@ -156,6 +156,12 @@ def natural_log(x: Lanes) -> Lanes:
 
 
 @lanewise
+def finite_or_zero(x: Lanes) -> Lanes:
+    """x, or 0 where it is infinite or NaN."""
+    return abs(x).where("<", inf, x, 0)
+
+
+@lanewise
 def times_plus(x: Lanes, factor: Lanes, addend: Lanes) -> Lanes:
     """x · factor + addend, fused where the processor can."""
     return x.times_plus(factor, addend)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaexp.engine.backward import backward
-from gaexp.engine.elementary import times_plus
+from gaexp.engine.elementary import finite_or_zero, times_plus
 from gaexp.engine.forward import Machine, forward, set_weights, zero_tile
 from gaexp.engine.jit import kernel, part
 from gaexp.engine.tiles import add_folded, aligned_zeros, load, store, store_vector, vector_lanes
@@ -86,6 +86,8 @@ def normal_equations(
                 store(s.jacobian, k, column, zero)
             store(s.deltas, m.output, factor)
             backward(m, s.deltas, s.free_of, s.jacobian, column)
+            for k in range(n):  # a part such as 1 / (1 + inf) is flat, but gives 0 · inf
+                store(s.jacobian, k, column, finite_or_zero(load(s.jacobian, k, column)))
         pair = 0
         for i in range(n + 1):
             for j in range(i + 1):

@@ -22,8 +22,11 @@ class Predictions:
     notes: list[str]
 
 
-def predict_table(model: Model, table: Table) -> Predictions:
-    """Predict every row of the table. A row that cannot be predicted gets an empty cell."""
+def predict_table(model: Model, table: Table, level: float | None = None) -> Predictions:
+    """Predict every row of the table. A row that cannot be predicted gets an empty cell.
+
+    With a `level`, each prediction is followed by the limits of its interval.
+    """
     x, reasons = _inputs(model, table)
     predicted = model.predict(x)
     failed = np.isnan(predicted[:, 0])
@@ -31,13 +34,21 @@ def predict_table(model: Model, table: Table) -> Predictions:
     failures = {int(table.row_numbers[row]): reason for row, reason in reasons.items()}
 
     names, notes = list(table.header or table.names), list(table.notes)
-    for name in prediction_names(model):
+    added = dict(zip(prediction_names(model), predicted.T, strict=True))
+    if level is not None:
+        lower, upper = model.predict_interval(x, level)
+        added = {
+            f"{name}{suffix}": values[:, k]
+            for k, name in enumerate(added)
+            for suffix, values in (("", predicted), ("_lower", lower), ("_upper", upper))
+        }
+    for name in added:
         names.append(unused_name(name, names))
         if names[-1] != name:
             notes.append(f"The table has a column '{name}', so the new one is '{names[-1]}'.")
     if (outside := model.outside(x) & ~failed).any():
         notes.append(_outside_note(model, table.row_numbers[outside], len(table)))
-    cells = [_as_text(values, model.classes) for values in predicted.T]
+    cells = [_as_text(values, model.classes) for values in added.values()]
     return Predictions(names, [*table.columns, *cells], failures, notes)
 
 

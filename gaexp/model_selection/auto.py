@@ -13,7 +13,8 @@ def chooses_decay(penalty: Any) -> bool:
 
 def needs_selection(spec: NetworkSpec, penalty: Any) -> bool:
     """Whether anything is to be chosen before training."""
-    return spec.hidden == "auto" or spec.any_family or chooses_decay(penalty)
+    is_open = spec.hidden == "auto" or spec.any_family or bool(spec.formulas)
+    return is_open or chooses_decay(penalty)
 
 
 def with_hidden(spec: NetworkSpec, hidden: list[int]) -> NetworkSpec:

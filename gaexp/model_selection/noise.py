@@ -12,9 +12,8 @@ from gaexp.model_selection.candidates import Candidate, simplest_good, standard_
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.fitting import Fit
 from gaexp.model_selection.laws import UNEXPLAINED_BY_ONE, logarithmic_fits
-from gaexp.objectives.error_sizes import ErrorSizes, with_floor
+from gaexp.objectives.error_sizes import ErrorSizes, floors_to_try, with_floor
 
-FLOORS = 20  # how many are tried
 EVIDENCE = 6  # the gain in log-likelihood from which errors count as growing
 TOLERATED_ERRORS = 2.5  # in standard errors
 
@@ -52,8 +51,7 @@ def _noise_of(cv: CrossValidation, fit: Fit) -> _Noise:
             found = -len(rows) * np.log(variances).sum() / 2 - np.log(sizes).sum()
         return -np.inf if np.isnan(found) else float(found)
 
-    shares = np.abs(rows.y) / np.abs(rows.y).max(axis=0)
-    floors = np.geomspace(shares[shares > 0].min() / 100, 1, FLOORS)
+    floors = floors_to_try(rows.y)
     likelihoods = [likelihood(with_floor(predicted, floor, model)) for floor in floors]
     best = int(np.argmax(likelihoods))
     constant = likelihood(with_floor(np.zeros_like(predicted), 1, model))

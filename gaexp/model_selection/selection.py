@@ -16,6 +16,8 @@ from gaexp.model_selection.candidates import Candidate, simplest_good
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_laws
+from gaexp.model_selection.typed.search import fit_typed_form
+from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.objectives.metrics import errors
@@ -118,8 +120,11 @@ def select_model(
     laws: list[Candidate] = []  # fitted to relative errors
     relative, cut_short, notes = cv, False, []
     try:
-        yield from _collect(_candidates(cv), tried)
-        may_grow = loss == "auto" and not (problem.classes or tried[-1].is_exact)
+        if spec.formulas:
+            tried.append((yield from fit_typed_form(cv)))
+        else:
+            yield from _collect(_candidates(cv), tried)
+        may_grow = loss == "auto" and not (problem.classes or spec.formulas or tried[-1].is_exact)
         if may_grow and (sizes := noise.growing_errors(cv, simplest_good(tried))):
             relative = replace(cv, loss="relative", error_sizes=sizes)
             yield from _collect(_laws(relative), laws)
@@ -149,10 +154,13 @@ def select_model(
         if chosen and chosen.is_exact
         else ""
     )
+    model = fit.model
+    if chosen and held_out and not model.form:
+        model = with_held_out_errors(model, cv.folds.held_out, chosen.outputs)
     penalty, whole = fit.objective.penalty, chosen.whole if chosen else fit.objective
     return ModelSelection(
         candidates=candidates,
-        chosen=final._replace(model=fit.model),
+        chosen=final._replace(model=model),
         unpruned=whole.model(np.zeros(whole.size)),
         loss=whole.loss,
         error_floor=whole.error_sizes.floor if whole.error_sizes else None,
@@ -161,7 +169,7 @@ def select_model(
         evaluations=fitter.spent,
         seconds=clock.now() - began,
         cut_short=cut_short,
-        notes=(f"Chose {final.description}{method}.", *notes),
+        notes=(f"Chose {final.description}{'' if spec.formulas else method}.", *notes),
     )
 
 

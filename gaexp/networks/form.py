@@ -23,7 +23,7 @@ from gaexp.networks.expression import (
     in_order,
     number,
 )
-from gaexp.networks.parsing import Unknown, parse
+from gaexp.networks.parsing import Unknown, parse, unknowns
 from gaexp.tables.description import Column
 
 _parsed = lru_cache(maxsize=256)(parse)
@@ -73,6 +73,10 @@ class Form:
         """The fitted numbers that these weights stand for."""
         return np.clip(weights * self.scales, *self.bounds)
 
+    def is_at_bound(self, weights: np.ndarray) -> np.ndarray:
+        """Whether each number sits at one of its bounds."""
+        return (self.values(weights) == self.bounds).any(axis=0)
+
     def scaled_for(self, values: np.ndarray) -> "Form":
         """This form, scaled so that these values have weights near ±1, and lose no digit."""
         scales = np.ldexp(1.0, np.frexp(np.where(values, values, 1) * 0.75)[1]).tolist()
@@ -82,6 +86,11 @@ class Form:
     def expressions(self, inputs: tuple[Column, ...]) -> tuple[Node, ...]:
         """The texts as they were typed, with an Unknown for each number."""
         return _parsed(self.texts, inputs)
+
+    def has_fitted_step(self, inputs: tuple[Column, ...]) -> bool:
+        """Whether a number is inside a step or a comparison, where it has no gradient."""
+        calls = (node for node in in_order(self.expressions(inputs)) if isinstance(node, Call))
+        return any(node.function == "heaviside" and unknowns([node]) for node in calls)
 
     def formulas(self, inputs: tuple[Column, ...], values: np.ndarray) -> tuple[Node, ...]:
         """The expressions with these values in place of the names."""

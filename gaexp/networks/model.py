@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import compress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from gaexp.networks.expression import Among, Input, Node, evaluate, in_order
 from gaexp.networks.form import Form
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling
+from gaexp.networks.uncertainty import Noise, Uncertainty
 from gaexp.tables.description import Column, TableFormat
 
 ROWS_PER_PASS = 32_768
+NUDGE = 1e-4  # of a standard deviation, for the derivatives of a prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Model:
     scaling: Scaling
     softmax: bool  # the outputs are log-odds
     table_format: TableFormat | None = None  # how the training table was read
+    uncertainty: Uncertainty | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """The fields alone. The cached program suits only this release, and may not pickle."""
@@ -53,6 +57,13 @@ class Model:
         if not self.form:
             return {}
         return dict(zip(self.form.names, self.form.values(self.weights).tolist(), strict=True))
+
+    @property
+    def standard_errors(self) -> dict[str, float]:
+        """Those of the `numbers`. One is NaN at a bound, or if the rows cannot determine it."""
+        stored = self.uncertainty.standard_errors if self.uncertainty else ()
+        errors = (np.nan if isinstance(each, str) else each for each in stored)
+        return {name: next(errors, np.nan) for name in self.numbers}
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -149,6 +160,49 @@ class Model:
         """Rows × targets; a class is its index. NaN in rows that cannot be predicted."""
         outputs = self.outputs(x)
         return decide(outputs) if self.classes else outputs
+
+    def predict_interval(self, x: ArrayLike, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper limits that hold this share of new rows, each as rows × targets."""
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise UserError(f"An interval's level is between 0 and 1, such as 0.95, not {level}.")
+        if not (uncertainty := self.uncertainty):
+            raise UserError(self._why_no_intervals)
+        x = self._matrix_of(x)
+        predicted, noises = self.outputs(x), uncertainty.noises
+        deviations = np.array(list(map(Noise.deviations, noises, predicted.T))).T
+        for direction in uncertainty.directions:
+            deviations = np.hypot(deviations, self._change(x, np.array(direction)))
+        reach = deviations * [noise.multiple(level, uncertainty.degrees) for noise in noises]
+        return predicted - reach, predicted + reach
+
+    def _change(self, x: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        """To first order, how the outputs change when the form's numbers move by this much."""
+        assert self.form is not None
+        values = self.form.values(self.weights)
+        # A nudge must be neither lost in the numbers' rounding, nor large beside them.
+        share = np.max(np.abs(direction) / (np.abs(values) + self.form.scales)) or 1.0
+        nudge = np.clip(NUDGE, 1e-12 / share, 1e-6 / share)
+        ahead, behind = (
+            evaluate(self.form.formulas(self.inputs, values + each * direction), x)
+            for each in (nudge, -nudge)
+        )
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(ahead - behind) / (2 * nudge)
+
+    @property
+    def _why_no_intervals(self) -> str:
+        if self.classes:
+            return "Intervals are for numbers, and this model predicts classes. Leave them out."
+        if self.form:
+            return (
+                "This formula has no intervals: it has as many numbers as rows, or its training "
+                "had not finished. Train it to the end, on more rows than it has numbers."
+            )
+        return (
+            "This model has no errors on held-out rows to make intervals from, or is from an "
+            "earlier release. Train it again with validation rows (problem.validation_fraction), "
+            "five at least."
+        )
 
     def outside(self, x: np.ndarray) -> np.ndarray:
         """Which rows have an input beyond the training range."""

@@ -14,6 +14,7 @@ from gaexp.networks.model import Model
 from gaexp.networks.network import Layer, Network
 from gaexp.networks.parsing import unknowns
 from gaexp.networks.scaling import Scaling
+from gaexp.networks.uncertainty import Uncertainty
 from gaexp.settings import ActivationName, Plugin
 from gaexp.tables.description import Column, TableFormat
 from gaexp.units import LayerKind
@@ -45,6 +46,7 @@ def dumps(model: Model) -> str:
         "layers": layers,
         "weights": model.weights.tolist(),
         "form": model.form,
+        "uncertainty": model.uncertainty,
     }
     return json.dumps(document, allow_nan=False, default=to_jsonable_python)
 
@@ -128,7 +130,9 @@ class _StoredModel(_Schema):
     exponent_range: float = Field(gt=0)
     layers: list[_StoredLayer] = Field(min_length=1)
     weights: list[float]
-    form: Form | None = None  # since version 3
+    # Earlier versions lack these two.
+    form: Form | None = None
+    uncertainty: Uncertainty | None = None
 
     def model(self) -> Model:
         layers = tuple(stored.layer() for stored in self.layers)
@@ -143,11 +147,13 @@ class _StoredModel(_Schema):
             self.scaling,
             self.softmax,
             self.table_format,
+            self.uncertainty,
         )
         _check_columns(model)
         _check_scaling(model)
         _check_network(model)
         _check_form(model)
+        _check_uncertainty(model)
         return model
 
 
@@ -216,3 +222,17 @@ def _check_form(model: Model) -> None:
     )
     lower, upper = form.bounds
     _require((lower <= upper).all() and (form.scales > 0).all(), "a fitted number is inconsistent")
+
+
+def _check_uncertainty(model: Model) -> None:
+    if not (uncertainty := model.uncertainty):
+        return
+    lengths = {len(each) for each in (uncertainty.standard_errors, *uncertainty.directions)}
+    _require(
+        lengths == {len(model.numbers)}
+        and (model.form or not uncertainty.directions)
+        and len(uncertainty.noises) == len(model.targets)
+        and not model.classes
+        and uncertainty.degrees > 0,
+        "the uncertainty does not match the model",
+    )

@@ -117,11 +117,20 @@ class Syntax:
         return f" {key} "
 
     @property
+    def right(self) -> str:
+        """The text after any `=`."""
+        after = self.text.partition(self.left)[2].partition("=")[2] if self.left else self.text
+        return after.strip()
+
+    @property
     def names(self) -> list[str]:
-        """The names on the right that are not called, as they were typed."""
+        """The names on the right that are neither functions nor labels, as they were typed."""
         nodes = list(ast.walk(self.body))
-        called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        keys = {node.id for node in nodes if isinstance(node, ast.Name) and node not in called}
+        others = {node.func for node in nodes if isinstance(node, ast.Call)}
+        for node in nodes:
+            if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+                others.add(node.comparators[0])  # a label without its quotes
+        keys = {node.id for node in nodes if isinstance(node, ast.Name) and node not in others}
         return list(dict.fromkeys(word for key, word in self.words.items() if key in keys))
 
     def fault(self, what: str) -> UserError:

@@ -2,8 +2,10 @@
 
 from gaexp.networks.building import build
 from gaexp.networks.fixed_weights import in_users_units
+from gaexp.networks.form_layers import form_network, form_scaling
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, learn_features, learn_outputs, wanted_outputs
+from gaexp.networks.typed_form import typed_form
 from gaexp.problems.problem import Problem
 from gaexp.settings import NetworkSpec
 from gaexp.units import UNIT_KINDS
@@ -11,6 +13,9 @@ from gaexp.units import UNIT_KINDS
 
 def prepare(spec: NetworkSpec, problem: Problem, loss: str) -> tuple[Network, Scaling]:
     """Build the network for this problem, and learn its scaling from the training rows."""
+    if spec.formulas:
+        scaling = form_scaling(problem)
+        return form_network(typed_form(spec, problem), problem.inputs, scaling), scaling
     rows, classes, has_form = problem.train, bool(problem.classes), prescribes_form(spec)
     wanted = wanted_outputs(problem.targets, rows.y)
     features = learn_features(problem.inputs, rows, spec, may_log=not has_form)

@@ -36,6 +36,11 @@ class Feature:
     clip: tuple[float, float] | None = None
     logged: bool = False
 
+    @classmethod
+    def of_label(cls, column: int, label: int) -> "Feature":
+        """The feature that is 1 where the column has this label."""
+        return cls(column, label, 0.0, 1.0, "exponential", 1.0, 1.0, (0.0, 1.0))
+
     def as_power(self) -> "Feature":
         """This feature as one that product units raise to exactly their weights."""
         if self.label is not None:
@@ -134,7 +139,7 @@ def _features(
             features.append(numeric(index, cells))
             continue
         for label in np.unique(cells).astype(int).tolist():
-            features.append(Feature(index, label, 0.0, 1.0, "exponential", 1.0, 1.0, (0.0, 1.0)))
+            features.append(Feature.of_label(index, label))
     return features
 
 

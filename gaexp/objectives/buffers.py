@@ -91,7 +91,7 @@ class TableBuffers:
         return lanes if _fewest_across(len(self.rows), lanes) <= lanes else 1
 
     @cached_property
-    def _row_factors(self) -> np.ndarray:
+    def row_factors(self) -> np.ndarray:
         """The squared losses square their factor, and cross-entropy takes it as it is."""
         weights = np.ones(len(self.rows)) if self.rows.weights is None else self.rows.weights
         return weights if self.loss == "cross_entropy" else np.sqrt(weights)
@@ -108,7 +108,7 @@ class TableBuffers:
         return (
             read_inputs(self.program, self.scaling.features, self.rows.x, dtype),
             forward.padded(scaled, n, dtype),
-            forward.padded(factors.T * self._row_factors, n, dtype, fill=0),
+            forward.padded(factors.T * self.row_factors, n, dtype, fill=0),
             forward.padded(allowance, n, dtype, fill=np.inf),
         )
 
@@ -127,7 +127,7 @@ class TableBuffers:
             error_unit=self.error_unit,
             targets=targets,
             residual_factors=residual_factors,
-            per_range=1 / (self.spans * (self._row_factors.sum() * len(self.scales))),
+            per_range=1 / (self.spans * (self.row_factors.sum() * len(self.scales))),
             deltas=aligned_zeros(machine.values.shape, dtype),
             decay=self.decay(float(penalty.strength)) if decays else np.empty(0),
             adjacent=float(adjacent[0]) * self.error_unit,

@@ -7,6 +7,8 @@ import numpy as np
 from gaexp.networks.model import Model
 from gaexp.problems.problem import Rows
 
+FLOORS = 20  # how many are tried
+
 
 @dataclass(frozen=True, eq=False)
 class ErrorSizes:
@@ -25,7 +27,13 @@ class ErrorSizes:
         return with_floor(np.where(np.isnan(predicted), rows.y, predicted), self.floor, self.model)
 
 
+def floors_to_try(y: np.ndarray) -> np.ndarray:
+    """Floors from well below the smallest of these targets up to the largest."""
+    shares = np.abs(y) / np.abs(y).max(axis=0).clip(np.finfo(float).tiny)
+    return np.geomspace(shares[shares > 0].min(initial=1) / 100, 1, FLOORS)
+
+
 def with_floor(predicted: np.ndarray, floor: float, model: Model) -> np.ndarray:
     """The sizes of the errors for these predictions of the model."""
     largest = np.array([np.abs(output.seen).max() for output in model.scaling.outputs])
-    return np.hypot(predicted, floor * largest)
+    return np.hypot(predicted, floor * np.where(largest, largest, 1))

@@ -119,7 +119,7 @@ class TableObjective(Objective):
             self.loss,
             self.penalty,
             penalty,
-            self.precision,
+            "float64" if self.network.form else self.precision,  # its values are not scaled
             self.error_sizes,
         )
 
@@ -139,6 +139,11 @@ class TableObjective(Objective):
         return self.buffers.divisors
 
     @property
+    def residual_factors(self) -> np.ndarray:
+        """What a squared loss multiplies each residual by, as rows × outputs."""
+        return self.buffers.row_factors[:, None] / self.divisors
+
+    @property
     def error_unit(self) -> float:
         """The factor from an error on scaled targets to the error in the targets' own units."""
         return self.buffers.error_unit
@@ -151,6 +156,8 @@ class TableObjective(Objective):
     @property
     @override
     def why_no_gradient(self) -> str | None:
+        if form := self.network.form:
+            return "a step's place is fitted" if form.has_fitted_step(self.problem.inputs) else None
         flat = [
             each.activation for each in self.network.layers if not has_gradient(each.activation)
         ]

@@ -1,5 +1,6 @@
 """From the `problem` part of a config to a Problem."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -21,16 +22,18 @@ LOADERS = {
 }
 
 
-def load(spec: Any) -> Problem:
-    """Return the problem that the validated `problem` settings describe."""
+def load(spec: Any, uses: Callable[..., list[str]] | None = None) -> Problem:
+    """Return the problem that the validated `problem` settings describe.
+
+    `uses` is for a table that a formula is fitted to, as in `table.load`.
+    """
     if isinstance(spec, Plugin):
         return _from_plugin(spec)
     if spec.kind == "csv" and not spec.path:
         raise UserError("problem=csv needs a file. Add problem.path=FILE problem.target=COLUMN.")
     module, function = LOADERS[spec.kind]
-    return getattr(import_module(f"gaexp.problems.{module}"), function)(
-        **spec.model_dump(exclude={"kind"})
-    )
+    keys = spec.model_dump(exclude={"kind"}) | ({"uses": uses} if spec.kind == "csv" else {})
+    return getattr(import_module(f"gaexp.problems.{module}"), function)(**keys)
 
 
 def _from_plugin(spec: Plugin) -> Problem:

@@ -40,6 +40,12 @@ class Rows:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: array for name, array in values.items() if array is not None}
 
+    def sample(self, most: int) -> "Rows":
+        """Return at most so many of the rows, in their order. They are always the same ones."""
+        if len(self) <= most:
+            return self
+        return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
+
     def normalised(self) -> "Rows":
         """Return these rows with weights of mean 1, or with none if all weigh the same."""
         if self.weights is None or (self.weights == self.weights[:1]).all():

@@ -1,6 +1,6 @@
 """Turns a user's table into a Problem."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,12 +39,14 @@ def load(
     group: str | int | Sequence[str | int] | None = None,
     order: str | int | None = None,
     weight: str | int | None = None,
+    uses: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None,
     **reading_options: Any,
 ) -> Problem:
     """Read a table, leave out what cannot be used, and split the rest.
 
     The arguments are the config's `problem.*` keys; `reading_options` are those of `read`.
-    docs/reading-tables.md and docs/honest-errors.md have the rules.
+    docs/reading-tables.md and docs/honest-errors.md have the rules. For a formula, `uses` takes the
+    names of all columns and of the targets, and gives those that the formula needs.
     """
     if task not in TASKS:
         raise UserError(f"problem.task cannot be '{task}'. {suggest(task, TASKS)}")
@@ -52,12 +54,17 @@ def load(
     verbatim = positions(table, "categories", categories)
     targets = positions(table, "target", as_list(target) or table.declared.targets)
     named = positions(table, "inputs", inputs)
-    ys = read_targets(table, targets, task, verbatim)
+    ys = read_targets(table, targets, "regression" if uses else task, verbatim)
     target_names, sheet = [y.column.name for y in ys], reading_options.get("sheet")
     tests = [read_test_rows(test_path, table, target_names, sheet)] if test_path else []
     keys, *test_keys = read_keys([table, *tests], group, order, weight, verbatim)
-    taken = [*targets, *not_inputs(table, keys, named, targets)]
-    xs, notes = read_inputs(table, named, taken, verbatim)
+    used = uses(table.names, target_names) if uses else []
+    needed = positions(table, "inputs", used)
+    taken = [*targets, *not_inputs(table, keys, [*named, *needed], targets)]
+    xs, notes = read_inputs(table, named, taken, verbatim, needed)
+    if used:
+        # Columns that cost no row stay, so that a sweep can compare formulas on one problem.
+        xs = [x for x in xs if x.column.name in used or (np.isfinite(x.values).all() and not tests)]
 
     classes = bool(ys[0].column.labels)
     divide = partial(
@@ -68,7 +75,7 @@ def load(
         seed=split_seed,
     )
     # Inputs that the user named are all kept, so their gaps cost rows from the start.
-    candidates, _ = _usable_rows(table, [*(xs if named else []), *ys], keys)
+    candidates, _ = _usable_rows(table, [*(xs if named or used else []), *ys], keys)
     parts = None
     if not np.isfinite(stacked(xs)[candidates]).all():
         rows = Rows(stacked(xs), stacked(ys), *keys.arrays())[candidates]

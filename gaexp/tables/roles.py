@@ -59,12 +59,18 @@ def _read_target(table: Table, position: int, task: str, verbatim: bool) -> Read
 
 
 def read_inputs(
-    table: Table, named: list[int], targets: list[int], verbatim: list[int]
+    table: Table, named: list[int], targets: list[int], verbatim: list[int], needed: list[int]
 ) -> tuple[list[Reading], list[str]]:
-    """The named columns, or else all that can serve; and a note on each of the rest."""
+    """The named columns, or else all that can serve; and a note on each of the rest.
+
+    The columns that a formula has `needed` serve whatever they look like.
+    """
+    if named and (lacking := [table.names[each] for each in needed if each not in named]):
+        raise UserError(f"The formula uses {quoted(lacking)}. Add it to problem.inputs.")
     if both := [table.names[position] for position in named if position in targets]:
         raise UserError(f"{quoted(both)} is in both problem.target and problem.inputs. Choose one.")
     offered = named or positions(table, "inputs", table.declared.inputs) or range(len(table.names))
+    offered = [*offered, *(position for position in needed if position not in offered)]
     others = [name for i, name in enumerate(table.names) if i not in {*offered, *targets}]
     notes = [f"Left out {quoted(others)}: not among the inputs given."] if others else []
     xs = []
@@ -73,7 +79,7 @@ def read_inputs(
             continue
         name = table.names[position]
         columns.find(table, name)  # refuses a name that two columns share
-        x = _read_input(table, position, position in verbatim, wanted=bool(named))
+        x = _read_input(table, position, position in verbatim, bool(named) or position in needed)
         if isinstance(x, str):
             notes.append(f"Left out column '{name}': {x}.")
         else:
@@ -85,7 +91,7 @@ def read_inputs(
             else "If the file has more columns than one, set problem.separator."
         )
         raise UserError(" ".join([f"{table.path} has no column to learn from.", *notes, cure]))
-    if len(xs) > 1 and not named:
+    if len(xs) > 1 and not (named or needed):
         notes += [
             f"Kept column '{x.column.name}', though it counts up by one; if it is a row number, "
             "leave it out with problem.inputs."

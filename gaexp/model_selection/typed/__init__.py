@@ -1,0 +1,1 @@
+"""Fitting the formula that a user typed, without starting values."""

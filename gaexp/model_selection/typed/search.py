@@ -1,0 +1,136 @@
+"""The search for a typed formula's numbers: many cheap descents, half bred from the best."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from gaexp.errors import UserError
+from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.cross_validation import CrossValidation
+from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
+from gaexp.model_selection.forms import form_fit, refined
+from gaexp.model_selection.typed.descents import Descents
+from gaexp.model_selection.typed.natural import Naturalness
+from gaexp.model_selection.typed.starts import draw_starts
+from gaexp.networks.form import Form
+from gaexp.objectives.table import TableObjective
+from gaexp.problems.problem import Rows
+
+SEARCH_SHARE = 0.7  # of the budget; the rest is for polishing and for the folds
+SEARCH_ROWS = 512
+STARTS = 96  # in each round
+MOST_ROUNDS = 150
+KEPT = 24  # of the best fits, and as many of the most natural
+ROUGH = 40, 1e-4  # the steps and the tolerance of a descent
+FINE = 400, 1e-13
+NEAR, EQUAL = 1e-3, 1e-8  # as shares of the error, after a rough descent and after a fine one
+
+
+def fit_typed_form(cv: CrossValidation) -> Generator[None, None, Candidate]:
+    """The spec's formula at its best numbers, judged on the folds. It pauses after each round."""
+    whole, rng = cv.objective(cv.spec, []), np.random.default_rng(cv.seed)
+    form = whole.network.form
+    assert form is not None
+    search = _Search(Descents(whole.but(rows=whole.rows.sample(SEARCH_ROWS)), form), rng)
+    fitter = cv.fitter.share(SEARCH_SHARE, SEARCH_SHARE)
+    try:
+        yield from search.rounds(fitter)
+    except OutOfBudget:
+        if not len(search.errors):
+            raise
+    finally:
+        cv.fitter.spent += fitter.spent
+    if not len(search.errors):
+        raise UserError(
+            f"The formula has no value in some rows, from any of {search.starts:,} starts. Look "
+            "for a division by 0, or a logarithm, root or power of a negative number. "
+            "network.bounds can narrow the search."
+        )
+    fitter = cv.fitter.share(0.5, 0.5)
+    values = search.most_natural(fitter, Descents(whole, form))
+    cv.fitter.spent += fitter.spent
+
+    def fit_to(fitter: Fitter, rows: Rows) -> Fit:
+        return _polished(fitter, whole.but(rows=rows), form, values)
+
+    return cv.judge(
+        f"your formula's numbers from {search.starts:,} starts",
+        form_fit(whole, form, values).objective,
+        cv.on_each_fold(lambda fitter, _, rows: fit_to(fitter, rows)),
+        lambda fitter: refined(fitter, fit_to(fitter, cv.problem.train)),
+    )
+
+
+def _polished(fitter: Fitter, objective: TableObjective, form: Form, values: np.ndarray) -> Fit:
+    start = values[None].copy()
+    with suppress(OutOfBudget):
+        if Descents(objective, form).descend(fitter, start, *FINE)[0] < np.inf:
+            values = start[0]
+    return form_fit(objective, form, values)
+
+
+class _Search:
+    """Holds the best fits so far, the best first."""
+
+    def __init__(self, descents: Descents, rng: np.random.Generator) -> None:
+        self.descents, self.rng, self.starts = descents, rng, 0
+        self.naturalness = Naturalness(descents.expression, descents.rows.x, descents.bounds)
+        self.fits, self.errors = np.empty((0, descents.expression.size)), np.empty(0)
+
+    def rounds(self, fitter: Fitter) -> Iterator[None]:
+        """Descend from new starts, until many rounds in a row have found nothing better."""
+        descents, stalled = self.descents, 0
+        nonlinear = int(np.sum(~descents.is_linear))
+        patience = 1 + 4 * nonlinear + 10 * len(descents.expression.angles)
+        for turn in range(MOST_ROUNDS):
+            before, starts = self.errors.min(initial=np.inf), self._new_starts()
+            lifts = descents.has_bounded_coefficient and turn % 2 == 0
+            errors = descents.descend(fitter, starts, *ROUGH, lifted_steps=ROUGH[0] * lifts)
+            self.starts += len(starts)
+            self._keep(starts, errors)
+            if len(self.errors):  # a long, flat valley takes more steps than a start is given
+                best = self.fits[:1].copy()
+                self._keep(best, descents.descend(fitter, best, *FINE))
+                has_gained = self.errors[0] * (1 + NEAR) + descents.rounding < before
+                stalled = 0 if has_gained else stalled + 1
+            if stalled >= patience:
+                return
+            yield
+
+    def _new_starts(self) -> np.ndarray:
+        descents, rng = self.descents, self.rng
+        starts = draw_starts(descents.expression, descents.rows, descents.bounds, STARTS, rng)
+        if len(self.errors):
+            children = starts[: STARTS // 2]
+            parents = self.fits[(len(self.fits) * rng.random(len(children)) ** 3).astype(int)]
+            inherits = rng.random(children.shape) < rng.uniform(0.3, 0.9, (len(children), 1))
+            children[inherits] = parents[inherits]
+        return starts
+
+    def _keep(self, fits: np.ndarray, errors: np.ndarray) -> None:
+        """Keep the most natural fit at each of the lowest errors, and several at the lowest."""
+        fits, errors = np.vstack([self.fits, fits]), np.r_[self.errors, errors]
+        fits, errors = self.naturalness.wrapped(fits[errors < np.inf]), errors[errors < np.inf]
+        if not len(errors):
+            return
+        floored = errors + self.descents.rounding + 1e-300
+        levels = np.floor(np.log(floored / floored.min()) / NEAR)
+        order = np.lexsort((self.naturalness.oddness(fits), levels))
+        firsts = order[np.unique(levels[order], return_index=True)[1]]
+        equals = order[levels[order] == 0]
+        kept = list(dict.fromkeys([errors.argmin(), *equals[: KEPT // 3], *firsts[:KEPT]]))
+        self.fits, self.errors = fits[kept], errors[kept]
+
+    def most_natural(self, fitter: Fitter, descents: Descents) -> np.ndarray:
+        """Polish the fits on more rows, and give the most natural of those that are best there."""
+        fits, best = self.fits.copy(), self.fits[0]
+        with suppress(OutOfBudget):
+            for _ in range(3):
+                errors = descents.descend(fitter, fits, *FINE)
+                equals = fits[errors <= errors.min() * (1 + EQUAL) + descents.rounding]
+                best = equals[self.naturalness.oddness(equals).argmin()]
+                images = self.naturalness.mirror_images(best, STARTS, self.rng)
+                at_once = descents.descend(fitter, images, 0, 0.0)
+                fits = np.vstack([best, np.unique(images[at_once <= at_once.min() * 2], axis=0)])
+        return best

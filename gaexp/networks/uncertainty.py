@@ -1,0 +1,50 @@
+"""How sure a model is: its numbers' standard errors, and how far new rows may be from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+# A fitted number's standard error, or the reason why it has none.
+StandardError = float | Literal["inseparable", "at_bound"]
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The standard deviation of one target's errors: hypot(constant, share · prediction)."""
+
+    constant: float
+    share: float
+    # For held-out errors: their sizes in those deviations, at evenly spaced ranks. Without them,
+    # the errors are taken to be Gaussian.
+    quantiles: tuple[float, ...] = ()
+
+    def deviations(self, predicted: np.ndarray | float) -> np.ndarray:
+        """The standard deviation at each prediction."""
+        return np.hypot(self.constant, self.share * predicted)
+
+    def multiple(self, level: float, degrees: float) -> float:
+        """How many deviations hold this share of new rows."""
+        from scipy.special import stdtrit  # it is slow to import
+
+        def student(level: float) -> float:
+            return float(stdtrit(degrees, (1 + level) / 2))
+
+        if not self.quantiles:
+            return student(level)
+        # A new error is below the k-th of n with probability k / (n + 1). Past the last one, the
+        # tail is taken to be Student's.
+        levels = np.linspace(0, 1, len(self.quantiles) + 2)[:-1]
+        beyond = max(1.0, student(level) / student(levels[-1]))
+        return float(np.interp(level, levels, [0, *self.quantiles])) * beyond
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """A form has all of this, from its training rows. Other models have only held-out noise."""
+
+    noises: tuple[Noise, ...]  # one for each target
+    degrees: float  # of freedom
+    standard_errors: tuple[StandardError, ...] = ()
+    # Independent ways in which the fitted numbers may be wrong, each by one standard deviation.
+    directions: tuple[tuple[float, ...], ...] = ()
