@@ -15,7 +15,6 @@ from gaexp.problems.problem import Rows
 MOST_ROWS = 3000  # are enough to measure the noise
 MOST_QUANTILES = 199
 FEWEST_HELD_OUT = 5
-EVIDENCE = 2  # the gain in log-likelihood from which the noise counts as growing with the target
 TINY = 1e-150  # stands for a noise of 0, which cannot be divided by
 
 
@@ -67,8 +66,7 @@ def _noises_of_form(fit: Fit, is_free: np.ndarray, rank: int) -> tuple[Noise, ..
         spread = np.log(sizes * levels).sum() + solution.log_determinant
         return -degrees * np.log(variance) / 2 - spread, levels * np.sqrt(variance)
 
-    evidence = -EVIDENCE if objective.loss == "relative" else EVIDENCE
-    return _likeliest(fit.model, objective.rows, linear.outputs, judge, evidence)
+    return _likely_noises(fit.model, objective.rows, linear.outputs, judge)
 
 
 def with_held_out_errors(model: Model, rows: Rows, outputs: np.ndarray) -> Model:
@@ -85,34 +83,36 @@ def with_held_out_errors(model: Model, rows: Rows, outputs: np.ndarray) -> Model
 
     levels = np.linspace(0, 1, min(len(rows), MOST_QUANTILES) + 2)[1:-1]
     noises = []
-    for k, noise in enumerate(_likeliest(model, rows, outputs, judge, EVIDENCE)):
+    for k, noise in enumerate(_likely_noises(model, rows, outputs, judge)):
         scores = misses[:, k] / noise.deviations(outputs[:, k])
         quantiles = np.quantile(scores, levels, method="weibull")
         noises.append(replace(noise, quantiles=tuple(quantiles.tolist())))
     return replace(model, uncertainty=Uncertainty(tuple(noises), float(len(rows))))
 
 
-def _likeliest(
+def _likely_noises(
     model: Model,
     rows: Rows,
     predicted: np.ndarray,
     judge: Callable[[np.ndarray], tuple[float, np.ndarray]],
-    evidence: float,
 ) -> tuple[Noise, ...]:
-    """Constant noise, or noise that grows with the prediction if that is likelier by `evidence`.
+    """Constant noise if no growing noise is likelier, and otherwise the mean of all by likelihood.
 
-    `judge` takes the errors' relative sizes, and gives the log-likelihood and each target's factor.
+    With few rows, the likeliest alone would be too narrow. `judge` takes the errors' relative
+    sizes, and gives the log-likelihood and each target's factor.
     """
-    at_zero = np.zeros((1, len(model.targets)))
+    at_zero, floors = np.zeros((1, len(model.targets))), floors_to_try(rows.y)
     constant = with_floor(at_zero, 1, model)
-    best, levels = judge(np.broadcast_to(constant, predicted.shape))
-    best, constants, shares = best + evidence, levels * constant[0], 0 * levels
-    for floor in floors_to_try(rows.y):
+    likelihood, levels = judge(np.broadcast_to(constant, predicted.shape))
+    likelihoods, noises = [likelihood], [(levels * constant[0], 0 * levels)]
+    for floor in floors:
         likelihood, levels = judge(with_floor(predicted, floor, model))
-        if likelihood > best:
-            best, shares = likelihood, levels
-            constants = levels * with_floor(at_zero, floor, model)[0]
-    return tuple(map(Noise, constants.tolist(), shares.tolist()))
+        likelihoods.append(likelihood)
+        noises.append((levels * with_floor(at_zero, floor, model)[0], levels))
+    odds = np.exp(np.array(likelihoods) - max(likelihoods))
+    odds[1:] *= (odds[0] < 1) / len(floors)
+    weighted = np.sqrt(odds / odds.sum())[:, None, None] * noises
+    return tuple(map(Noise, *np.hypot.reduce(weighted, axis=0).tolist()))
 
 
 def _root_mean_squares(values: np.ndarray) -> np.ndarray:

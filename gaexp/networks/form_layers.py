@@ -89,8 +89,8 @@ class _Builder:
         )
         if not np.isfinite(weights).all():
             raise UserError(
-                "The formula has a part that is infinite or undefined whatever is fitted, such as "
-                "1/0 or log(-1). Correct its constants."
+                "The formula has a part that is infinite or undefined whatever is fitted. "
+                "Correct its constants."
             )
         sources = tuple(term.sources for term in terms)
         name = name or f"step{len(self.layers)}"

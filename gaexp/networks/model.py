@@ -21,7 +21,7 @@ from gaexp.networks.uncertainty import Noise, Uncertainty
 from gaexp.tables.description import Column, TableFormat
 
 ROWS_PER_PASS = 32_768
-NUDGE = 1e-4  # of a standard deviation, for the derivatives of a prediction
+NUDGE = 1e-2  # of a standard deviation, for the derivatives of a prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +181,7 @@ class Model:
         values = self.form.values(self.weights)
         # A nudge must be neither lost in the numbers' rounding, nor large beside them.
         share = np.max(np.abs(direction) / (np.abs(values) + self.form.scales)) or 1.0
-        nudge = np.clip(NUDGE, 1e-12 / share, 1e-6 / share)
+        nudge = np.clip(NUDGE, 1e-12 / share, 1e-5 / share)
         ahead, behind = (
             evaluate(self.form.formulas(self.inputs, values + each * direction), x)
             for each in (nudge, -nudge)

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+TAIL_DEGREES = 3  # of the Student's t that extends held-out errors
 # A fitted number's standard error, or the reason why it has none.
 StandardError = float | Literal["inseparable", "at_bound"]
 
@@ -27,13 +28,13 @@ class Noise:
         """How many deviations hold this share of new rows."""
         from scipy.special import stdtrit  # it is slow to import
 
-        def student(level: float) -> float:
+        def student(level: float, degrees: float = TAIL_DEGREES) -> float:
             return float(stdtrit(degrees, (1 + level) / 2))
 
         if not self.quantiles:
-            return student(level)
+            return student(level, degrees)
         # A new error is below the k-th of n with probability k / (n + 1). Past the last one, the
-        # tail is taken to be Student's.
+        # tail is taken to be heavy, as a network errs most on the few rows at the table's edges.
         levels = np.linspace(0, 1, len(self.quantiles) + 2)[:-1]
         beyond = max(1.0, student(level) / student(levels[-1]))
         return float(np.interp(level, levels, [0, *self.quantiles])) * beyond

@@ -3,7 +3,7 @@
 The normal equations would square its condition number, which is too much for timestamps.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Linearisation:
     def triangle(self, factors: np.ndarray) -> np.ndarray:
         """The R of [Jacobian, residuals], after each row and target is multiplied by its factor."""
         objective, tile = self.objective, self.scratch.scorer.deltas.shape[1]
-        triangle = np.zeros((objective.size + 1, objective.size + 1))
+        triangle: Any = np.zeros((objective.size + 1, objective.size + 1))
         for first in range(0, len(factors), BLOCK_ROWS):
             block = slice(first, first + BLOCK_ROWS)
             padding = (0, 0), (0, -len(factors[block]) % tile)

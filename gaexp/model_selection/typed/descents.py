@@ -53,8 +53,8 @@ class Descents:
         program, n = lower(network, features), len(x)
         self.machine = forward.machine(program, read_inputs(program, features, x, float), n)
         y, factors = self.rows.y[:, 0], objective.residual_factors.T.ravel()
-        padded = (forward.padded([each], n, float, fill=0) for each in (y, factors))
-        self.scratch = LeastSquares.of(*padded, self.machine, len(form.numbers))
+        wanted, weighing = (forward.padded([each], n, float, fill=0) for each in (y, factors))
+        self.scratch = LeastSquares.of(wanted, weighing, self.machine, len(form.numbers))
         self.together = max(1, int(WORK_PER_CALL / n / len(form.numbers) ** 2))
         self.rounding = float(np.sum((ROUNDING * y * factors) ** 2))
 

@@ -114,8 +114,8 @@ class _Search:
         fits, errors = self.naturalness.wrapped(fits[errors < np.inf]), errors[errors < np.inf]
         if not len(errors):
             return
-        floored = errors + self.descents.rounding + 1e-300
-        levels = np.floor(np.log(floored / floored.min()) / NEAR)
+        logs = np.log(errors + self.descents.rounding + np.finfo(float).tiny)
+        levels = np.floor((logs - logs.min()) / NEAR)
         order = np.lexsort((self.naturalness.oddness(fits), levels))
         firsts = order[np.unique(levels[order], return_index=True)[1]]
         equals = order[levels[order] == 0]

@@ -48,7 +48,9 @@ class _Draw:
         return self.expression.values(node, self.x, self.numbers)
 
     def either(self, *options: np.ndarray | float) -> np.ndarray:
-        return np.choose(self.rng.integers(len(options), size=self.count), options)
+        return np.choose(
+            self.rng.integers(len(options), size=self.count), np.broadcast_arrays(*options)
+        )
 
     def between(self, low: float, high: float) -> np.ndarray:
         return np.exp(self.rng.uniform(np.log(low), np.log(high), self.count))
