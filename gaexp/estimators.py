@@ -43,6 +43,8 @@ _hydra_lock = threading.Lock()  # Hydra has global state, and searches fit on se
 # The config key that each parameter sets.
 _KEYS = {
     "network": "network",
+    "formula": "network.formula",
+    "bounds": "network.bounds",
     "trainer": "trainer",
     "penalty": "penalty",
     "hidden": "network.hidden",
@@ -72,6 +74,8 @@ class _Estimator(BaseEstimator):
         *,
         network: str | None = None,
         hidden: int | Sequence[int] | str | None = None,
+        formula: str | Sequence[str] | None = None,
+        bounds: dict[str, Sequence[float | None]] | None = None,
         trainer: str | None = None,
         penalty: str | None = None,
         weight_decay: float | str | None = None,
@@ -85,6 +89,8 @@ class _Estimator(BaseEstimator):
     ) -> None:
         self.network = network
         self.hidden = hidden
+        self.formula = formula
+        self.bounds = bounds
         self.trainer = trainer
         self.penalty = penalty
         self.weight_decay = weight_decay
@@ -126,7 +132,8 @@ class _Estimator(BaseEstimator):
         weights = None
         if sample_weight is not None:
             weights = read_weights(sample_weight, len(x), "sample_weight")
-        if groups is None and not heeds_order:
+        # A formula's standard errors depend on the number of rows, copies included.
+        if groups is None and not (heeds_order or config.network.formulas):
             x, y, weights = copies_as_weights(x, y, weights)
         problem = Problem.from_arrays(
             x,
@@ -148,12 +155,17 @@ class _Estimator(BaseEstimator):
         self.model_, self.formula_ = result.model, as_text(result.model)
         self.formulas_ = _as_frame(front_of(result))
         self.history_ = {name: result.series(name) for name in SERIES}
+        self.feature_importances_ = np.array(list(result.importances.values()))
         self.notes_ = result.notes
         return self
 
-    def _outputs(self, X: ArrayLike) -> np.ndarray:
+    def _rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "model_")
-        return self.model_.outputs(validate_data(self, X, dtype=np.float64, reset=False))
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _outputs(self, X: ArrayLike) -> np.ndarray:
+        x = self._rows(X)
+        return self.model_.outputs(x)
 
 
 class Regressor(RegressorMixin, _Estimator):
@@ -164,12 +176,13 @@ class Regressor(RegressorMixin, _Estimator):
 
     network, trainer, penalty: options of these config groups, such as "product", "ga", "none".
     hidden: the hidden layers' sizes.  weight_decay: the penalty's strength.
+    formula, bounds: your own formula, such as "a*x0/(b+x0)", and bounds such as {"a": (0, None)}.
     loss, population, generations, validation_fraction: the config keys of these names.
     config: any other keys and groups, such as {"network.activation": "relu"}.
     n_jobs: threads; the result does not depend on them.
 
     Fitting sets `formula_`, `formulas_` (all candidates, as a DataFrame), `model_`, `history_`
-    (each series by name) and `notes_`.
+    (each series by name), `feature_importances_` and `notes_`.
     """
 
     def fit(
@@ -196,6 +209,13 @@ class Regressor(RegressorMixin, _Estimator):
         if fault := _undefined_rows(values):
             warnings.warn(f"{fault} They are NaN.", RuntimeWarning, stacklevel=2)
         return values[:, 0] if self._flat else values
+
+    def predict_interval(self, X: ArrayLike, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper limits that hold this share of new rows, each shaped as `predict`."""
+        x = self._rows(X)
+        with _naming_parameters():
+            lower, upper = self.model_.predict_interval(x, level)
+        return (lower[:, 0], upper[:, 0]) if self._flat else (lower, upper)
 
     @override
     def __sklearn_tags__(self) -> Tags:

@@ -1,5 +1,7 @@
 """network.formula: known laws without starting values, and a message for each slip."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,9 +85,20 @@ def test_the_search_is_counted_kept_within_the_budget_and_repeatable(budget):
 def test_the_command_shows_standard_errors_and_predicts_intervals(table):
     shown = cli(*TABLE, "network.formula=a*S/(b+S)", "network.bounds={a:[0,null]}").stdout
     assert "Trained on 32 rows, and tested on 8." in shown  # the gaps in Temp cost none
+    assert re.search(r"y = a\*S/\(b\+S\)\n  a = \d+\.\d+ ± 0\.0\d+\n", shown)
+    assert "Importance of the inputs: S 100%" in shown and "has 2 fitted numbers" in shown
     lines = cli("predict", "latest", "S=2", "--interval", "0.95").stdout.split()
     assert lines[0] == "S,prediction,prediction_lower,prediction_upper"
     assert np.array(lines[1].split(","), float) == pytest.approx([2, 5, 4.9, 5.1], abs=0.05)
+
+
+def test_the_estimator_takes_a_formula(table):
+    x = table[["S", "dose, mg"]]
+    regressor = gaexp.Regressor(formula="a*S/(b+S)", bounds={"b": (0, None)}, generations=2)
+    lower, upper = regressor.fit(x, table.y).predict_interval(x)
+    assert regressor.model_.numbers == pytest.approx({"a": 10, "b": 2}, abs=0.1)
+    assert np.mean((lower < table.y) & (table.y < upper)) > 0.85
+    assert regressor.feature_importances_.tolist() == [1, 0]
 
 
 def test_a_sweep_splits_formulas_at_their_outer_commas_alone(table):

@@ -12,7 +12,7 @@ MOST_INPUTS = 8
 GROWING = 3  # noise that is this many times larger at the largest target deserves a note
 
 
-def form_lines(model: Model, loss: str) -> list[str]:
+def form_lines(model: Model, loss: str | None) -> list[str]:
     """The form with its names, and then each number with its standard error."""
     if not (form := model.form):
         return []

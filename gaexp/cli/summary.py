@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from gaexp.cli.certainty import form_lines, importance_lines
 from gaexp.cli.summary_formula import formula_lines
 from gaexp.config.variant import Variant
 from gaexp.networks.model import Model
+from gaexp.objectives.importances import importances
 from gaexp.problems.problem import Problem
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import rank
@@ -75,8 +77,7 @@ def _print_run(problem: Problem, outcome: Outcome, location: Location) -> None:
     if model:
         print()
         print_table(_sample_table(problem, model))
-        notes = outcome.result.notes if outcome.result else ()
-        _print_model(model, formula_lines(problem, model, outcome, location), notes)
+        _print_model(problem, model, outcome, location)
     if outcome.skipped:
         print("This run had already finished, so it was skipped.")
     print(
@@ -109,10 +110,18 @@ def _sample_table(problem: Problem, model: Model) -> Table:
     return Table("", [f"some {name} rows", "expected", "calculated"], cells)
 
 
-def _print_model(model: Model, formula: list[str], notes: tuple[str, ...]) -> None:
-    network = model.network
+def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Location) -> None:
+    network, result = model.network, outcome.result
+    formula, notes = (
+        formula_lines(problem, model, outcome, location),
+        result.notes if result else (),
+    )
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
-    print("", *formula, "", *notes, size, sep="\n")
+    if model.form:
+        formula += ["", *form_lines(model, result.loss if result else None)]
+        size = f"The formula has {counted(network.free_count, 'fitted number')}."
+    relied_on = importance_lines(importances(model, problem.train)) if problem.table_format else []
+    print("", *formula, "", *relied_on, *notes, size, sep="\n")
 
 
 def _print_failures(outcomes: list[Outcome]) -> None:

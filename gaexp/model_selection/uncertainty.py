@@ -1,7 +1,7 @@
 """Measuring how sure a model is: a form from its Jacobian, and any other from held-out errors."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ FEWEST_HELD_OUT = 5
 TINY = 1e-150  # stands for a noise of 0, which cannot be divided by
 
 
+@np.errstate(all="ignore")
 def with_standard_errors(fit: Fit) -> Model:
     """The model of a form that is fitted to its objective's rows, with its uncertainty.
 
@@ -50,7 +51,7 @@ def with_standard_errors(fit: Fit) -> Model:
     deviations = np.array(list(map(Noise.deviations, noises, linear.outputs.T))).T
     found = np.nan_to_num(directions(deviations / objective.divisors), posinf=0, neginf=0)
     uncertainty = Uncertainty(noises, degrees, tuple(errors), tuple(map(tuple, found.tolist())))
-    return replace(model, uncertainty=uncertainty)
+    return _unless_overflowed(model, uncertainty)
 
 
 def _noises_of_form(fit: Fit, is_free: np.ndarray, rank: int) -> tuple[Noise, ...]:
@@ -69,6 +70,7 @@ def _noises_of_form(fit: Fit, is_free: np.ndarray, rank: int) -> tuple[Noise, ..
     return _likely_noises(fit.model, objective.rows, linear.outputs, judge)
 
 
+@np.errstate(all="ignore")
 def with_held_out_errors(model: Model, rows: Rows, outputs: np.ndarray) -> Model:
     """The model, with the noise of these outputs for rows that they were not fitted to."""
     known = np.isfinite(outputs).all(axis=1)
@@ -87,7 +89,12 @@ def with_held_out_errors(model: Model, rows: Rows, outputs: np.ndarray) -> Model
         scores = misses[:, k] / noise.deviations(outputs[:, k])
         quantiles = np.quantile(scores, levels, method="weibull")
         noises.append(replace(noise, quantiles=tuple(quantiles.tolist())))
-    return replace(model, uncertainty=Uncertainty(tuple(noises), float(len(rows))))
+    return _unless_overflowed(model, Uncertainty(tuple(noises), float(len(rows))))
+
+
+def _unless_overflowed(model: Model, uncertainty: Uncertainty) -> Model:
+    numbers = [np.hstack(astuple(noise)) for noise in uncertainty.noises]
+    return replace(model, uncertainty=uncertainty) if np.isfinite(numbers).all() else model
 
 
 def _likely_noises(

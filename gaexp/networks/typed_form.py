@@ -24,7 +24,7 @@ def typed_form(spec: NetworkSpec, problem: Problem) -> Form:
             f"A formula gives a number, and '{targets[0]}' holds classes. Choose a numeric target, "
             "or leave out network.formula."
         )
-    columns_used(spec.formulas, [*inputs, *targets], targets)
+    columns_used(spec.formulas, [*inputs, *targets], [n for n in targets if n not in inputs])
     texts = _by_target(spec.formulas, targets)
     names, bounds = unknowns(parse(texts, problem.inputs)), spec.bounds or {}
     cells = (len(problem.train) + len(problem.validation)) * len(targets)
