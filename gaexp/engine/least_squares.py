@@ -32,7 +32,7 @@ class LeastSquares(NamedTuple):
     sums: np.ndarray  # a vector for each pair of those lines
     matrices: np.ndarray  # the normal equations: at a trial, at the best point, and being solved
     vectors: np.ndarray  # a trial's weights, the columns' norms, and their damping
-    passes: np.ndarray  # one number: how many passes over the rows have been made
+    passes: np.ndarray  # how many passes over the rows have been made, and how many may be
 
     @classmethod
     def of(
@@ -49,7 +49,7 @@ class LeastSquares(NamedTuple):
             sums=aligned_zeros((lines * (lines + 1) // 2, like.table.shape[1]), float),
             matrices=np.zeros((3, lines, lines)),
             vectors=np.zeros((3, lines)),
-            passes=np.zeros(1, np.int64),
+            passes=np.array([0, np.iinfo(np.int64).max]),
         )
 
 
@@ -67,8 +67,13 @@ class Unknowns(NamedTuple):
 def normal_equations(
     s: LeastSquares, m: Machine, weights: np.ndarray, free: np.ndarray, rows: int, gram: np.ndarray
 ) -> float:
-    """The squared error on the first rows. Fills `gram` with [J r]ᵀ[J r] for the `free` weights."""
+    """The squared error on the first rows. Fills `gram` with [J r]ᵀ[J r] for the `free` weights.
+
+    Once the allowed passes are used up, every error is infinite, and so every fit ends.
+    """
     n, tile, zero = len(free), m.values.shape[1], zero_tile(m)
+    if s.passes[0] >= s.passes[1]:
+        return np.inf
     s.passes[0] += 1
     for place in range(len(s.free_of)):
         s.free_of[place] = -1
@@ -214,7 +219,7 @@ def descend(
 ) -> float:
     """Fit the `free` weights in place to the first rows, and give the squared error.
 
-    `rows` is all of them or a multiple of BLOCK_ROWS. The fit ends once three steps in a row have
+    `rows` is all of them or a whole number of tiles. The fit ends once three steps in a row have
     each gained less than `tolerance`, as a share of the error.
     """
     n, trial = len(free), s.vectors[0, : len(weights)]

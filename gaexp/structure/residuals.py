@@ -1,0 +1,65 @@
+"""What a formula's residuals say: how large the noise is, and whether anything is left to find."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaexp.structure.variables import ScaledTable
+
+FLOORS = 8  # how many are tried
+EVIDENCE = 8  # the gain in log-likelihood for which the noise is taken to be of another kind
+LEAST_FLOOR_ACROSS_ZERO = 0.05
+EXACT = 2e-4  # as a share of each row's target
+
+
+class Noise(NamedTuple):
+    """The size of each row's error, but for a common factor."""
+
+    sizes: np.ndarray
+    floor: float | None = None  # of the scaled target, if the errors grow with the prediction
+
+    def likelihood(self, table: ScaledTable, predictions: np.ndarray) -> float:
+        """The logarithm of how likely such Gaussian errors make the rows, but for a constant."""
+        variance = np.mean(table.weights * ((predictions - table.y) / self.sizes) ** 2)
+        found = -len(table) / 2 * np.log(variance + 1e-300) - np.log(self.sizes).sum()
+        return float(np.nan_to_num(found, nan=-np.inf))
+
+
+def likeliest_noise(table: ScaledTable, predictions: np.ndarray, present: Noise) -> Noise:
+    """Constant errors or ones that grow with the predictions, if clearly better than `present`."""
+    lowest = np.abs(table.y).min() / 10 if table.has_one_sign else LEAST_FLOOR_ACROSS_ZERO
+    floors = np.geomspace(max(lowest, 1e-100), 1, FLOORS).tolist()
+    kinds = [present, Noise(np.ones(len(table)))]
+    kinds += [Noise(np.hypot(predictions, floor), floor) for floor in floors]
+    handicaps = [EVIDENCE * (each.floor is not None) for each in kinds]
+    handicaps[0] = min(handicaps[0], EVIDENCE / 2) - 1e-6
+    scores = [each.likelihood(table, predictions) for each in kinds]
+    return kinds[int(np.argmax(np.subtract(scores, handicaps)))]
+
+
+def first_noise(table: ScaledTable) -> Noise:
+    """The noise around a regression of the target's logarithm, which works over any decades."""
+    constant = Noise(np.ones(len(table)))
+    x = table.rows.x
+    columns = [each.values(x) for each in table.variables]
+    columns += [each.view(x) for each in table.variables if each.kind == "positive"]
+    if not table.has_one_sign or len(table) < 2 * len(columns) + 2:
+        return constant
+    design = np.column_stack([np.ones(len(table)), *columns])
+    logarithms = design @ np.linalg.lstsq(design, np.log(np.abs(table.y)))[0]
+    return likeliest_noise(table, np.sign(table.y) * np.exp(logarithms), constant)
+
+
+def has_pattern(table: ScaledTable, residuals: np.ndarray) -> bool:
+    """Whether neighbouring rows miss on the same side more often than noise would."""
+    signs = np.sign(residuals - np.median(residuals))
+    agreement = np.mean(signs * signs[table.neighbours[:, 0]])
+    return bool(agreement > max(0.2, 3.5 / np.sqrt(len(table))))
+
+
+def is_close_to_every_row(predictions: np.ndarray, wanted: np.ndarray) -> bool:
+    """Whether the predictions miss by no more than rounding to a few digits would."""
+    # Where the target reaches zero, or varies little, its own size is no measure.
+    floor = 0.01 * np.median(np.abs(wanted), axis=0) * (np.ptp(np.sign(wanted), axis=0) > 0)
+    sizes = np.minimum(np.maximum(np.abs(wanted), floor), np.ptp(wanted, axis=0))
+    return bool((np.abs(predictions - wanted) <= EXACT * sizes).all())

@@ -1,0 +1,116 @@
+"""Whether a formula that fits the rows can be trusted between them and a little beyond.
+
+Validation cannot tell: held-out rows lie on the same grid as the others, and seldom near a pole.
+So the formula is run on probes, which are new rows without targets.
+"""
+
+from math import pi
+
+import numpy as np
+
+from gaexp.structure.fitting import Fitting
+from gaexp.structure.genome import BRACKETS, PERIODIC, sums_in
+from gaexp.structure.variables import ScaledTable
+
+PROBES = 400
+MARGIN = 0.1  # how far a probe's value may be moved, as a share of its column's range or of itself
+LARGEST_GROWTH = 10  # of the largest target
+MOST_CANCELLATION = 20  # how many times more a sum's terms may vary than the sum does
+LINES = 16  # for each column, along which ripples are sought
+STEPS = (-1, 0, 1, 2, 0.25, 0.62)  # on such a line: four levels, and points between the middle two
+OVERSHOOT = 0.3  # between two levels, as a share of the formula's spread over the four
+
+
+def shuffled_probes(x: np.ndarray, is_numeric: np.ndarray, count: int) -> np.ndarray:
+    """New combinations of the columns' values, some of them a little outside their range."""
+    rng = np.random.default_rng(0)
+    probes = np.take_along_axis(x, rng.integers(len(x), size=(count, x.shape[1])), axis=0)
+    spans = np.ptp(x, axis=0) * is_numeric
+    reach = np.where(x.min(axis=0) >= 0, np.minimum(spans, probes), spans)
+    return probes + MARGIN * reach * rng.uniform(-1, 1, probes.shape)
+
+
+class Probes:
+    """The probes for one table."""
+
+    def __init__(self, table: ScaledTable) -> None:
+        self.table, x, rng = table, table.rows.x, np.random.default_rng(0)
+        numeric = sorted({each.column for each in table.variables if each.kind != "binary"})
+        is_numeric = np.isin(np.arange(x.shape[1]), numeric)
+        rows = rng.integers(len(x), size=PROBES)
+        others = table.neighbours[rows, rng.integers(table.neighbours.shape[1], size=PROBES)]
+        between = x[rows] + (x[others] - x[rows]) * rng.random((PROBES, 1)) * is_numeric
+        lines = [_lines(x, column, rng) for column in numeric]
+        parts = [x, between, shuffled_probes(x, is_numeric, PROBES), np.vstack([x[:0], *lines])]
+        ends = np.cumsum([len(part) for part in parts]).tolist()
+        self.rows, self.inside = slice(ends[0]), slice(ends[1])
+        self.shuffled, self.lines = slice(*ends[1:3]), slice(*ends[2:])
+        self.inputs = table.read(np.vstack(parts))
+
+    def pass_(self, fitting: Fitting, unexplained: float) -> bool:
+        """Whether the formula is safe. The more variance it explains, the more it is trusted."""
+        slots = fitting.slots(self.inputs)
+        if self._ripples(fitting, slots):
+            return False
+        if unexplained < 1e-16:  # then any pole or cancellation is the law's own
+            return True
+        values, y = slots[fitting.lowered.output], self.table.y
+        largest = LARGEST_GROWTH * np.abs(y).max()
+        # Columns may depend on each other, so a law need not hold for their other combinations.
+        is_tame = unexplained < 0.01 or (np.abs(values[self.shuffled]) <= largest).all()
+        return bool(
+            is_tame
+            and (np.abs(values[self.inside]) <= largest).all()
+            and not self._has_pole(fitting, slots)
+            and not self._cancels(fitting, slots)
+        )
+
+    def _has_pole(self, fitting: Fitting, slots: np.ndarray) -> bool:
+        """Whether it divides by something that changes its sign."""
+        variables = self.table.variables
+        divisors = [
+            variable
+            for _, terms in sums_in(fitting.lowered.genome)
+            for term in terms
+            for variable, exponent in term.powers
+            if exponent < 0 and variables[variable].kind == "signed"
+        ]
+        divisors += [
+            slot + (factor.function != BRACKETS)
+            for factor, slot, _, _ in fitting.lowered.sums
+            if factor and factor.exponent < 0
+        ]
+        values = slots[divisors, self.inside]
+        return bool((values.min(axis=1) * values.max(axis=1) <= 0).any())
+
+    def _cancels(self, fitting: Fitting, slots: np.ndarray) -> bool:
+        for factor, _, sources, bias in fitting.lowered.sums:
+            if len(sources) > 1:
+                coefficients = fitting.weights[bias + 1 : bias + 1 + len(sources), None]
+                terms = coefficients * slots[sources, self.rows]
+                if terms.std(axis=1).sum() > MOST_CANCELLATION * terms.sum(axis=0).std():
+                    return True
+        return False
+
+    def _ripples(self, fitting: Fitting, slots: np.ndarray) -> bool:
+        """Whether it swings between two neighbouring values of a column, where no row can see."""
+        along = slots[:, self.lines].reshape(len(slots), -1, len(STEPS))
+        for factor, slot, _, _ in fitting.lowered.sums:
+            if factor and factor.function in PERIODIC:
+                turns = np.abs(along[slot, :, 2] - along[slot, :, 1])
+                if np.sum(turns > pi) > LINES / 4:
+                    return True
+        values = along[fitting.lowered.output]
+        middle, between = values[:, 1:3], values[:, 4:]
+        room = OVERSHOOT * np.ptp(values[:, :4], axis=1) + 1e-3 * np.ptp(self.table.y)
+        above, below = between.max(axis=1) - middle.max(axis=1), middle.min(axis=1) - between.min(axis=1)
+        return bool(np.sum(np.maximum(above, below) > room) > LINES / 8)
+
+
+def _lines(x: np.ndarray, column: int, rng: np.random.Generator) -> np.ndarray:
+    """Copies of some rows, in which this column takes the STEPS around its own level."""
+    rows, levels = x[rng.integers(len(x), size=LINES)], np.unique(x[:, column])
+    places = np.searchsorted(levels, rows[:, column]).clip(max=len(levels) - 2)[:, None] + STEPS
+    lines = np.repeat(rows, len(STEPS), axis=0)
+    lines[:, column] = np.interp(places.ravel(), np.arange(len(levels)), levels)
+    return lines

@@ -1,0 +1,218 @@
+"""The GA over structures, for one target."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
+from functools import cached_property, partial
+from math import inf, nan
+from random import Random
+from threading import local
+from typing import Any
+
+import numpy as np
+
+from gaexp.engine.least_squares import EVALUATIONS_PER_PASS
+from gaexp.structure.development import Bars, develop, polish, scored
+from gaexp.structure.fitting import Fitting, Workspace
+from gaexp.structure.genome import Factor, Sum, Term, from_lists
+from gaexp.structure.parts import Parts
+from gaexp.structure.population import Individual, Population
+from gaexp.structure.residuals import (
+    Noise,
+    first_noise,
+    has_pattern,
+    is_close_to_every_row,
+    likeliest_noise,
+)
+from gaexp.structure.safety import Probes
+from gaexp.structure.stopping import Standing, patience
+from gaexp.structure.variables import ScaledTable
+from gaexp.structure.variation import child, newcomer
+
+CHILDREN = 100  # in a generation
+NEWCOMERS = 0.3  # the share of them that have no parent
+NEWCOMER_PRICE, NEWCOMER_SLACK = 50, 10  # their error may be so many times the best at this price
+PASSES_PER_CHILD = 1500  # at most
+GAIN = 3  # in nats of description; less does not count as progress
+
+Task = Callable[[Workspace], Individual | None]
+
+
+class StructureSearch:
+    """One search. Its results depend on the seed alone, and not on the workers or on pauses."""
+
+    def __init__(
+        self, table: ScaledTable, is_relative: bool, seed: int, workers: int = 1
+    ) -> None:
+        self.table, self.is_relative, self.seed, self.workers = table, is_relative, seed, workers
+        self.population = Population(len(table), self._is_safe)
+        self.generations = self.stalled = self.passes = 0
+        self.most_passes: float = inf
+        self.out_of_time: Callable[[], bool] = lambda: False
+        self.polished: set[str] = set()  # signatures
+        with np.errstate(all="ignore"):
+            self._use(Noise(np.abs(table.y)) if is_relative else first_noise(table))
+
+    def _use(self, noise: Noise) -> None:
+        self.noise, self._spaces = noise, local()
+
+    @property
+    def space(self) -> Workspace:
+        """The calling thread's workspace."""
+        if not hasattr(self._spaces, "space"):
+            self._spaces.space = Workspace(self.table, self.noise.sizes)
+        return self._spaces.space
+
+    @property
+    def evaluations(self) -> int:
+        """The work so far. A pass over only some of the rows counts as a whole one."""
+        return EVALUATIONS_PER_PASS * self.passes
+
+    def advance(self) -> None:
+        """Breed and judge one generation, or as much of it as the budget covers."""
+        rng, population = Random(f"{self.seed} {self.generations}"), self.population
+        before = population.best if population.front else None
+        with np.errstate(all="ignore"):
+            self._admit(self._offspring(rng) if before else self._founders(rng))
+            self.generations += 1
+            if population.front:
+                self._polish_the_best()
+                lengths = (population.description_length(each) for each in (before or population.best, population.best))
+                self.stalled = 0 if next(lengths) - next(lengths) > GAIN else self.stalled + 1
+                self._update_the_noise()
+
+    @property
+    def standing(self) -> Standing:
+        """What the best formula so far is like."""
+        best, table = self.population.best, self.table
+        predictions = self._predictions(best)
+        is_rounding = best.error < 1e4 * self.space.least_error
+        has_more = not is_rounding and has_pattern(table, (predictions - table.y) / self.noise.sizes)
+        is_close = is_close_to_every_row(predictions, table.y) and len(table) > best.numbers + 1
+        unexplained = self._unexplained(predictions)
+        return Standing(best, unexplained, has_more, is_rounding or (is_close and not has_more))
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether more generations are unlikely to find anything better."""
+        if not (self.population.front and self.table.variables):
+            return self.generations > 0
+        with np.errstate(all="ignore"):
+            return self.stalled >= patience(self.standing, len(self.table))
+
+    def _founders(self, rng: Random) -> list[Task]:
+        """A constant, a line, a power law, an exponential, and then random genomes."""
+        variables, parts = self.table.variables, Parts(self.table.variables, (), rng)
+        line = tuple(Term(nan, ((v, 1.0),)) for v in range(len(variables)))
+        power_law = Term(nan, tuple((v, nan) for v in parts.positive))
+        genomes = [(Term(nan),)]
+        if variables:
+            genomes += [(power_law,), (Term(nan), *line), (Term(nan), power_law)]
+            genomes += [(power_law._replace(factors=(Factor("exp", line),)),)] * 2
+            genomes += [newcomer(parts) for _ in range(CHILDREN // 4)]
+        return [_development(genome, Bars(inf, inf), rng) for genome in genomes]
+
+    def _offspring(self, rng: Random) -> list[Task]:
+        population, tasks = self.population, []
+        best, parents = population.best, population.choose(2 * CHILDREN, rng)
+        rival = min(each.sample_error for each in population.front if each.price < NEWCOMER_PRICE)
+        for parent, mate in zip(parents[::2], parents[1::2], strict=True):
+            donor = rng.choice((parent, parent, mate, mate, best))
+            parts = Parts(self.table.variables, donor.genome, rng)
+            if rng.random() < NEWCOMERS:
+                genome, bar = newcomer(parts), NEWCOMER_SLACK * rival
+            else:
+                parent.children += 1
+                # Where noise or rounding is all that is left, a simpler child is as good.
+                bar = max(parent.sample_error, 1.1 * best.sample_error + self.space.least_error)
+                genome = child(parts, parent.genome)
+            tasks.append(_development(genome, Bars(bar, 1.1 * best.sample_error), rng))
+        return tasks
+
+    def _admit(self, tasks: list[Task]) -> None:
+        """Do the tasks, in turn if the budget might run out, and admit their individuals."""
+        if self.workers > 1 and self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes:
+            with ThreadPoolExecutor(self.workers) as pool:
+                done = list(pool.map(self._do, tasks))
+            self.passes += sum(passes for _, passes in done)
+        else:
+            done = []
+            for task in tasks:
+                done.append(self._do(task))
+                self.passes += done[-1][1]
+        self.population.admit(individual for individual, _ in done if individual)
+
+    def _do(self, task: Task) -> tuple[Individual | None, int]:
+        allowed = min(PASSES_PER_CHILD, self.most_passes - self.passes) - 1  # one is for scoring
+        if allowed <= 0 or self.out_of_time():
+            return None, 0
+        self.space.passes[:] = 0, allowed
+        with np.errstate(all="ignore"):
+            return task(self.space), int(self.space.passes[0])
+
+    def _polish_the_best(self) -> None:
+        population = self.population
+        leaders = sorted(population.front, key=population.description_length)[:3]
+        new = [each for each in leaders if each.signature not in self.polished]
+        self.polished.update(each.signature for each in new)
+        self._admit([partial(polish, genome=each.genome) for each in new])
+
+    def _update_the_noise(self) -> None:
+        """If the errors are of another kind than was thought, fit everyone again."""
+        old = self.population
+        if self.is_relative or old.best.error < 1e4 * self.space.least_error:
+            return
+        noise = likeliest_noise(self.table, self._predictions(old.best), self.noise)
+        tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
+        if noise is not self.noise and self.passes + 100 * len(tasks) < self.most_passes:
+            self._use(noise)
+            self.population, self.polished = Population(len(self.table), self._is_safe), set()
+            out_of_time, self.out_of_time = self.out_of_time, lambda: False
+            self._admit(tasks)
+            self.out_of_time = out_of_time
+
+    def _predictions(self, individual: Individual) -> np.ndarray:
+        return Fitting(self.space, individual.genome).predictions()
+
+    def _unexplained(self, predictions: np.ndarray) -> float:
+        """The share of the target's variance that these predictions miss."""
+        y = self.table.y
+        return float(np.mean((predictions - y) ** 2) / (y.var() or 1))
+
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self.table)
+
+    def _is_safe(self, individual: Individual) -> bool:
+        if individual.genome[0].is_constant and len(individual.genome) == 1:
+            return True
+        fitting = Fitting(self.space, individual.genome)
+        return self._probes.pass_(fitting, self._unexplained(fitting.predictions()))
+
+    def state(self) -> dict[str, Any]:
+        """All that `restore` needs, as plain data."""
+        population, everyone = self.population, self.population.everyone
+        return {
+            "counts": [self.generations, self.stalled, self.passes],
+            "noise": [self.noise.sizes.tolist(), self.noise.floor],
+            "polished": sorted(self.polished),
+            "individuals": list(map(astuple, everyone)),
+            "front": list(map(everyone.index, population.front)),
+            "parents": list(map(everyone.index, population.parents)),
+            "retired": dict(population.retired),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Continue from a saved state."""
+        self.generations, self.stalled, self.passes = state["counts"]
+        self._use(Noise(np.array(state["noise"][0]), state["noise"][1]))
+        self.polished, population = set(state["polished"]), self.population
+        everyone = [Individual(from_lists(genome), *rest) for genome, *rest in state["individuals"]]
+        population.front = [everyone[i] for i in state["front"]]
+        population.parents = [everyone[i] for i in state["parents"]]
+        population.retired = state["retired"]
+
+
+def _development(genome: Sum, bars: Bars, rng: Random) -> Task:
+    seed = rng.getrandbits(64)
+    return lambda space: develop(space, genome, bars, Random(seed))
