@@ -1,6 +1,6 @@
 """One seed's training: model selection if any is needed, then the search, then the errors."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,9 +13,18 @@ from gaexp.engine import clock
 from gaexp.engine.blas import one_blas_thread
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
-from gaexp.model_selection.auto import needs_selection, with_decay, with_hidden
+from gaexp.model_selection.auto import (
+    may_search_structure,
+    needs_selection,
+    with_decay,
+    with_hidden,
+)
+from gaexp.model_selection.cross_validation import is_truth_table
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
-from gaexp.model_selection.selection import ModelSelection, select_model
+from gaexp.model_selection.formulas import best_fit
+from gaexp.model_selection.selection import CandidateSummary, ModelSelection, select_model
+from gaexp.model_selection.short_formulas import short_formulas
+from gaexp.model_selection.structure_stage import HISTORY, StructureStage
 from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, with_standard_errors
 from gaexp.networks.model import Model
 from gaexp.objectives.error_sizes import ErrorSizes
@@ -31,6 +40,7 @@ from gaexp.trainers.result import POINT, SearchResult, State
 from gaexp.trainers.trainer import Trainer
 
 PREPARATION_SHARE = 0.5  # of the budgets, at most, goes on model selection and a starting fit
+STRUCTURE_SHARE = 0.8  # of the progress display
 SAME_ERROR = 1e-9  # as a share of the error
 NO_ERROR = 1e-28  # as a share of the error of a useless answer
 
@@ -43,6 +53,7 @@ class Result(SearchResult):
     problem: Problem  # its training rows are those that the model was fitted to
     loss: str
     selection: ModelSelection | None
+    candidates: tuple[CandidateSummary, ...] = ()  # other models of the same rows
 
     @cached_property
     def importances(self) -> dict[str, float]:
@@ -83,6 +94,12 @@ class Setup:
         """Whether the trainer refines model selection's fit. Any does so for a typed formula."""
         by_default = bool(self.network.formulas) and self.trainer.init.selected == "auto"
         return by_default or self.trainer.starts_from_selection
+
+    @property
+    def searches_structure(self) -> bool:
+        """Whether formulas are evolved. A trainer that starts afresh could not train one."""
+        is_open = may_search_structure(self.network, self.penalty) and self.starts_from_selection
+        return is_open and not (self.problem.classes or is_truth_table(self.problem))
 
     @property
     def start(self) -> np.ndarray | None:
@@ -142,6 +159,9 @@ class Training:
         self.saved = upgraded(saved) if saved else {}
         self.problem, self.objective = setup.problem, setup.objective
         self.selection: ModelSelection | None = None
+        self.structure: StructureStage | None = None  # until the model is selected
+        self.earlier = self.saved.get(HISTORY, np.empty(0, POINT))  # that stage's history
+        self.short_formulas: list[CandidateSummary] = []
         self.driver: Driver | None = None
         self.fit_seconds = 0.0  # of the curve fit that init.fit asks for
 
@@ -150,17 +170,8 @@ class Training:
         setup, trainer, start = self.setup, self.setup.trainer, self.setup.start
         fitter = self._fitter_for_preparation()
         if setup.selects_model:
-            self.selection = ModelSelection.restored(self.saved, self.objective.loss) or (
-                yield from select_model(
-                    setup.problem,
-                    setup.network,
-                    setup.loss,
-                    setup.penalty,
-                    fitter,
-                    self.seed,
-                    self.workers,
-                )
-            )
+            restored = ModelSelection.restored(self.saved, self.objective.loss)
+            self.selection = restored or (yield from self._select_model(fitter))
             fitter.spent = self.selection.evaluations
             start = self._adopt(self.selection)
         began = clock.now()
@@ -178,7 +189,7 @@ class Training:
         driver = Driver(
             trainer, self.objective, (self.seed,), start, self.workers, fitter.spent, seconds
         )
-        if self.saved:
+        if "history" in self.saved:
             self._require_same_objective()
             driver.restore(self.saved)
         self.driver = driver
@@ -189,6 +200,25 @@ class Training:
                 "precision=float64, or lower network.exponent_range or encoding.std. If the "
                 "trainer or an operator is your own, check that it gives no NaN."
             )
+
+    def _select_model(self, fitter: Fitter) -> Generator[None, None, ModelSelection]:
+        setup, seed, workers = self.setup, self.seed, self.workers
+        if setup.searches_structure:
+            self.structure = StructureStage(setup.problem, setup.loss, seed, workers)
+            if self.saved:
+                self.structure.restore(self.saved)
+        settings = setup.problem, setup.network, setup.loss, setup.penalty
+        selection = yield from select_model(*settings, fitter, seed, workers, self.structure)
+        if self.structure:
+            self.earlier, self.structure = self.structure.history, None
+        return selection
+
+    def find_short_formulas(self) -> Iterator[None]:
+        """After training, seek a few short formulas to offer beside a long model."""
+        setup = self.setup
+        if not setup.searches_structure:
+            found = short_formulas(setup.problem, setup.network, self.objective, self.seed)
+            self.short_formulas = yield from found
 
     def _require_same_objective(self) -> None:
         """Equal settings can mean another objective than they did in release 0.1.0."""
@@ -231,22 +261,33 @@ class Training:
     @property
     def has_model(self) -> bool:
         """Whether any weights so far had a finite error."""
+        if self.structure:
+            return len(self.structure.history) > 0
         return self.driver is not None and self.driver.has_finite_error
 
     @property
     def points(self) -> int:
         """How long the history is."""
-        return self.driver.points if self.driver else 0
+        earlier = self.structure.history if self.structure else self.earlier
+        return len(earlier) + (self.driver.points if self.driver else 0)
 
     @property
     def progress(self) -> float:
         """A rough estimate from 0 to 1."""
-        return self.driver.share_done if self.driver else 0.0
+        if structure := self.structure:  # another thread may be asking
+            return STRUCTURE_SHARE * structure.share_done
+        before = STRUCTURE_SHARE * bool(len(self.earlier))
+        return before + (1 - before) * (self.driver.share_done if self.driver else 0.0)
 
     def save(self) -> State:
         """The arrays from which a new Training continues this one."""
+        if self.structure:
+            return self.structure.save()
         assert self.driver is not None
-        return self.driver.save() | ({"selection": self.selection.saved} if self.selection else {})
+        earlier = (
+            {"selection": self.selection.saved, HISTORY: self.earlier} if self.selection else {}
+        )
+        return self.driver.save() | earlier
 
     def _unless_no_better(self, weights: np.ndarray) -> np.ndarray:
         """A form keeps its chosen numbers if the trainer has only found an alias of them."""
@@ -267,8 +308,20 @@ class Training:
             return model
         return with_held_out_errors(model, rows, model.outputs(rows.x))
 
+    def _result_of_structure_search(self, structure: StructureStage) -> Result:
+        problem, history = self.problem.merged(), structure.history
+        fit = best_fit(
+            structure, self.objective.but(problem=problem, rows=problem.train.sample(MOST_ROWS))
+        )
+        assert fit is not None  # a constant cannot overflow
+        metrics = {"evaluations": float(structure.evaluations), "train_seconds": structure.seconds}
+        found = fit.weights, float(history["best_objective"][-1]), history, "interrupted", metrics
+        return Result(*found, (), fit.model, problem, fit.objective.loss, None)
+
     def result(self, errors: bool = True) -> Result:
         """The outcome so far. Its `errors` take a pass over all rows."""
+        if self.structure:
+            return self._result_of_structure_search(self.structure)
         assert self.driver is not None
         found, selection, loss = self.driver.result(), self.selection, self.objective.loss
         found = replace(found, weights=self._unless_no_better(found.weights))
@@ -299,5 +352,11 @@ class Training:
                     *notes,
                 )
             notes = (*selection.notes, *notes)
+        if generations := len(self.earlier):
+            found = replace(found, history=np.concatenate([self.earlier, found.history]))
+            metrics["structure_generations"] = float(generations)
+            if "handover" in metrics:
+                metrics["handover"] += generations
         fields: dict[str, Any] = vars(found) | {"metrics": metrics, "notes": notes}
+        fields["candidates"] = (*(selection.candidates if selection else ()), *self.short_formulas)
         return Result(**fields, model=model, problem=self.problem, loss=loss, selection=selection)

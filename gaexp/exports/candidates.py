@@ -19,11 +19,7 @@ def front_of(result: Result) -> Front:
         chosen = result.selection.chosen._replace(model=result.model)
     else:
         chosen = as_candidate(result.model, result.metrics)
-    return front(_tried(result), chosen)
-
-
-def _tried(result: Result) -> list[CandidateSummary]:
-    return result.selection.candidates if result.selection else []
+    return front(result.candidates, chosen)
 
 
 def as_candidate(model: Model, metrics: Mapping[str, float]) -> CandidateSummary:

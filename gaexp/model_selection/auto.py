@@ -3,7 +3,7 @@
 from typing import Any
 
 from gaexp.objectives.penalties import NoPenalty, WeightDecay
-from gaexp.settings import NetworkSpec
+from gaexp.settings import LayerSpec, NetworkSpec
 
 
 def chooses_decay(penalty: Any) -> bool:
@@ -15,6 +15,17 @@ def needs_selection(spec: NetworkSpec, penalty: Any) -> bool:
     """Whether anything is to be chosen before training."""
     is_open = spec.hidden == "auto" or spec.any_family or bool(spec.formulas)
     return is_open or chooses_decay(penalty)
+
+
+def may_search_structure(spec: NetworkSpec, penalty: Any) -> bool:
+    """Whether the user has left the network's whole form open, and named no penalty for it."""
+    is_open = spec.any_family and spec.hidden == "auto" and not spec.formulas
+    return is_open and (chooses_decay(penalty) or isinstance(penalty, NoPenalty))
+
+
+def linear(spec: NetworkSpec) -> NetworkSpec:
+    """The network without its hidden layers."""
+    return spec.but(layers=[LayerSpec(name="output", units="outputs")])
 
 
 def with_hidden(spec: NetworkSpec, hidden: list[int]) -> NetworkSpec:

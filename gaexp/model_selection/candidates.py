@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaexp.model_selection.fitting import Fit, Fitter
+from gaexp.networks.model import Model
 from gaexp.objectives.table import TableObjective
 
 FEW_ROWS = 16  # below this, one candidate can halve the error of another by luck
@@ -23,6 +24,7 @@ class Candidate:
     losses: np.ndarray  # of each of those rows
     is_law: bool = False  # it is a short formula, which extrapolates
     is_exact: bool = False  # it reproduces every row
+    model: Model | None = None  # fitted to all rows, if that has been done already
 
     @property
     def loss(self) -> float:

@@ -107,10 +107,10 @@ class WholeTable(Folds):
 
 def folds_for(problem: Problem) -> Folds:
     """The folds on which to judge candidates for this problem."""
-    return WholeTable(problem) if _is_truth_table(problem) else Folds(problem)
+    return WholeTable(problem) if is_truth_table(problem) else Folds(problem)
 
 
-def _is_truth_table(problem: Problem) -> bool:
+def is_truth_table(problem: Problem) -> bool:
     """Whether the rows give the one answer to every case that there is.
 
     No row is then left to generalise to, and a row that is held out cannot be inferred.

@@ -1,22 +1,21 @@
 """Model selection: the stage that settles whatever is left at `auto`. Test rows play no part."""
 
 import json
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaexp.engine import clock
-from gaexp.model_selection import noise
-from gaexp.model_selection.approximators import decay_path, growing_networks
-from gaexp.model_selection.candidates import Candidate, simplest_good
+from gaexp.model_selection.auto import linear
+from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.contest import Contest
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
-from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_laws
-from gaexp.model_selection.typed.search import fit_typed_form
+from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
@@ -24,7 +23,7 @@ from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay
 from gaexp.objectives.table import loss_for
 from gaexp.problems.problem import Problem
-from gaexp.settings import LayerSpec, NetworkSpec
+from gaexp.settings import NetworkSpec
 
 SEARCH_SHARE = 0.8  # of the budget; the rest is for fitting the chosen candidate to all rows
 
@@ -33,9 +32,9 @@ class CandidateSummary(NamedTuple):
     """A candidate as model selection reports it."""
 
     description: str
-    size: float  # in weights
+    size: float  # how many numbers are fitted
     validation_rmse: float
-    model: Model  # as it was fitted to the first fold
+    model: Model  # a found formula is fitted to all rows, and any other to the first fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +99,15 @@ def select_model(
     fitter: Fitter,
     seed: int = 0,
     workers: int = 1,
+    structure: StructureStage | None = None,
 ) -> Generator[None, None, ModelSelection]:
-    """Try candidates, simplest first and within the fitter's budget, pausing after each."""
-    began = clock.now()
+    """Try candidates, simplest first and within the fitter's budget, pausing after each.
+
+    The formulas of a `structure` search, which is run first, take the place of the power laws.
+    """
+    if structure:
+        yield from structure.steps(fitter)
+    began = clock.now() - (structure.seconds if structure else 0.0)
     search = fitter.share(SEARCH_SHARE, SEARCH_SHARE)
     cv = CrossValidation(
         problem.merged(),
@@ -116,31 +121,23 @@ def select_model(
     )
     if fitter.seconds_left < np.inf:
         _compile_kernels(cv)
-    tried: list[Candidate] = []
-    laws: list[Candidate] = []  # fitted to relative errors
-    relative, cut_short, notes = cv, False, []
+    contest, notes = Contest(cv, may_grow=loss == "auto" and not problem.classes), []
+    cut_short = bool(structure and structure.was_cut_short)
     try:
-        if spec.formulas:
-            tried.append((yield from fit_typed_form(cv)))
-        else:
-            yield from _collect(_candidates(cv), tried)
-        may_grow = loss == "auto" and not (problem.classes or spec.formulas or tried[-1].is_exact)
-        if may_grow and (sizes := noise.growing_errors(cv, simplest_good(tried))):
-            relative = replace(cv, loss="relative", error_sizes=sizes)
-            yield from _collect(_laws(relative), laws)
+        yield from contest.enter_all(structure)
     except OutOfBudget:
         cut_short = True
+    if cut_short:
         notes.append("The budget cut model selection short. A larger one may find a better model.")
     fitter.spent += search.spent
-    if chosen := noise.better_law(relative, laws, tried):
+    chosen = contest.winner()
+    if chosen and chosen.whole.error_sizes and not chosen.is_exact:
         notes.append("The errors grow with the target, so they were measured relative to it.")
-    elif tried:
-        chosen = tried[-1] if tried[-1].is_exact else simplest_good(tried)
 
     fit = _final_fit(cv, fitter, chosen)
-    candidates = [_reported(cv, each) for each in (*tried, *laws)]
+    candidates = [summarised(cv, each) for each in contest.entrants]
     final = (
-        _reported(cv, chosen)
+        summarised(cv, chosen)
         if chosen
         else CandidateSummary(
             "the simplest network", fit.objective.network.weight_count, np.nan, fit.model
@@ -160,7 +157,7 @@ def select_model(
     penalty, whole = fit.objective.penalty, chosen.whole if chosen else fit.objective
     return ModelSelection(
         candidates=candidates,
-        chosen=final._replace(model=model),
+        chosen=final._replace(model=model, size=model.network.free_count),
         unpruned=whole.model(np.zeros(whole.size)),
         loss=whole.loss,
         error_floor=whole.error_sizes.floor if whole.error_sizes else None,
@@ -173,42 +170,9 @@ def select_model(
     )
 
 
-def _collect(candidates: Iterable[Candidate], tried: list[Candidate]) -> Iterator[None]:
-    """Add each candidate to `tried` and pause, until one reproduces every row."""
-    for candidate in candidates:
-        tried.append(candidate)
-        if candidate.is_exact:
-            return
-        yield
-
-
-def _candidates(cv: CrossValidation) -> Iterator[Candidate]:
-    spec, numeric = cv.spec, not cv.problem.classes
-    if cv.tries_linear:
-        yield from linear_law(cv, _linear(spec)) if numeric else ()
-        yield from decay_path(cv, "a linear model", cv.objective(_linear(spec), []))
-    if is_sum_of_products(spec):
-        yield from power_laws(cv) if numeric else ()
-        yield from growing_networks(cv, "product", spec.but(standard_logs=True))
-    else:
-        yield from growing_networks(cv, "hidden", spec)
-    if spec.any_family:
-        layers = [spec.layers[0].but(kind="sum", activation="tanh"), *spec.layers[1:]]
-        yield from growing_networks(cv, "tanh", spec.but(layers=layers, standard_logs=True))
-
-
-def _laws(cv: CrossValidation) -> Iterator[Candidate]:
-    yield from linear_law(cv, _linear(cv.spec)) if cv.tries_linear else ()
-    yield from power_laws(cv) if is_sum_of_products(cv.spec) else ()
-
-
-def _linear(spec: NetworkSpec) -> NetworkSpec:
-    return spec.but(layers=[LayerSpec(name="output", units="outputs")])
-
-
 def _simplest(cv: CrossValidation) -> Fit:
     """The first network that would be tried, with small random weights."""
-    objective = cv.objective(_linear(cv.spec) if cv.tries_linear else cv.spec, cv.sizes((1,))[0])
+    objective = cv.objective(linear(cv.spec) if cv.tries_linear else cv.spec, cv.sizes((1,))[0])
     return Fit(objective, np.random.default_rng(cv.seed).normal(0, objective.initial_spreads))
 
 
@@ -233,6 +197,8 @@ def _validation_errors(cv: CrossValidation, candidate: Candidate) -> dict[str, f
     return errors(cv.problem, "validation", cv.folds.held_out, candidate.outputs, loss)
 
 
-def _reported(cv: CrossValidation, candidate: Candidate) -> CandidateSummary:
+def summarised(cv: CrossValidation, candidate: Candidate) -> CandidateSummary:
+    """The candidate as it is reported. Only a formula is cheap to fit to all the rows."""
     rmse = _validation_errors(cv, candidate)["validation_rmse"]
-    return CandidateSummary(candidate.description, candidate.size, rmse, candidate.fits[0].model)
+    model = candidate.model or candidate.fits[0].model
+    return CandidateSummary(candidate.description, model.network.free_count, rmse, model)

@@ -7,9 +7,9 @@ import numpy as np
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import with_fixed_weights
 from gaexp.objectives.table import TableObjective
+from gaexp.structure.residuals import EXACT, is_close_to_every_row
 
 DENOMINATORS = (1, 2, 3, 4, 5)
-EXACT = 2e-4  # a model this close to every row, relatively, has found the law
 
 
 def residuals(fitter: Fitter, fit: Fit) -> np.ndarray:
@@ -26,11 +26,7 @@ def _divisors(objective: TableObjective) -> np.ndarray:
 def is_exact(fitter: Fitter, fit: Fit) -> bool:
     """Whether the fit reproduces every row, and has too few weights to have done so by force."""
     wanted = fit.objective.wanted
-    # Where the target reaches zero, or varies little, its own size is no measure.
-    floor = 0.01 * np.median(np.abs(wanted), axis=0) * (np.ptp(np.sign(wanted), axis=0) > 0)
-    sizes = np.minimum(np.maximum(np.abs(wanted), floor), np.ptp(wanted, axis=0))
-    close = np.abs(fitter.misses(fit)) <= EXACT * sizes
-    return len(wanted) > len(fit.weights) + 1 and bool(close.all())
+    return is_close_to_every_row(fitter.misses(fit), wanted) and len(wanted) > len(fit.weights) + 1
 
 
 def simplify(fitter: Fitter, fit: Fit) -> Fit:

@@ -66,8 +66,10 @@ def scored(
     fitting = Fitting(space, genome)
     if fitting.descend(len(table), steps, tolerance) == inf:
         return None
-    squares = ((fitting.predictions() - table.y) * space.factors) ** 2
+    misses = fitting.predictions() - table.y
+    squares = (misses * space.factors) ** 2
     error, sample_error = float(squares.sum()), float(squares[:SAMPLE_ROWS].sum())
     if not error < inf:
         return None
-    return Individual(fitting.genome, cost, error + space.least_error, sample_error)
+    mean_miss = float(abs(misses) @ table.weights) / len(table)
+    return Individual(fitting.genome, cost, error + space.least_error, sample_error, mean_miss)

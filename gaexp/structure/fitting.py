@@ -83,7 +83,10 @@ class Fitting:
             trial = Fitting(self.space, lowered.genome, in_logarithms=True)
         starts, functions = draw_starts(trial.lowered, trial.weights, trial.unknowns.owners, rng)
         free = np.array([j for j in trial.free.tolist() if j not in lowered.open_exponents])
-        arrays, rows = (trial.scratch, trial.machine, trial.unknowns), self.space.table.first(START_ROWS)
+        arrays, rows = (
+            (trial.scratch, trial.machine, trial.unknowns),
+            self.space.table.first(START_ROWS),
+        )
         errors = []
         for start, names in zip(starts, functions, strict=True):
             trial._use(names)

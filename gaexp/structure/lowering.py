@@ -96,7 +96,8 @@ class Lowered:
 
     def _sum(self, terms: Sum, factor: Factor | None) -> tuple[int, list]:
         anchor = anchor_of(factor) if factor else None
-        facts, sources, found = [_coefficient(0.0, FIXED)], [], []
+        facts, sources = [_coefficient(0.0, FIXED)], []
+        found: list[tuple[int, range, list, list]] = []
         for i, term in enumerate(terms):
             state, saving = FIXED if i == anchor else FREE, term_price(term, self.variable_price)
             if term.is_constant and all(place for place, *_ in found):
@@ -134,7 +135,9 @@ class Lowered:
             powers.append(len(facts))
             logs.append(variable)
             saving = power_price(exponent, self.variable_price)
-            facts.append(_exponent(exponent, saving, LEAST_POWER_OF_ZERO if has_zeros else -STEEPEST))
+            facts.append(
+                _exponent(exponent, saving, LEAST_POWER_OF_ZERO if has_zeros else -STEEPEST)
+            )
         factors: list[tuple[list, int | None, range]] = []
         for factor in term.factors:
             first, (function, inner, exponent) = len(self.facts), factor
@@ -187,7 +190,9 @@ def _filled(terms: Sum, template: list, weights: list[float], functions: Iterato
             for (variable, exponent), place in zip(term.powers, power_places, strict=True)
         ]
         factors = []
-        for (name, inner, exponent), (places, place) in zip(term.factors, factor_places, strict=True):
+        for (name, inner, exponent), (places, place) in zip(
+            term.factors, factor_places, strict=True
+        ):
             inner = _filled(inner, places, weights, functions)
             name = next(functions) if name == ANY else name
             factors.append(Factor(name, inner, weights[place] if place else exponent))

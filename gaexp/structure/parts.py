@@ -98,7 +98,10 @@ class Parts:
             (2 * (len(self.variables) > 1), self.pair),
             (1, lambda: (Term(nan, self.powers()), Term(nan, self.powers()))),
             (2 * bool(self.factors), lambda: self.restarted(self.rng.choice(self.factors).inner)),
-            (1 * bool(self.factors), lambda: (self.rng.choice(self.terms)._replace(coefficient=nan),)),
+            (
+                1 * bool(self.factors),
+                lambda: (self.rng.choice(self.terms)._replace(coefficient=nan),),
+            ),
         )
 
     def pair(self) -> Sum:

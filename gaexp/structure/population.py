@@ -27,6 +27,7 @@ class Individual:
     price: float
     error: float
     sample_error: float  # on the first rows, by which its children are judged at first
+    mean_miss: float  # the mean absolute error, without the sizes of the errors
     children: int = 0
 
     @cached_property

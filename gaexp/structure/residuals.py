@@ -31,7 +31,7 @@ def likeliest_noise(table: ScaledTable, predictions: np.ndarray, present: Noise)
     floors = np.geomspace(max(lowest, 1e-100), 1, FLOORS).tolist()
     kinds = [present, Noise(np.ones(len(table)))]
     kinds += [Noise(np.hypot(predictions, floor), floor) for floor in floors]
-    handicaps = [EVIDENCE * (each.floor is not None) for each in kinds]
+    handicaps = [float(EVIDENCE) * (each.floor is not None) for each in kinds]
     handicaps[0] = min(handicaps[0], EVIDENCE / 2) - 1e-6
     scores = [each.likelihood(table, predictions) for each in kinds]
     return kinds[int(np.argmax(np.subtract(scores, handicaps)))]
@@ -57,9 +57,9 @@ def has_pattern(table: ScaledTable, residuals: np.ndarray) -> bool:
     return bool(agreement > max(0.2, 3.5 / np.sqrt(len(table))))
 
 
-def is_close_to_every_row(predictions: np.ndarray, wanted: np.ndarray) -> bool:
-    """Whether the predictions miss by no more than rounding to a few digits would."""
+def is_close_to_every_row(misses: np.ndarray, wanted: np.ndarray) -> bool:
+    """Whether the misses are no larger than rounding to a few digits would make them."""
     # Where the target reaches zero, or varies little, its own size is no measure.
     floor = 0.01 * np.median(np.abs(wanted), axis=0) * (np.ptp(np.sign(wanted), axis=0) > 0)
     sizes = np.minimum(np.maximum(np.abs(wanted), floor), np.ptp(wanted, axis=0))
-    return bool((np.abs(predictions - wanted) <= EXACT * sizes).all())
+    return bool((np.abs(misses) <= EXACT * sizes).all())

@@ -84,7 +84,7 @@ class Probes:
         return bool((values.min(axis=1) * values.max(axis=1) <= 0).any())
 
     def _cancels(self, fitting: Fitting, slots: np.ndarray) -> bool:
-        for factor, _, sources, bias in fitting.lowered.sums:
+        for _, _, sources, bias in fitting.lowered.sums:
             if len(sources) > 1:
                 coefficients = fitting.weights[bias + 1 : bias + 1 + len(sources), None]
                 terms = coefficients * slots[sources, self.rows]
@@ -103,7 +103,10 @@ class Probes:
         values = along[fitting.lowered.output]
         middle, between = values[:, 1:3], values[:, 4:]
         room = OVERSHOOT * np.ptp(values[:, :4], axis=1) + 1e-3 * np.ptp(self.table.y)
-        above, below = between.max(axis=1) - middle.max(axis=1), middle.min(axis=1) - between.min(axis=1)
+        above, below = (
+            between.max(axis=1) - middle.max(axis=1),
+            middle.min(axis=1) - between.min(axis=1),
+        )
         return bool(np.sum(np.maximum(above, below) > room) > LINES / 8)
 
 

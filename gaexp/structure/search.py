@@ -1,5 +1,6 @@
 """The GA over structures, for one target."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
@@ -11,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.engine.least_squares import EVALUATIONS_PER_PASS
 from gaexp.structure.development import Bars, develop, polish, scored
 from gaexp.structure.fitting import Fitting, Workspace
 from gaexp.structure.genome import Factor, Sum, Term, from_lists
@@ -25,7 +25,7 @@ from gaexp.structure.residuals import (
     likeliest_noise,
 )
 from gaexp.structure.safety import Probes
-from gaexp.structure.stopping import Standing, patience
+from gaexp.structure.stopping import MOST_GENERATIONS, Standing, patience
 from gaexp.structure.variables import ScaledTable
 from gaexp.structure.variation import child, newcomer
 
@@ -41,14 +41,13 @@ Task = Callable[[Workspace], Individual | None]
 class StructureSearch:
     """One search. Its results depend on the seed alone, and not on the workers or on pauses."""
 
-    def __init__(
-        self, table: ScaledTable, is_relative: bool, seed: int, workers: int = 1
-    ) -> None:
+    def __init__(self, table: ScaledTable, is_relative: bool, seed: int, workers: int = 1) -> None:
         self.table, self.is_relative, self.seed, self.workers = table, is_relative, seed, workers
         self.population = Population(len(table), self._is_safe)
         self.generations = self.stalled = self.passes = 0
         self.most_passes: float = inf
-        self.out_of_time: Callable[[], bool] = lambda: False
+        self.deadline = inf  # by time.perf_counter
+        self.share_done = 0.0  # for a progress display
         self.polished: set[str] = set()  # signatures
         with np.errstate(all="ignore"):
             self._use(Noise(np.abs(table.y)) if is_relative else first_noise(table))
@@ -63,32 +62,42 @@ class StructureSearch:
             self._spaces.space = Workspace(self.table, self.noise.sizes)
         return self._spaces.space
 
-    @property
-    def evaluations(self) -> int:
-        """The work so far. A pass over only some of the rows counts as a whole one."""
-        return EVALUATIONS_PER_PASS * self.passes
-
-    def advance(self) -> None:
+    @np.errstate(all="ignore")
+    def advance(self, seconds: float = inf) -> None:
         """Breed and judge one generation, or as much of it as the budget covers."""
         rng, population = Random(f"{self.seed} {self.generations}"), self.population
         before = population.best if population.front else None
-        with np.errstate(all="ignore"):
-            self._admit(self._offspring(rng) if before else self._founders(rng))
-            self.generations += 1
-            if population.front:
-                self._polish_the_best()
-                lengths = (population.description_length(each) for each in (before or population.best, population.best))
-                self.stalled = 0 if next(lengths) - next(lengths) > GAIN else self.stalled + 1
-                self._update_the_noise()
+        self.deadline = time.perf_counter() + seconds if before else inf
+        self._admit(self._offspring(rng) if before else self._founders(rng))
+        self.generations, self.deadline = self.generations + 1, inf
+        if population.front:
+            self._polish_the_best()
+            length = population.description_length
+            has_gained = not before or length(before) - length(population.best) > GAIN
+            self.stalled = 0 if has_gained else self.stalled + 1
+            self._update_the_noise()
+
+    def finalists(self) -> list[Sum]:
+        """The best genome, and then again and again the best of those with fewer numbers."""
+        found: list[Individual] = []
+        for each in sorted(self.population.front, key=self.population.description_length):
+            if not found or each.numbers < found[-1].numbers:
+                found.append(each)
+        return [each.genome for each in found]
 
     @property
+    @np.errstate(all="ignore")
     def standing(self) -> Standing:
         """What the best formula so far is like."""
         best, table = self.population.best, self.table
         predictions = self._predictions(best)
         is_rounding = best.error < 1e4 * self.space.least_error
-        has_more = not is_rounding and has_pattern(table, (predictions - table.y) / self.noise.sizes)
-        is_close = is_close_to_every_row(predictions, table.y) and len(table) > best.numbers + 1
+        has_more = not is_rounding and has_pattern(
+            table, (predictions - table.y) / self.noise.sizes
+        )
+        is_close = (
+            is_close_to_every_row(predictions - table.y, table.y) and len(table) > best.numbers + 1
+        )
         unexplained = self._unexplained(predictions)
         return Standing(best, unexplained, has_more, is_rounding or (is_close and not has_more))
 
@@ -97,15 +106,17 @@ class StructureSearch:
         """Whether more generations are unlikely to find anything better."""
         if not (self.population.front and self.table.variables):
             return self.generations > 0
-        with np.errstate(all="ignore"):
-            return self.stalled >= patience(self.standing, len(self.table))
+        left = patience(self.standing, len(self.table)) - self.stalled
+        left = min(left, MOST_GENERATIONS - self.generations)
+        self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
+        return left <= 0
 
     def _founders(self, rng: Random) -> list[Task]:
         """A constant, a line, a power law, an exponential, and then random genomes."""
         variables, parts = self.table.variables, Parts(self.table.variables, (), rng)
         line = tuple(Term(nan, ((v, 1.0),)) for v in range(len(variables)))
         power_law = Term(nan, tuple((v, nan) for v in parts.positive))
-        genomes = [(Term(nan),)]
+        genomes: list[Sum] = [(Term(nan),)]
         if variables:
             genomes += [(power_law,), (Term(nan), *line), (Term(nan), power_law)]
             genomes += [(power_law._replace(factors=(Factor("exp", line),)),)] * 2
@@ -131,7 +142,9 @@ class StructureSearch:
 
     def _admit(self, tasks: list[Task]) -> None:
         """Do the tasks, in turn if the budget might run out, and admit their individuals."""
-        if self.workers > 1 and self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes:
+        has_budget = self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes
+        # The first generation may compile, which only this thread's clock leaves out.
+        if self.workers > 1 and self.generations and has_budget:
             with ThreadPoolExecutor(self.workers) as pool:
                 done = list(pool.map(self._do, tasks))
             self.passes += sum(passes for _, passes in done)
@@ -144,7 +157,7 @@ class StructureSearch:
 
     def _do(self, task: Task) -> tuple[Individual | None, int]:
         allowed = min(PASSES_PER_CHILD, self.most_passes - self.passes) - 1  # one is for scoring
-        if allowed <= 0 or self.out_of_time():
+        if allowed <= 0 or time.perf_counter() > self.deadline:
             return None, 0
         self.space.passes[:] = 0, allowed
         with np.errstate(all="ignore"):
@@ -167,9 +180,7 @@ class StructureSearch:
         if noise is not self.noise and self.passes + 100 * len(tasks) < self.most_passes:
             self._use(noise)
             self.population, self.polished = Population(len(self.table), self._is_safe), set()
-            out_of_time, self.out_of_time = self.out_of_time, lambda: False
             self._admit(tasks)
-            self.out_of_time = out_of_time
 
     def _predictions(self, individual: Individual) -> np.ndarray:
         return Fitting(self.space, individual.genome).predictions()

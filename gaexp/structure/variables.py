@@ -40,7 +40,9 @@ class Variable:
     def values(self, x: np.ndarray) -> np.ndarray:
         """Its value in each row."""
         cells = x[:, self.column]
-        return (cells - self.origin) / self.size if self.label is None else 1.0 * (cells == self.label)
+        return (
+            (cells - self.origin) / self.size if self.label is None else 1.0 * (cells == self.label)
+        )
 
     def view(self, x: np.ndarray) -> np.ndarray:
         """What the kernels read."""
@@ -55,9 +57,10 @@ class ScaledTable:
     def __init__(self, inputs: tuple[Column, ...], rows: Rows, target: int) -> None:
         variables = [each for i, _ in enumerate(inputs) for each in _variables(inputs, i, rows.x)]
         self.rows = rows[np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]]
+        self.all_rows = len(rows)  # of which the search may see only a sample
         self.size = root_mean_square(self.rows.y[:, target])
         self.y = self.rows.y[:, target] / self.size
-        self.weights = np.ones(len(self.y)) if rows.weights is None else self.rows.weights
+        self.weights = np.ones(len(self.y)) if self.rows.weights is None else self.rows.weights
         self.variables = _most_telling(variables, self.rows.x, self.y)
         self.variable_price = 2 + log(max(len(self.variables), 1))
         self.log_sizes = [log(each.size) for each in self.variables]

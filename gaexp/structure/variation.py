@@ -31,10 +31,10 @@ def newcomer(parts: Parts) -> Sum:
         (2, lambda: (parts.around(parts.argument()), parts.borrowed())),
     )
     outer = [term.powers for term in parts.sums[0]] if parts.sums else [()]
-    powers = parts.one_of(
+    powers: Powers = parts.one_of(
         (4, lambda: _freed(parts.rng.choice(outer), parts.variables, parts.some_positive())),
         (4, parts.dense),
-        (2, tuple),
+        (2, lambda: ()),
     )
     return _padded(parts, (Term(nan, powers, factors),))
 
@@ -210,7 +210,9 @@ def _replace_variable(parts: Parts, terms: Sum, i: int) -> Sum:
     variable, exponent = powers[k]
     x = Term(nan, ((variable, 1.0),))
     z = ((parts.rng.randrange(len(parts.variables)), 1.0),)
-    exponent = parts.rng.choice((exponent, 1.0, 2.0, nan) if exponent > 0 else (exponent, -1.0, -2.0, nan))
+    exponent = parts.rng.choice(
+        (exponent, 1.0, 2.0, nan) if exponent > 0 else (exponent, -1.0, -2.0, nan)
+    )
     factor = parts.one_of(
         (3, lambda: parts.brackets((x,), exponent)),
         (4, lambda: parts.brackets((x, Term(nan, z)), exponent)),

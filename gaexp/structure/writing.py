@@ -65,12 +65,12 @@ class Writer:
     """Writes genomes that are in the user's units, and collects their numbers in `values`."""
 
     def __init__(
-        self, inputs: Sequence[Column], names: Iterator[str], plain: Collection[str] = ()
+        self, inputs: Sequence[Column], names: Iterator[str], plain: Collection[int] = ()
     ) -> None:
-        """A coefficient whose name is among `plain` is written as ±1."""
+        """The coefficients at the `plain` places, counted as they are written, become ±1."""
         self.inputs, self.names, self.plain = inputs, names, plain
         self.values: dict[str, float] = {}
-        self.coefficients: list[str] = []  # those names that could be plain
+        self.coefficients: list[float] = []  # their sizes, whether they are plain or not
 
     def write(self, genome: Sum, table: ScaledTable) -> str:
         """The formula's text."""
@@ -96,9 +96,10 @@ class Writer:
     def _term(self, term: Term, is_anchor: bool) -> str:
         above: list[str] = []
         below: list[str] = []
-        if not is_anchor and (name := self._number(abs(term.coefficient))) not in self.plain:
-            above.append(name)
-            self.coefficients.append(name)
+        if not is_anchor:
+            if len(self.coefficients) not in self.plain:
+                above.append(self._number(abs(term.coefficient)))
+            self.coefficients.append(abs(term.coefficient))
         parts = [(self._variable(variable), exponent) for variable, exponent in term.powers]
         for factor in term.factors:
             parts += [(text, factor.exponent) for text in self._factor(factor)]

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 from gaexp import limits
 from gaexp.errors import UserError
@@ -45,6 +45,7 @@ class Workers:
         memory = max((job.variant.memory for job in jobs), default=1)
         threads = max(1, min(count, len(jobs), limits.memory_available() // memory))
         self.cores_each, self.stopping = max(1, count // threads), threading.Event()
+        self.is_lone = len(jobs) == 1  # then its summary shows a formula
         self.cancelled: set[Job] = set()  # jobs to abandon at their next pause
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         self.room = threading.Semaphore(threads + 1)
@@ -102,7 +103,7 @@ class Workers:
         saved = checkpoints.load(job.checkpoint) if job.resumes else None
         training = self.active[job] = Training(setup, job.seed, self.cores_each, saved)
         posted_at, posted_points = time.monotonic(), 0
-        for _ in training.steps():
+        for _ in chain(training.steps(), training.find_short_formulas() if self.is_lone else ()):
             stopping, began = self.stopping.is_set(), time.monotonic()
             overdue = (
                 began - posted_at > SECONDS_PER_SNAPSHOT

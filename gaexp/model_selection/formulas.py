@@ -1,0 +1,100 @@
+"""The formulas that structure search has found, as candidates in the user's units."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from gaexp.errors import UserError
+from gaexp.model_selection.auto import linear
+from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.cross_validation import CrossValidation
+from gaexp.model_selection.fitting import Fit, Fitter
+from gaexp.model_selection.forms import formula_fit, refined
+from gaexp.model_selection.structure_stage import StructureStage
+from gaexp.model_selection.uncertainty import with_standard_errors
+from gaexp.networks.spelling import unused_names
+from gaexp.objectives.error_sizes import ErrorSizes
+from gaexp.objectives.table import TableObjective
+from gaexp.problems.rows import count
+from gaexp.structure.genome import Sum
+from gaexp.structure.writing import Writer, in_users_units
+
+NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
+SUPPORT = 2  # and only if that costs the rows fewer nats than this, which is two standard errors
+ROUNDING = 1e-26  # as a share of the error of a useless answer
+
+
+def best_fit(stage: StructureStage, like: TableObjective) -> Fit | None:
+    """The best formula so far, with the numbers that the search gave it."""
+    genomes = zip(*(search.finalists() for search in stage.searches), strict=False)
+    return next(filter(None, (_written(stage, like, each)[0] for each in genomes)), None)
+
+
+def growing_errors(stage: StructureStage, like: TableObjective) -> ErrorSizes | None:
+    """The sizes of the errors, if the searches found that they grow with every target."""
+    floors = [
+        search.noise.floor / np.abs(search.table.y).max()
+        for search in stage.searches
+        if search.noise.floor is not None
+    ]
+    fit = best_fit(stage, like) if len(floors) == len(stage.searches) else None
+    return ErrorSizes(fit.model, float(min(floors))) if fit else None
+
+
+def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
+    """The best formula, and then shorter and shorter ones."""
+    like = cv.objective(linear(cv.spec), [])
+    finalists = [search.finalists() for search in stage.searches]
+    for rank in range(max(map(len, finalists))):
+        genomes = [each[min(rank, len(each) - 1)] for each in finalists]
+        if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
+            is_exact = not rank and all(search.standing.is_exact for search in stage.searches)
+            yield _candidate(cv, fit, is_exact)
+
+
+def _written(
+    stage: StructureStage, like: TableObjective, genomes: Sequence[Sum], plain: Collection[int] = ()
+) -> tuple[Fit | None, Writer]:
+    """The genomes as one form. There is none if a number overflows in the user's units."""
+    problem = like.problem
+    names = unused_names(column.name for column in problem.inputs + problem.targets)
+    writer, tables = Writer(problem.inputs, names, plain), [each.table for each in stage.searches]
+    with suppress(OverflowError, UserError):
+        pairs = zip(genomes, tables, strict=True)
+        texts = [writer.write(in_users_units(genome, table), table) for genome, table in pairs]
+        fit = formula_fit(like, texts, writer.values)
+        if np.isfinite(fit.model.outputs(like.rows.x)).all():
+            return fit, writer
+    return None, writer
+
+
+def _with_plain_coefficients(
+    fitter: Fitter, stage: StructureStage, like: TableObjective, genomes: Sequence[Sum]
+) -> Fit | None:
+    """The fitted form, without the coefficients that the rows cannot tell from 1."""
+    fit, writer = _written(stage, like, genomes)
+    if fit is None:
+        return None
+    fit, plain = refined(fitter, fit), list[int]()
+    floor = ROUNDING * like.error_of_range
+    allowed = (fitter.scores(fit)[0] + floor) * np.exp(2 * SUPPORT / like.wanted.size)
+    for place, size in reversed(list(enumerate(writer.coefficients))):
+        if abs(size - 1) > NEAR_ONE or len(fit.weights) == 1:  # training needs one weight
+            continue
+        plainer = _written(stage, like, genomes, [*plain, place])[0]
+        if plainer and fitter.scores(plainer := refined(fitter, plainer))[0] <= allowed:
+            fit, plain = plainer, [*plain, place]
+    return fit
+
+
+def _candidate(cv: CrossValidation, fit: Fit, is_exact: bool) -> Candidate:
+    objective, weights = fit
+    fits = cv.on_each_fold(
+        lambda fitter, _, rows: refined(fitter, Fit(objective.but(rows=rows), weights))
+    )
+    description = f"a formula with {count(len(weights), 'fitted number')}"
+    description += " that reproduces every row" * is_exact
+    candidate = cv.judge(description, objective, fits, lambda _: fit)
+    return replace(candidate, is_law=True, is_exact=is_exact, model=with_standard_errors(fit))
