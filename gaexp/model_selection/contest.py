@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from math import inf
 
 from gaexp.model_selection import formulas, noise
 from gaexp.model_selection.approximators import decay_path, growing_networks
@@ -56,10 +57,9 @@ class Contest:
             yield from self._enter(islice(found, 1), self.relative_laws)
         best = found if self.relative is cv else formulas.formulas(cv, structure)
         yield from self._enter(islice(best, 1), self.tried)
-        # The search has weighed the shorter lines already, and on more evidence than folds give.
-        size = min((each.size for each in self.entrants), default=0)
-        lines = (each for each in linear_law(cv, linear(cv.spec)) if each.size > size)
-        yield from self._enter(lines, self.tried)
+        # The search has tried lines too, so one must now be more accurate, and not just shorter.
+        loss = min((each.loss for each in self.tried), default=inf)
+        yield from self._enter((each for each in _lines(cv) if each.loss < loss), self.tried)
         yield from self._enter(_approximators(cv), self.tried)
         for candidate in found:
             self.shorter.append(candidate)

@@ -18,7 +18,7 @@ from gaexp.networks.spelling import unused_names
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.rows import count
-from gaexp.structure.genome import Sum
+from gaexp.structure.genome import Sum, choices_in
 from gaexp.structure.writing import Writer, in_users_units
 
 NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
@@ -50,8 +50,8 @@ def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
     for rank in range(max(map(len, finalists))):
         genomes = [each[min(rank, len(each) - 1)] for each in finalists]
         if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
-            is_exact = not rank and all(search.standing.is_exact for search in stage.searches)
-            yield _candidate(cv, fit, is_exact)
+            candidate = _judged(cv, fit, sum(map(choices_in, genomes)))
+            yield candidate if rank else _with_standing(candidate, stage)
 
 
 def _written(
@@ -89,12 +89,25 @@ def _with_plain_coefficients(
     return fit
 
 
-def _candidate(cv: CrossValidation, fit: Fit, is_exact: bool) -> Candidate:
+def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
     objective, weights = fit
     fits = cv.on_each_fold(
         lambda fitter, _, rows: refined(fitter, Fit(objective.but(rows=rows), weights))
     )
     description = f"a formula with {count(len(weights), 'fitted number')}"
-    description += " that reproduces every row" * is_exact
     candidate = cv.judge(description, objective, fits, lambda _: fit)
-    return replace(candidate, is_law=True, is_exact=is_exact, model=with_standard_errors(fit))
+    # The folds fit the numbers anew, but the structure has seen their rows. So each of its choices
+    # costs what Akaike's criterion charges for a fitted number.
+    optimism = np.exp(2 * choices / objective.wanted.size)
+    return replace(candidate, losses=optimism * candidate.losses, model=with_standard_errors(fit))
+
+
+def _with_standing(best: Candidate, stage: StructureStage) -> Candidate:
+    standings = [search.standing for search in stage.searches]
+    is_exact = all(each.is_exact for each in standings)
+    return replace(
+        best,
+        description=best.description + " that reproduces every row" * is_exact,
+        is_law=all(each.is_law for each in standings),
+        is_exact=is_exact,
+    )

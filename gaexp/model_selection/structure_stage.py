@@ -12,7 +12,6 @@ from gaexp.model_selection.fitting import Fitter
 from gaexp.problems.problem import Problem
 from gaexp.structure.history import point_of
 from gaexp.structure.search import StructureSearch
-from gaexp.structure.stopping import MOST_GENERATIONS
 from gaexp.structure.variables import ScaledTable
 from gaexp.trainers.progress import UNLIMITED
 from gaexp.trainers.result import POINT, State
@@ -30,7 +29,7 @@ class StructureStage:
         loss: str,
         seed: int,
         workers: int = 1,
-        generations: int = MOST_GENERATIONS,
+        generations: int = UNLIMITED,
     ) -> None:
         rows, self.most_generations = problem.merged().train, generations
         self.searches = [

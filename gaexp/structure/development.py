@@ -13,6 +13,7 @@ from gaexp.structure.tidying import tidy
 from gaexp.structure.variation import with_free_exponents
 
 SAMPLE_ROWS = 96  # enough to judge a formula that is still far from the noise
+MANY_ROWS = 512  # and these for one that is near it
 MOST_PRICE = 150
 ROWS_PER_NUMBER = 3
 
@@ -21,7 +22,7 @@ class Bars(NamedTuple):
     """Errors on the sample rows that decide how much work a new genome is worth."""
 
     to_live: float = inf
-    to_use_all_rows: float = 0.0
+    to_use_many_rows: float = 0.0
 
 
 def develop(space: Workspace, genome: Sum, bars: Bars, rng: Random) -> Individual | None:
@@ -35,8 +36,8 @@ def develop(space: Workspace, genome: Sum, bars: Bars, rng: Random) -> Individua
             return None
         if fitting.functions:  # prices and phases depend on them
             fitting = Fitting(space, fitting.genome)
-        if error < bars.to_use_all_rows:
-            fitting.descend(rows := len(table), 15, 3e-3)
+        if error < bars.to_use_many_rows:
+            fitting.descend(rows := table.first(MANY_ROWS), 15, 3e-3)
         # Thirds and fifths would fill the population with near copies, so they wait for `polish`.
         fitting.snap(rows, min(rows, rng.choice((rows, rows, rows, 30))), denominators=2)
         return scored(space, tidy(fitting.genome, table.variables))

@@ -136,6 +136,11 @@ def numbers_in(terms: Sum) -> int:
     return count
 
 
+def choices_in(genome: Sum) -> int:
+    """How many variables and functions it has, each of which the search has chosen."""
+    return sum(len(t.powers) + len(t.factors) for _, terms in sums_in(genome) for t in terms)
+
+
 def signature(terms: Sum) -> str:
     """Equal for two tidy genomes if they differ only in their fitted numbers."""
     return "+".join(map(term_signature, terms))

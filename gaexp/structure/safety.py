@@ -16,6 +16,7 @@ PROBES = 400
 MARGIN = 0.1  # how far a probe's value may be moved, as a share of its column's range or of itself
 LARGEST_GROWTH = 10  # of the largest target
 MOST_CANCELLATION = 20  # how many times more a sum's terms may vary than the sum does
+LARGEST_ARGUMENT = 1000
 LINES = 16  # for each column, along which ripples are sought
 STEPS = (-1, 0, 1, 2, 0.25, 0.62)  # on such a line: four levels, and points between the middle two
 OVERSHOOT = 0.3  # between two levels, as a share of the formula's spread over the four
@@ -62,6 +63,7 @@ class Probes:
             is_tame
             and (np.abs(values[self.inside]) <= largest).all()
             and not self._has_pole(fitting, slots)
+            and not self._is_a_disguised_step(fitting, slots)
             and not self._cancels(fitting, slots)
         )
 
@@ -82,6 +84,14 @@ class Probes:
         ]
         values = slots[divisors, self.inside]
         return bool((values.min(axis=1) * values.max(axis=1) <= 0).any())
+
+    def _is_a_disguised_step(self, fitting: Fitting, slots: np.ndarray) -> bool:
+        """Whether a function's argument is so large that the rows cannot tell its size."""
+        return any(
+            np.median(np.abs(slots[slot, self.rows])) > LARGEST_ARGUMENT
+            for factor, slot, _, _ in fitting.lowered.sums
+            if factor and factor.function not in (BRACKETS, "log")
+        )
 
     def _cancels(self, fitting: Fitting, slots: np.ndarray) -> bool:
         for _, _, sources, bias in fitting.lowered.sums:

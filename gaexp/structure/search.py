@@ -25,7 +25,7 @@ from gaexp.structure.residuals import (
     likeliest_noise,
 )
 from gaexp.structure.safety import Probes
-from gaexp.structure.stopping import MOST_GENERATIONS, Standing, patience
+from gaexp.structure.stopping import Standing, generations_left
 from gaexp.structure.variables import ScaledTable
 from gaexp.structure.variation import child, newcomer
 
@@ -106,8 +106,7 @@ class StructureSearch:
         """Whether more generations are unlikely to find anything better."""
         if not (self.population.front and self.table.variables):
             return self.generations > 0
-        left = patience(self.standing, len(self.table)) - self.stalled
-        left = min(left, MOST_GENERATIONS - self.generations)
+        left = generations_left(self.standing, len(self.table), self.generations, self.stalled)
         self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
         return left <= 0
 

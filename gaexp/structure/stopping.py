@@ -1,12 +1,13 @@
 """How long a search goes on without progress. It depends on how much there may be to gain."""
 
+from math import inf
 from typing import NamedTuple
 
-from gaexp.structure.genome import sums_in
+from gaexp.structure.genome import choices_in, sums_in
 from gaexp.structure.population import Individual
 
-MOST_GENERATIONS = 160
 NEARLY_A_LAW, HARDLY_A_LAW = 0.01, 0.1  # shares of the variance that a formula leaves unexplained
+MOST_GENERATIONS = ((1e-4, 150), (NEARLY_A_LAW, 110), (HARDLY_A_LAW, 70), (inf, 36))  # by that
 PLENTY_OF_ROWS = 200  # fewer cannot tell many formulas apart
 
 
@@ -18,17 +19,28 @@ class Standing(NamedTuple):
     has_pattern: bool  # so a better formula exists
     is_exact: bool
 
+    @property
+    def is_law(self) -> bool:
+        """Whether it explains most of the table and leaves only noise, or finds only noise."""
+        explains = self.unexplained < HARDLY_A_LAW or not choices_in(self.best.genome)
+        return self.is_exact or (explains and not self.has_pattern)
 
-def patience(standing: Standing, rows: int) -> float:
-    """How many generations without progress end the search."""
+
+def generations_left(standing: Standing, rows: int, generations: int, stalled: int) -> float:
+    """How many more generations the search takes if it makes no progress in them."""
+    most = next(most for share, most in MOST_GENERATIONS if standing.unexplained <= share)
+    return min(most - generations, _patience(standing, rows) - stalled)
+
+
+def _patience(standing: Standing, rows: int) -> float:
     best, unexplained, has_pattern, is_exact = standing
     # The more parts a formula has, the likelier it is that a shorter one fits as well.
     parts = best.numbers + len(list(sums_in(best.genome))) - 2
     if is_exact:
-        return 0.5 * max(parts - 1, 0) ** 2
-    if has_pattern and unexplained < NEARLY_A_LAW:
-        return 100
-    generations = 30 if has_pattern else min(6 + 10 * parts, 60)
-    if unexplained > HARDLY_A_LAW:
-        generations = min(generations, 25)
-    return generations * min(1, rows / PLENTY_OF_ROWS)
+        return min(0.5 * max(parts - 1, 0) ** 2, 60)
+    if unexplained < NEARLY_A_LAW:
+        return 100 if has_pattern else min(5 + 5 * parts, 35)
+    generations = (
+        30 if has_pattern else min(5 + 5 * parts, 35 if unexplained < HARDLY_A_LAW else 20)
+    )
+    return generations * min(1, max(0.3, rows / PLENTY_OF_ROWS))
