@@ -9,7 +9,7 @@ import sympy
 from scipy.optimize import least_squares
 
 MOST_NUMBERS = 8
-EXACT = 1e-8  # the RMS error of the refitted formula, over the RMS of the target
+EXACT = 1e-13  # the RMS error of the refitted formula, over the RMS of the target
 NAMES = {name: getattr(np, name) for name in dir(np) if isinstance(getattr(np, name), np.ufunc)}
 NAMES |= {"pi": np.pi, "ln": np.log, "clip": np.clip, "Abs": np.abs, "E": np.e}
 SYMPY_SECONDS = 10

@@ -137,7 +137,7 @@ def test_every_form_of_a_run_gives_the_predictions_that_it_stored(folder):
     columns = {name: cells.to_numpy(float) for name, cells in table.items()}
 
     done = cli("export", "latest", "-o", "switch")
-    assert len(done.stdout.split()) == 6
+    assert len(done.stdout.split()) == 7
     printed = cli("predict", "switch", "rows.csv").stdout
     import mlflow.pyfunc
 

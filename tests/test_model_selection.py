@@ -41,7 +41,9 @@ def test_it_returns_its_candidates_and_its_work_is_counted(bumpy):
     assert selection.chosen.description in [each.description for each in selection.candidates]
     assert selection.chosen.validation_rmse == result.metrics["validation_rmse"]
     assert selection.evaluations == result.metrics["choice_evaluations"] > 20_000
-    assert result.series("evaluations")[0] == selection.evaluations + 50
+    searched = int(result.metrics["structure_generations"])
+    assert 0 < result.series("evaluations")[searched - 1] < selection.evaluations
+    assert result.series("evaluations")[searched] == selection.evaluations + 50
     assert result.metrics["evaluations"] >= result.series("evaluations")[-1]
 
 
@@ -109,7 +111,8 @@ def test_terms_that_explode_between_the_rows_are_no_law(folder):
     a = rng.uniform(1, 3, 150)
     x = np.c_[a, a * rng.normal(1, 0.02, 150), rng.uniform(1, 3, 150)]
     y = (x[:, 0] / x[:, 1]) ** 15 + x[:, 2] ** 2 + rng.normal(0, 0.03, 150)
-    assert abs(fit(x, y).model.predict(np.array([[3.0, 1, 2]]))[0, 0]) < 2 * y.max()
+    model = fit(x, y, "network=product").model
+    assert abs(model.predict(np.array([[3.0, 1, 2]]))[0, 0]) < 2 * y.max()
 
 
 def test_errors_of_one_size_keep_the_squared_loss(folder):
@@ -204,9 +207,9 @@ def test_estimators_keep_groups_together_and_take_any_group_of_the_config():
     x = rng.uniform(1, 2, (20, 3))[groups] + rng.normal(0, 1e-3, (100, 3))
     y = rng.normal(size=20)[groups]  # only remembering the groups can fit this
     sizes = [
-        gaexp.Regressor(config={"encoding": "gray"})
+        gaexp.Regressor(network=network, config={"encoding": "gray"})
         .fit(x, y, groups=each)
         .model_.network.weight_count
-        for each in (groups, None)
+        for network, each in (("auto", groups), ("product", None))
     ]
     assert sizes[0] < 10 < sizes[1]

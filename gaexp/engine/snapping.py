@@ -27,6 +27,8 @@ FIXED, FREE, NEEDED = range(3)  # a NEEDED weight is free, and has been tried at
 
 DENOMINATORS = 5
 REAL_EXPONENT_PRICE = 6.5
+MOST_LOSS = 4.5  # in nats, for a strict snap to a whole number; that is three standard errors
+DISTINCT = 10
 NO_PARENT = -1
 STEPS, TOLERANCE = 12, 1e-2
 
@@ -34,7 +36,7 @@ STEPS, TOLERANCE = 12, 1e-2
 class Snapping(NamedTuple):
     """What each of a machine's weights is, and scratch space."""
 
-    denominators: int  # the largest that an exponent may get
+    is_strict: bool  # exponents then snap by their standard errors, and to finer fractions
     roles: np.ndarray
     savings: np.ndarray  # the price of all that goes if the weight becomes zero
     parents: np.ndarray  # the later weight without which this one has no effect, or NO_PARENT
@@ -70,9 +72,15 @@ def _best_value(p: Snapping, j: int, stiffness: float) -> tuple[float, float]:
     role, weight = p.roles[j], p.trial[j]
     best = round(weight / (pi / 2)) * (pi / 2) if role == PHASE else 0.0
     most = p.savings[j] - stiffness * (weight - best) ** 2
-    for denominator in range(1, p.denominators + 1 if role == EXPONENT else 0):
+    for denominator in range(
+        1, (DENOMINATORS if p.is_strict else 2) + 1 if role == EXPONENT else 0
+    ):
         value = round(weight * denominator) / denominator
-        gain = REAL_EXPONENT_PRICE - exponent_price(value) - stiffness * (weight - value) ** 2
+        gain = REAL_EXPONENT_PRICE - exponent_price(value)
+        if p.is_strict:  # a fraction must also be distinct from its neighbours, to mean anything
+            is_distinct = denominator <= 2 or stiffness > DISTINCT * denominator**4
+            gain = MOST_LOSS - 0.4 * (denominator - 1) if is_distinct else 0.0
+        gain -= stiffness * (weight - value) ** 2
         if value and gain > most:
             best, most = value, gain
     return best, most

@@ -19,10 +19,13 @@ from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.rows import count
 from gaexp.structure.genome import Sum, choices_in
+from gaexp.structure.residuals import EXACT
+from gaexp.structure.variables import evidence_in
 from gaexp.structure.writing import Writer, in_users_units
 
 NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
 SUPPORT = 2  # and only if that costs the rows fewer nats than this, which is two standard errors
+FEW_DECADES = 1e-5  # over more, rounding in the largest rows would swamp the smallest ones
 ROUNDING = 1e-26  # as a share of the error of a useless answer
 
 
@@ -39,7 +42,9 @@ def growing_errors(stage: StructureStage, like: TableObjective) -> ErrorSizes | 
         for search in stage.searches
         if search.noise.floor is not None
     ]
-    fit = best_fit(stage, like) if len(floors) == len(stage.searches) else None
+    if len(floors) < len(stage.searches) or (_is_exact(stage) and min(floors) > FEW_DECADES):
+        return None
+    fit = best_fit(stage, like)
     return ErrorSizes(fit.model, float(min(floors))) if fit else None
 
 
@@ -52,6 +57,10 @@ def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
         if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
             candidate = _judged(cv, fit, sum(map(choices_in, genomes)))
             yield candidate if rank else _with_standing(candidate, stage)
+
+
+def _is_exact(stage: StructureStage) -> bool:
+    return all(search.standing.is_exact for search in stage.searches)
 
 
 def _written(
@@ -80,8 +89,11 @@ def _with_plain_coefficients(
     fit, plain = refined(fitter, fit), list[int]()
     floor = ROUNDING * like.error_of_range
     allowed = (fitter.scores(fit)[0] + floor) * np.exp(2 * SUPPORT / like.wanted.size)
-    for place, size in reversed(list(enumerate(writer.coefficients))):
-        if abs(size - 1) > NEAR_ONE or len(fit.weights) == 1:  # training needs one weight
+    is_exact = _is_exact(stage)
+    for place, (size, is_outermost) in reversed(list(enumerate(writer.coefficients))):
+        # An outermost one depends on the target's unit, and that must not change any prediction.
+        gap = NEAR_ONE if not is_outermost else EXACT * is_exact
+        if abs(size - 1) >= gap or len(fit.weights) == 1:  # training needs one weight
             continue
         plainer = _written(stage, like, genomes, [*plain, place])[0]
         if plainer and fitter.scores(plainer := refined(fitter, plainer))[0] <= allowed:
@@ -98,16 +110,15 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
     candidate = cv.judge(description, objective, fits, lambda _: fit)
     # The folds fit the numbers anew, but the structure has seen their rows. So each of its choices
     # costs what Akaike's criterion charges for a fitted number.
-    optimism = np.exp(2 * choices / objective.wanted.size)
+    optimism = np.exp(2 * choices / (evidence_in(objective.rows) * objective.output_count))
     return replace(candidate, losses=optimism * candidate.losses, model=with_standard_errors(fit))
 
 
 def _with_standing(best: Candidate, stage: StructureStage) -> Candidate:
-    standings = [search.standing for search in stage.searches]
-    is_exact = all(each.is_exact for each in standings)
+    is_exact = _is_exact(stage)
     return replace(
         best,
         description=best.description + " that reproduces every row" * is_exact,
-        is_law=all(each.is_law for each in standings),
+        is_law=all(search.standing.is_law for search in stage.searches),
         is_exact=is_exact,
     )

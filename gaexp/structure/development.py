@@ -5,7 +5,6 @@ from math import inf
 from random import Random
 from typing import NamedTuple
 
-from gaexp.engine.snapping import DENOMINATORS
 from gaexp.structure.fitting import Fitting, TooLarge, Workspace
 from gaexp.structure.genome import Sum, numbers_in, price
 from gaexp.structure.population import Individual
@@ -39,7 +38,7 @@ def develop(space: Workspace, genome: Sum, bars: Bars, rng: Random) -> Individua
         if error < bars.to_use_many_rows:
             fitting.descend(rows := table.first(MANY_ROWS), 15, 3e-3)
         # Thirds and fifths would fill the population with near copies, so they wait for `polish`.
-        fitting.snap(rows, min(rows, rng.choice((rows, rows, rows, 30))), denominators=2)
+        fitting.snap(rows, min(table.evidence, rng.choice((rows, rows, rows, 30))))
         return scored(space, tidy(fitting.genome, table.variables))
     return None
 
@@ -50,7 +49,7 @@ def polish(space: Workspace, genome: Sum) -> Individual | None:
     with suppress(TooLarge):
         fitting = Fitting(space, with_free_exponents(genome, table.variables))
         fitting.descend(len(table), 200, 1e-4)
-        fitting.snap(len(table), len(table), DENOMINATORS)
+        fitting.snap(len(table), table.evidence, is_strict=True)
         return scored(space, tidy(fitting.genome, table.variables), 100, 1e-6)
     return None
 
@@ -62,7 +61,7 @@ def scored(
     table = space.table
     if genome is None or (cost := price(genome, table.variable_price)) > MOST_PRICE:
         return None
-    if numbers_in(genome) > max(len(table) / ROWS_PER_NUMBER, min(2, len(table) - 2), 1):
+    if numbers_in(genome) > max(table.evidence / ROWS_PER_NUMBER, min(2, table.evidence - 2), 1):
         return None
     fitting = Fitting(space, genome)
     if fitting.descend(len(table), steps, tolerance) == inf:

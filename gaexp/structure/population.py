@@ -7,7 +7,7 @@ from functools import cached_property
 from math import exp, log
 from random import Random
 
-from gaexp.structure.genome import Sum, numbers_in, signature, skeleton
+from gaexp.structure.genome import Sum, choices_in, numbers_in, signature, skeleton
 
 NICHE_WIDTH = 6  # in price
 PER_NICHE = 6
@@ -16,6 +16,7 @@ MOST_CHILDREN = 100  # after so many a parent retires, so that the search moves 
 # Most laws are a change or two away from a formula of about this price. Far cheaper ones know too
 # little, and far dearer ones only approximate.
 FERTILE_PRICE = 34
+MOST_CORRECTION = 3  # in nats
 PROGRESS = 0.98  # the same formula counts as new if its error has fallen to this share
 
 
@@ -54,11 +55,12 @@ class Individual:
 class Population:
     """The parents, and the front of price against error among all safe individuals so far."""
 
-    def __init__(self, rows: int, is_safe: Callable[[Individual], bool]) -> None:
+    def __init__(self, rows: float, is_safe: Callable[[Individual], bool]) -> None:
         self.rows, self.is_safe = rows, is_safe
         self.parents: list[Individual] = []  # the most accurate first
         self.front: list[Individual] = []  # the cheapest first
         self.retired: dict[str, float] = {}  # each signature's error
+        self.revised: set[str] = set()  # signatures that may not come back to the front
 
     def description_length(self, individual: Individual) -> float:
         """How many nats it takes to describe the rows with its help, beyond a constant's.
@@ -99,16 +101,32 @@ class Population:
         old, self.front = self.front, []
         for each in sorted(old + children, key=lambda each: (round(each.price, 6), each.error)):
             is_better = not self.front or each.error < 0.999 * self.front[-1].error
-            if is_better and (each in old or self.is_safe(each)):
+            if is_better and (each in old or self._may_lead(each)):
                 self.front.append(each)
+
+    def _may_lead(self, individual: Individual) -> bool:
+        return individual.signature not in self.revised and self.is_safe(individual)
+
+    def revise(self, old: Individual, new: Individual) -> None:
+        """Admit a polished individual. Where it only corrects exponents, it overrules prices."""
+        is_correction = (
+            (new.skeleton, choices_in(new.genome)) == (old.skeleton, choices_in(old.genome))
+            and new.numbers != old.numbers
+            and self.description_length(new) < self.description_length(old) + MOST_CORRECTION
+        )
+        if is_correction and old in self.front[1:] and self._may_lead(new):
+            self.front.remove(old)
+            self.revised.add(old.signature)
+        self.admit([new])
 
     def choose(self, count: int, rng: Random) -> list[Individual]:
         """Draw parents: the better ones of each niche, from the fertile niches and the best's."""
         pool = sorted(self.everyone, key=lambda each: each.error)
         ranks, chances, best = Counter[int](), [], self.best
+        near_best = 0.3 * min(1, (2 * FERTILE_PRICE / best.price) ** 3)
         for each in pool:
             ranks[each.niche] += 1
             fertility = exp(-2 * log(each.price / FERTILE_PRICE) ** 2)
-            fertility += 0.3 * 0.5 ** abs(each.niche - best.niche)
+            fertility += near_best * 0.5 ** abs(each.niche - best.niche)
             chances.append(fertility / ranks[each.niche] ** 1.3 / (1 + each.children / 50))
         return rng.choices(pool, chances, k=count)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gaexp.structure.fitting import Fitting
 from gaexp.structure.genome import BRACKETS, PERIODIC, sums_in
+from gaexp.structure.stopping import NEARLY_A_LAW, Standing
 from gaexp.structure.variables import ScaledTable
 
 PROBES = 400
@@ -48,17 +49,17 @@ class Probes:
         self.shuffled, self.lines = slice(*ends[1:3]), slice(*ends[2:])
         self.inputs = table.read(np.vstack(parts))
 
-    def pass_(self, fitting: Fitting, unexplained: float) -> bool:
-        """Whether the formula is safe. The more variance it explains, the more it is trusted."""
+    def approve(self, fitting: Fitting, standing: Standing) -> bool:
+        """Whether the formula is safe. The less it leaves to explain, the more it is trusted."""
         slots = fitting.slots(self.inputs)
         if self._ripples(fitting, slots):
             return False
-        if unexplained < 1e-16:  # then any pole or cancellation is the law's own
+        if standing.unexplained < 1e-16:  # then any pole or cancellation is the law's own
             return True
-        values, y = slots[fitting.lowered.output], self.table.y
-        largest = LARGEST_GROWTH * np.abs(y).max()
+        values, largest = slots[fitting.lowered.output], LARGEST_GROWTH * np.abs(self.table.y).max()
         # Columns may depend on each other, so a law need not hold for their other combinations.
-        is_tame = unexplained < 0.01 or (np.abs(values[self.shuffled]) <= largest).all()
+        is_trusted = standing.unexplained < NEARLY_A_LAW and not standing.has_pattern
+        is_tame = is_trusted or (np.abs(values[self.shuffled]) <= largest).all()
         return bool(
             is_tame
             and (np.abs(values[self.inside]) <= largest).all()

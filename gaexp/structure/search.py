@@ -43,7 +43,7 @@ class StructureSearch:
 
     def __init__(self, table: ScaledTable, is_relative: bool, seed: int, workers: int = 1) -> None:
         self.table, self.is_relative, self.seed, self.workers = table, is_relative, seed, workers
-        self.population = Population(len(table), self._is_safe)
+        self.population = Population(table.evidence, self._is_safe)
         self.generations = self.stalled = self.passes = 0
         self.most_passes: float = inf
         self.deadline = inf  # by time.perf_counter
@@ -86,27 +86,26 @@ class StructureSearch:
         return [each.genome for each in found]
 
     @property
-    @np.errstate(all="ignore")
     def standing(self) -> Standing:
         """What the best formula so far is like."""
-        best, table = self.population.best, self.table
-        predictions = self._predictions(best)
-        is_rounding = best.error < 1e4 * self.space.least_error
-        has_more = not is_rounding and has_pattern(
-            table, (predictions - table.y) / self.noise.sizes
-        )
-        is_close = (
-            is_close_to_every_row(predictions - table.y, table.y) and len(table) > best.numbers + 1
-        )
-        unexplained = self._unexplained(predictions)
-        return Standing(best, unexplained, has_more, is_rounding or (is_close and not has_more))
+        return self._standing_of(self.population.best)
+
+    @np.errstate(all="ignore")
+    def _standing_of(self, individual: Individual) -> Standing:
+        table, misses = self.table, self._predictions(individual) - self.table.y
+        is_rounding = individual.error < 1e4 * self.space.least_error
+        has_more = not is_rounding and has_pattern(table, misses / self.noise.sizes)
+        is_close = is_rounding or (not has_more and is_close_to_every_row(misses, table.y))
+        unexplained = float(np.mean(misses**2) / (table.y.var() or 1))
+        is_exact = is_close and table.evidence > individual.numbers + 1
+        return Standing(individual, unexplained, has_more, is_exact)
 
     @property
     def has_ended(self) -> bool:
         """Whether more generations are unlikely to find anything better."""
         if not (self.population.front and self.table.variables):
             return self.generations > 0
-        left = generations_left(self.standing, len(self.table), self.generations, self.stalled)
+        left = generations_left(self.standing, self.table.evidence, self.generations, self.stalled)
         self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
         return left <= 0
 
@@ -140,10 +139,13 @@ class StructureSearch:
         return tasks
 
     def _admit(self, tasks: list[Task]) -> None:
-        """Do the tasks, in turn if the budget might run out, and admit their individuals."""
+        self.population.admit(filter(None, self._do_all(tasks)))
+
+    def _do_all(self, tasks: list[Task]) -> list[Individual | None]:
+        """Do the tasks on all workers, or in turn if the budget might run out."""
         has_budget = self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes
         # The first generation may compile, which only this thread's clock leaves out.
-        if self.workers > 1 and self.generations and has_budget:
+        if self.workers > 1 and self.generations and has_budget and len(tasks) > 1:
             with ThreadPoolExecutor(self.workers) as pool:
                 done = list(pool.map(self._do, tasks))
             self.passes += sum(passes for _, passes in done)
@@ -152,7 +154,7 @@ class StructureSearch:
             for task in tasks:
                 done.append(self._do(task))
                 self.passes += done[-1][1]
-        self.population.admit(individual for individual, _ in done if individual)
+        return [individual for individual, _ in done]
 
     def _do(self, task: Task) -> tuple[Individual | None, int]:
         allowed = min(PASSES_PER_CHILD, self.most_passes - self.passes) - 1  # one is for scoring
@@ -167,7 +169,10 @@ class StructureSearch:
         leaders = sorted(population.front, key=population.description_length)[:3]
         new = [each for each in leaders if each.signature not in self.polished]
         self.polished.update(each.signature for each in new)
-        self._admit([partial(polish, genome=each.genome) for each in new])
+        polished = self._do_all([partial(polish, genome=each.genome) for each in new])
+        for old, better in zip(new, polished, strict=True):
+            if better:
+                population.revise(old, better)
 
     def _update_the_noise(self) -> None:
         """If the errors are of another kind than was thought, fit everyone again."""
@@ -178,16 +183,11 @@ class StructureSearch:
         tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
         if noise is not self.noise and self.passes + 100 * len(tasks) < self.most_passes:
             self._use(noise)
-            self.population, self.polished = Population(len(self.table), self._is_safe), set()
+            self.population, self.polished = Population(self.table.evidence, self._is_safe), set()
             self._admit(tasks)
 
     def _predictions(self, individual: Individual) -> np.ndarray:
         return Fitting(self.space, individual.genome).predictions()
-
-    def _unexplained(self, predictions: np.ndarray) -> float:
-        """The share of the target's variance that these predictions miss."""
-        y = self.table.y
-        return float(np.mean((predictions - y) ** 2) / (y.var() or 1))
 
     @cached_property
     def _probes(self) -> Probes:
@@ -197,7 +197,7 @@ class StructureSearch:
         if individual.genome[0].is_constant and len(individual.genome) == 1:
             return True
         fitting = Fitting(self.space, individual.genome)
-        return self._probes.pass_(fitting, self._unexplained(fitting.predictions()))
+        return self._probes.approve(fitting, self._standing_of(individual))
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs, as plain data."""
@@ -210,6 +210,7 @@ class StructureSearch:
             "front": list(map(everyone.index, population.front)),
             "parents": list(map(everyone.index, population.parents)),
             "retired": dict(population.retired),
+            "revised": sorted(population.revised),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -220,7 +221,7 @@ class StructureSearch:
         everyone = [Individual(from_lists(genome), *rest) for genome, *rest in state["individuals"]]
         population.front = [everyone[i] for i in state["front"]]
         population.parents = [everyone[i] for i in state["parents"]]
-        population.retired = state["retired"]
+        population.retired, population.revised = state["retired"], set(state["revised"])
 
 
 def _development(genome: Sum, bars: Bars, rng: Random) -> Task:

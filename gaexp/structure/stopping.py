@@ -26,13 +26,13 @@ class Standing(NamedTuple):
         return self.is_exact or (explains and not self.has_pattern)
 
 
-def generations_left(standing: Standing, rows: int, generations: int, stalled: int) -> float:
+def generations_left(standing: Standing, rows: float, generations: int, stalled: int) -> float:
     """How many more generations the search takes if it makes no progress in them."""
     most = next(most for share, most in MOST_GENERATIONS if standing.unexplained <= share)
     return min(most - generations, _patience(standing, rows) - stalled)
 
 
-def _patience(standing: Standing, rows: int) -> float:
+def _patience(standing: Standing, rows: float) -> float:
     best, unexplained, has_pattern, is_exact = standing
     # The more parts a formula has, the likelier it is that a shorter one fits as well.
     parts = best.numbers + len(list(sums_in(best.genome))) - 2

@@ -58,6 +58,7 @@ class ScaledTable:
         variables = [each for i, _ in enumerate(inputs) for each in _variables(inputs, i, rows.x)]
         self.rows = rows[np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]]
         self.all_rows = len(rows)  # of which the search may see only a sample
+        self.evidence = evidence_in(self.rows)
         self.size = root_mean_square(self.rows.y[:, target])
         self.y = self.rows.y[:, target] / self.size
         self.weights = np.ones(len(self.y)) if self.rows.weights is None else self.rows.weights
@@ -91,6 +92,16 @@ class ScaledTable:
     def has_one_sign(self) -> bool:
         """Whether the target has a logarithm, if need be after changing its sign."""
         return bool((self.y > 0).all() or (self.y < 0).all())
+
+
+def evidence_in(rows: Rows) -> float:
+    """How many independent rows these are worth. A group with one value of the target is one."""
+    if rows.groups is None:
+        return len(rows)
+    _, groups, counts = np.unique(rows.groups, return_inverse=True, return_counts=True)
+    ranks = np.searchsorted(np.sort(rows.y[:, 0]), rows.y[:, 0]).astype(float)
+    within = ranks - (np.bincount(groups, ranks) / counts)[groups]
+    return len(counts) + (len(rows) - len(counts)) * float(within.var() / (ranks.var() or 1))
 
 
 def _variables(inputs: tuple[Column, ...], column: int, x: np.ndarray) -> list[Variable]:

@@ -70,11 +70,11 @@ class Writer:
         """The coefficients at the `plain` places, counted as they are written, become ±1."""
         self.inputs, self.names, self.plain = inputs, names, plain
         self.values: dict[str, float] = {}
-        self.coefficients: list[float] = []  # their sizes, whether they are plain or not
+        self.coefficients: list[tuple[float, bool]] = []  # each one's size, and if it is outermost
 
     def write(self, genome: Sum, table: ScaledTable) -> str:
         """The formula's text."""
-        self.table = table
+        self.table, self.genome = table, genome
         return self._sum(genome)
 
     def _number(self, value: float) -> str:
@@ -99,7 +99,8 @@ class Writer:
         if not is_anchor:
             if len(self.coefficients) not in self.plain:
                 above.append(self._number(abs(term.coefficient)))
-            self.coefficients.append(abs(term.coefficient))
+            is_outermost = any(term is each for each in self.genome)
+            self.coefficients.append((abs(term.coefficient), is_outermost))
         parts = [(self._variable(variable), exponent) for variable, exponent in term.powers]
         for factor in term.factors:
             parts += [(text, factor.exponent) for text in self._factor(factor)]
