@@ -21,10 +21,9 @@ from gaexp.problems.rows import count
 from gaexp.structure.genome import Sum, choices_in
 from gaexp.structure.residuals import EXACT
 from gaexp.structure.variables import evidence_in
-from gaexp.structure.writing import Writer, in_users_units
+from gaexp.structure.writing import NEAR_ONE, Writer, in_users_units
 
-NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
-SUPPORT = 2  # and only if that costs the rows fewer nats than this, which is two standard errors
+SUPPORT = 2  # in nats: a coefficient becomes 1 only within two standard errors
 FEW_DECADES = 1e-5  # over more, rounding in the largest rows would swamp the smallest ones
 ROUNDING = 1e-26  # as a share of the error of a useless answer
 

@@ -59,6 +59,12 @@ class Term(NamedTuple):
         """Whether it is only its coefficient."""
         return not (self.powers or self.factors)
 
+    @property
+    def is_logarithm(self) -> bool:
+        """Whether it is only its coefficient times the logarithm of one term."""
+        shapes = [(name, len(inner), exponent) for name, inner, exponent in self.factors]
+        return not self.powers and shapes == [("log", 1, 1)]
+
 
 Sum = tuple[Term, ...]  # a whole genome is one too
 Path = tuple[tuple[int, int], ...]  # to an inner sum: at each depth, a term and one of its factors

@@ -125,7 +125,8 @@ class Parts:
             (5, lambda: self.brackets((Term(nan, (), (self.function(self.argument(), 1.0),)),))),
             (1, lambda: self.function((Term(nan, (), (self.around(self.argument()),)),))),
             (1, lambda: self.around((Term(nan, self.powers(), (self.around(self.argument()),)),))),
-            (1, self.variable_power),
+            (1.5, self.variable_power),
+            (0.5, lambda: self.brackets((Term(nan, (), (self.variable_power(),)),))),
         )
 
     def around(self, inner: Sum) -> Factor:
@@ -149,8 +150,9 @@ class Parts:
 
     def variable_power(self) -> Factor:
         """A sum to the power of a variable."""
-        base = (Term(nan), Term(nan, self.single()))[self.chance(0.4) :]
-        return Factor("exp", (Term(nan, self.single(), (Factor("log", base),)),))
+        x, z = self.pair() if len(self.variables) > 1 else [Term(nan, ((0, 1.0),))] * 2
+        base = (Term(nan), x) if self.chance(0.7) else (x,)
+        return Factor("exp", (z._replace(factors=(Factor("log", base),)),))
 
     def square(self) -> Factor:
         """The square of a difference, as in a distance or a bell curve."""

@@ -13,6 +13,7 @@ from gaexp.structure.genome import (
     Term,
     signature,
     term_signature,
+    with_item,
 )
 from gaexp.structure.variables import Variable
 
@@ -41,7 +42,16 @@ def _sum(terms: Sum, variables: Sequence[Variable]) -> Sum:
     if not math.isfinite(sum(like.values())):
         raise OverflowError
     merged = [Term(coefficient, *rest) for rest, coefficient in like.items() if coefficient]
-    return tuple(sorted(merged, key=term_signature) if merged[1:] else merged)
+    return _one_constant(tuple(sorted(merged, key=term_signature) if merged[1:] else merged))
+
+
+def _one_constant(terms: Sum) -> Sum:
+    """a + b · ln(c · x) has a number too many, so `a` goes into the logarithm."""
+    for i, term in enumerate(terms if terms and terms[0].is_constant else ()):
+        if term.is_logarithm and abs(shift := terms[0].coefficient / term.coefficient) < 30:
+            factor = Factor("log", _scaled(term.factors[0].inner, math.exp(shift)))
+            return with_item(terms, i, term._replace(factors=(factor,)))[1:]
+    return terms
 
 
 def _simple(exponent: float) -> float:

@@ -5,14 +5,27 @@ from fractions import Fraction
 from math import copysign, exp, log
 
 from gaexp.networks.spelling import label_test, quoted
-from gaexp.structure.genome import BRACKETS, SIMPLE_EXPONENTS, Factor, Sum, Term
+from gaexp.structure.genome import BRACKETS, SIMPLE_EXPONENTS, Factor, Sum, Term, with_item
 from gaexp.structure.variables import ScaledTable
 from gaexp.tables.description import Column
+
+NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
 
 
 def in_users_units(genome: Sum, table: ScaledTable) -> Sum:
     """The genome for unscaled variables and the unscaled target. It may raise OverflowError."""
-    return _unscaled(genome, table, log(table.size))
+    return _with_intercept(_unscaled(genome, table, log(table.size)))
+
+
+def _with_intercept(terms: Sum) -> Sum:
+    """b · ln(c · x) as b · ln(x) + a, which is how people write it."""
+    for i, term in enumerate(() if any(term.is_constant for term in terms) else terms):
+        inner = term.factors[0].inner[0] if term.is_logarithm else Term(1.0)
+        if inner.coefficient > 0 and abs(inner.coefficient - 1) > NEAR_ONE:
+            bare = Factor("log", (inner._replace(coefficient=1.0),))
+            intercept = Term(term.coefficient * log(inner.coefficient))
+            return (*with_item(terms, i, term._replace(factors=(bare,))), intercept)
+    return terms
 
 
 def _unscaled(terms: Sum, table: ScaledTable, log_size: float = 0.0) -> Sum:
@@ -96,10 +109,10 @@ class Writer:
     def _term(self, term: Term, is_anchor: bool) -> str:
         above: list[str] = []
         below: list[str] = []
-        if not is_anchor:
+        is_outermost = any(term is each for each in self.genome)
+        if not is_anchor and (is_outermost or abs(term.coefficient) != 1):
             if len(self.coefficients) not in self.plain:
                 above.append(self._number(abs(term.coefficient)))
-            is_outermost = any(term is each for each in self.genome)
             self.coefficients.append((abs(term.coefficient), is_outermost))
         parts = [(self._variable(variable), exponent) for variable, exponent in term.powers]
         for factor in term.factors:
