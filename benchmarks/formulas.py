@@ -25,7 +25,8 @@ from gaexp.exports.formula import as_text
 
 ROWS = 500
 OPERON = {
-    "allowed_symbols": "add,sub,mul,div,square,sqrt,exp,log,sin,cos,tanh,asin,constant,variable",
+    "allowed_symbols": "add,sub,mul,div,square,sqrt,exp,log,pow,"
+    "sin,cos,tanh,sinh,cosh,asin,atan,constant,variable",
     "objectives": ["r2", "length"],
     "optimizer_iterations": 10,
     "max_length": 30,
@@ -80,7 +81,7 @@ def measure(task: tuple[dict[str, str], float, int, bool]) -> list[float]:
     with threadpool_limits(1), np.errstate(all="ignore"):
         text, seconds, problem = by_gaexp(columns, clean + rng.normal(0, noise * size, ROWS), seed)
         found = verdicts(text)
-        found += verdicts(by_operon(problem, seconds, noise, seed)) if with_operon else [0] * 3
+        found += verdicts(by_operon(problem, seconds, noise, seed)) if with_operon else []
     marks = "".join(".x"[bool(each)] for each in found)
     print(law["name"], noise, marks, f"{seconds:.1f} s", text[-200:], file=sys.stderr, flush=True)
     return [*found, seconds]
@@ -105,7 +106,8 @@ def main() -> None:
         "other": Path(__file__).with_name("other_laws.csv"),
     }
     tests = "right", "symbolic", "accurate"
-    heading("Laws", "Noise", *tests, *(f"Operon {each}" for each in tests), "Mean, s", "Most, s")
+    peers = [f"Operon {each}" for each in tests if not options.without_operon]
+    heading("Laws", "Noise", *tests, *peers, "Mean, s", "Most, s")
     with get_context("spawn").Pool(options.jobs, warm_up) as pool:
         for name in options.laws:
             laws = list(csv.DictReader(Path(files.get(name, name)).read_text().splitlines()))

@@ -216,7 +216,7 @@ class Training:
     def find_short_formulas(self) -> Iterator[None]:
         """After training, seek a few short formulas to offer beside a long model."""
         setup = self.setup
-        if not setup.searches_structure:
+        if not (setup.searches_structure or setup.trainer.stop.seconds):
             found = short_formulas(setup.problem, setup.network, self.objective, self.seed)
             self.short_formulas = yield from found
 

@@ -10,6 +10,7 @@ import pytest
 from helpers import cli, plan, series, stored_runs
 from sample_models import evaluated
 
+from gaexp import Regressor
 from gaexp.exports.formula import as_text
 from gaexp.networks.spelling import unused_names
 from gaexp.problems.problem import Column, Rows
@@ -97,6 +98,46 @@ def test_an_exponent_snaps_only_if_the_rows_support_it(exponent, snaps):
 def test_pure_noise_gets_a_constant(folder, rows):
     result = setup_for(columns_of(dict.fromkeys("aby", (1, 2)), rows)).train()
     assert result.model.used_columns == []
+
+
+def test_a_few_rows_outside_the_searchs_sample_keep_a_formula_from_being_exact(folder):
+    x = np.random.default_rng(0).uniform(1, 5, 6000)
+    x[:3] = 8, 9, 10
+    setup = setup_for({"x": x, "y": np.minimum(3 * x**2, 75)}, "stop.evaluations=30000")
+    assert "every row" not in setup.train().notes[0]
+
+
+def test_inputs_that_never_vary_leave_a_constant():
+    y = np.random.default_rng(0).normal(size=20)
+    assert Regressor().fit(np.ones((20, 1)), y).predict([[1]]) == pytest.approx(y.mean())
+
+
+def test_a_coefficient_that_would_underflow_is_not_written_as_zero(folder):
+    x = np.random.default_rng(0).uniform(1e30, 2e30, 40)
+    training = Training(setup_for({"x": x, "y": 1e-30 * (x / 1e30) ** 10}), 0)
+    assert all(
+        np.isfinite(training.result(False).error) for _ in training.steps() if training.has_model
+    )
+    assert training.result().metrics["test_rmse"] < 1e-28
+
+
+def test_no_time_leaves_only_the_constant():
+    x = np.linspace(1, 2, 30)
+    search = search_on({"x": x}, x**2)
+    search.advance(seconds=0)
+    assert [term.is_constant for genome in search.finalists() for term in genome] == [True]
+
+
+def test_a_genome_with_many_fixed_weights_is_fitted_exactly():
+    columns = columns_of(dict.fromkeys("abcdef", (1, 2)), 100)
+    x = np.array(list(columns.values()))
+    table = search_on(columns, sum(np.exp(0.3 * x[v] * x[v - 1]) for v in range(6))).table
+    inner = ((Term(0.5, ((v, 1.0), ((v - 1) % 6, 1.0))),) for v in range(6))
+    unused = tuple((v, 0.0) for v in range(6))
+    genome = tuple(Term(1.0, unused, (Factor("exp", each),)) for each in inner)
+    fitting = Fitting(Workspace(table, np.ones(100)), genome)
+    assert len(fitting.weights) > 70
+    assert fitting.descend(100, 200, 1e-9) < 1e-20
 
 
 X = ((0, 1.0),)
@@ -199,3 +240,17 @@ def test_the_main_job_offers_a_short_formula(store):
     test = plan("problem=cmos").problem.test
     columns = dict(zip(("voltage", "temperature", "conductance"), test.x.T, strict=True))
     assert np.sqrt(np.mean((evaluated(formula, columns)["width"] - test.y[:, 0]) ** 2)) < 1
+
+
+def test_the_cmos_rows_as_a_table_give_a_formula_that_holds_off_the_grid():
+    problem = plan("problem=cmos").problem
+    fitted = Regressor(
+        config={
+            "stop.evaluations": 2_500_000,
+            "generations": 20,
+            "trainer.restarts": 0,
+            "trainer.iterations": 20,
+        }
+    )
+    fitted.fit(problem.train.x, problem.train.y[:, 0])
+    assert np.sqrt(np.mean((fitted.predict(problem.test.x) - problem.test.y[:, 0]) ** 2)) < 0.05

@@ -38,7 +38,7 @@ class LeastSquares(NamedTuple):
     def of(
         cls, targets: np.ndarray, factors: np.ndarray, like: Machine, weights: int
     ) -> "LeastSquares":
-        """Room for any machine that is no larger than this one, with at most so many weights."""
+        """Room for any machine that is no larger than this one, with so many free weights at most."""
         lines = weights + 1
         return cls(
             targets=targets,
@@ -48,7 +48,7 @@ class LeastSquares(NamedTuple):
             jacobian=aligned_zeros((lines, BLOCK_ROWS), float),
             sums=aligned_zeros((lines * (lines + 1) // 2, like.table.shape[1]), float),
             matrices=np.zeros((3, lines, lines)),
-            vectors=np.zeros((3, lines)),
+            vectors=np.zeros((3, max(lines, len(like.table)))),
             passes=np.array([0, np.iinfo(np.int64).max]),
         )
 

@@ -9,6 +9,7 @@ from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.networks.model import Model
 from gaexp.objectives.table import TableObjective
 
+BEYOND_LUCK = 2.5  # in standard errors
 FEW_ROWS = 16  # below this, one candidate can halve the error of another by luck
 
 
@@ -32,6 +33,11 @@ class Candidate:
         return float(self.losses.mean())
 
     @property
+    def is_nothing_but_noise(self) -> bool:
+        """Whether it is a constant, which structure search found nothing to add to."""
+        return self.is_law and self.model is not None and not self.model.used_columns
+
+    @property
     def size(self) -> float:
         """The number of weights, as a mean over the folds."""
         return float(np.mean([fit.objective.network.weight_count for fit in self.fits]))
@@ -47,13 +53,18 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
+        if candidate.is_nothing_but_noise:  # the best of many others beats it a little by luck
+            return bool(excess.mean() <= BEYOND_LUCK * standard_error(excess))
         allowed = 2 if candidate.is_law else 1 - candidate.size / max(best.size, candidate.size, 1)
         # A few wild rows make the standard error large, and that must not excuse a poor model.
         most = best.loss * max(0.1, (FEW_ROWS / len(excess)) ** 2)
         return bool(excess.mean() <= min(allowed * standard_error(excess), most))
 
     good = filter(is_good, candidates)
-    return min(good, key=lambda each: (not each.is_law, each.size, each.loss))
+    return min(
+        good,
+        key=lambda each: (not each.is_nothing_but_noise, not each.is_law, each.size, each.loss),
+    )
 
 
 def standard_error(values: np.ndarray) -> float:

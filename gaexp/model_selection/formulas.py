@@ -19,7 +19,7 @@ from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.rows import count
 from gaexp.structure.genome import Sum, choices_in
-from gaexp.structure.residuals import EXACT
+from gaexp.structure.residuals import EXACT, is_close_to_every_row
 from gaexp.structure.variables import evidence_in
 from gaexp.structure.writing import NEAR_ONE, Writer, in_users_units
 
@@ -30,8 +30,14 @@ ROUNDING = 1e-26  # as a share of the error of a useless answer
 
 def best_fit(stage: StructureStage, like: TableObjective) -> Fit | None:
     """The best formula so far, with the numbers that the search gave it."""
-    genomes = zip(*(search.finalists() for search in stage.searches), strict=False)
-    return next(filter(None, (_written(stage, like, each)[0] for each in genomes)), None)
+    return next(filter(None, (_written(stage, like, each)[0] for each in _finalists(stage))), None)
+
+
+def _finalists(stage: StructureStage) -> Iterator[list[Sum]]:
+    """A genome for each target: first the best ones, and last the constants."""
+    finalists = [search.finalists() for search in stage.searches]
+    for rank in range(max(map(len, finalists))):
+        yield [each[min(rank, len(each) - 1)] for each in finalists]
 
 
 def growing_errors(stage: StructureStage, like: TableObjective) -> ErrorSizes | None:
@@ -50,12 +56,10 @@ def growing_errors(stage: StructureStage, like: TableObjective) -> ErrorSizes | 
 def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
     """The best formula, and then shorter and shorter ones."""
     like = cv.objective(linear(cv.spec), [])
-    finalists = [search.finalists() for search in stage.searches]
-    for rank in range(max(map(len, finalists))):
-        genomes = [each[min(rank, len(each) - 1)] for each in finalists]
+    for rank, genomes in enumerate(_finalists(stage)):
         if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
             candidate = _judged(cv, fit, sum(map(choices_in, genomes)))
-            yield candidate if rank else _with_standing(candidate, stage)
+            yield candidate if rank else _with_standing(cv, candidate, stage)
 
 
 def _is_exact(stage: StructureStage) -> bool:
@@ -106,6 +110,7 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
         lambda fitter, _, rows: refined(fitter, Fit(objective.but(rows=rows), weights))
     )
     description = f"a formula with {count(len(weights), 'fitted number')}"
+    description = description if choices else "a constant"
     candidate = cv.judge(description, objective, fits, lambda _: fit)
     # The folds fit the numbers anew, but the structure has seen their rows. So each of its choices
     # costs what Akaike's criterion charges for a fitted number.
@@ -113,8 +118,11 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
     return replace(candidate, losses=optimism * candidate.losses, model=with_standard_errors(fit))
 
 
-def _with_standing(best: Candidate, stage: StructureStage) -> Candidate:
-    is_exact = _is_exact(stage)
+def _with_standing(cv: CrossValidation, best: Candidate, stage: StructureStage) -> Candidate:
+    rows, is_exact = cv.problem.train, _is_exact(stage)
+    if is_exact and best.model and len(rows) > len(stage.searches[0].table):
+        cv.fitter.spend(1)  # the search has seen only a sample
+        is_exact = is_close_to_every_row(best.model.outputs(rows.x) - rows.y, rows.y)
     return replace(
         best,
         description=best.description + " that reproduces every row" * is_exact,

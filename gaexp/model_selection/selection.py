@@ -145,11 +145,9 @@ def select_model(
     )
     held_out = chosen and not isinstance(cv.folds, WholeTable)
     method = (
-        ", by cross-validation"
-        if held_out
-        else ", which fits the whole truth table"
-        if chosen and chosen.is_exact
-        else ""
+        (", by cross-validation" if held_out else "")
+        if not (chosen and chosen.is_exact)
+        else ("" if held_out else ", which fits the whole truth table")
     )
     model = fit.model
     if chosen and held_out and not model.form:

@@ -52,6 +52,8 @@ def first_noise(table: ScaledTable) -> Noise:
 
 def has_pattern(table: ScaledTable, residuals: np.ndarray) -> bool:
     """Whether neighbouring rows miss on the same side more often than noise would."""
+    if not table.variables:
+        return False
     signs = np.sign(residuals - np.median(residuals))
     agreement = np.mean(signs * signs[table.neighbours[:, 0]])
     return bool(agreement > max(0.2, 3.5 / np.sqrt(len(table))))

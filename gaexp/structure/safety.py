@@ -18,6 +18,7 @@ MARGIN = 0.1  # how far a probe's value may be moved, as a share of its column's
 LARGEST_GROWTH = 10  # of the largest target
 MOST_CANCELLATION = 20  # how many times more a sum's terms may vary than the sum does
 LARGEST_ARGUMENT = 1000
+ROUNDING = 1e-20  # of the variance. Terms that cancel could not come closer unless they are right
 LINES = 16  # for each column, along which ripples are sought
 STEPS = (-1, 0, 1, 2, 0.25, 0.62)  # on such a line: four levels, and points between the middle two
 OVERSHOOT = 0.3  # between two levels, as a share of the formula's spread over the four
@@ -54,8 +55,8 @@ class Probes:
         slots = fitting.slots(self.inputs)
         if self._ripples(fitting, slots):
             return False
-        if standing.unexplained < 1e-16:  # then any pole or cancellation is the law's own
-            return True
+        if standing.is_exact:  # then any pole is the law's own
+            return standing.unexplained < ROUNDING or not self._cancels(fitting, slots)
         values, largest = slots[fitting.lowered.output], LARGEST_GROWTH * np.abs(self.table.y).max()
         # Columns may depend on each other, so a law need not hold for their other combinations.
         is_trusted = standing.unexplained < NEARLY_A_LAW and not standing.has_pattern

@@ -33,6 +33,7 @@ CHILDREN = 100  # in a generation
 NEWCOMERS = 0.3  # the share of them that have no parent
 NEWCOMER_PRICE, NEWCOMER_SLACK = 50, 10  # their error may be so many times the best at this price
 PASSES_PER_CHILD = 1500  # at most
+ONLY_ROUNDING = 100  # times the least error
 GAIN = 3  # in nats of description; less does not count as progress
 
 Task = Callable[[Workspace], Individual | None]
@@ -67,23 +68,31 @@ class StructureSearch:
         """Breed and judge one generation, or as much of it as the budget covers."""
         rng, population = Random(f"{self.seed} {self.generations}"), self.population
         before = population.best if population.front else None
-        self.deadline = time.perf_counter() + seconds if before else inf
-        self._admit(self._offspring(rng) if before else self._founders(rng))
-        self.generations, self.deadline = self.generations + 1, inf
+        tasks, self.deadline = self._offspring(rng) if before else self._founders(rng), inf
+        if not before:  # a constant is always fitted, and compiles the kernels on this thread
+            self._admit([tasks.pop(0)])
+        self.deadline = time.perf_counter() + seconds
+        self._admit(tasks)
+        self.generations += 1
         if population.front:
             self._polish_the_best()
             length = population.description_length
             has_gained = not before or length(before) - length(population.best) > GAIN
             self.stalled = 0 if has_gained else self.stalled + 1
             self._update_the_noise()
+            self.passes += 2  # for judging the best one's noise and its standing
 
     def finalists(self) -> list[Sum]:
-        """The best genome, and then again and again the best of those with fewer numbers."""
+        """The best genome, and then again and again the best of those with fewer numbers.
+
+        The last is the constant.
+        """
         found: list[Individual] = []
-        for each in sorted(self.population.front, key=self.population.description_length):
+        front = self.population.front
+        for each in sorted(front, key=self.population.description_length):
             if not found or each.numbers < found[-1].numbers:
                 found.append(each)
-        return [each.genome for each in found]
+        return [each.genome for each in dict.fromkeys([*found, front[0]])]
 
     @property
     def standing(self) -> Standing:
@@ -93,7 +102,7 @@ class StructureSearch:
     @np.errstate(all="ignore")
     def _standing_of(self, individual: Individual) -> Standing:
         table, misses = self.table, self._predictions(individual) - self.table.y
-        is_rounding = individual.error < 1e4 * self.space.least_error
+        is_rounding = individual.error < ONLY_ROUNDING * self.space.least_error
         has_more = not is_rounding and has_pattern(table, misses / self.noise.sizes)
         is_close = is_rounding or (not has_more and is_close_to_every_row(misses, table.y))
         unexplained = float(np.mean(misses**2) / (table.y.var() or 1))
@@ -144,8 +153,7 @@ class StructureSearch:
     def _do_all(self, tasks: list[Task]) -> list[Individual | None]:
         """Do the tasks on all workers, or in turn if the budget might run out."""
         has_budget = self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes
-        # The first generation may compile, which only this thread's clock leaves out.
-        if self.workers > 1 and self.generations and has_budget and len(tasks) > 1:
+        if self.workers > 1 and has_budget and len(tasks) > 1:
             with ThreadPoolExecutor(self.workers) as pool:
                 done = list(pool.map(self._do, tasks))
             self.passes += sum(passes for _, passes in done)
@@ -177,11 +185,13 @@ class StructureSearch:
     def _update_the_noise(self) -> None:
         """If the errors are of another kind than was thought, fit everyone again."""
         old = self.population
-        if self.is_relative or old.best.error < 1e4 * self.space.least_error:
+        if self.is_relative or old.best.error < ONLY_ROUNDING * self.space.least_error:
             return
         noise = likeliest_noise(self.table, self._predictions(old.best), self.noise)
         tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
-        if noise is not self.noise and self.passes + 100 * len(tasks) < self.most_passes:
+        has_budget = self.passes + 100 * len(tasks) < self.most_passes
+        if noise is not self.noise and has_budget and time.perf_counter() < self.deadline:
+            self.deadline = inf  # or the population would be lost
             self._use(noise)
             self.population, self.polished = Population(self.table.evidence, self._is_safe), set()
             self._admit(tasks)
@@ -196,6 +206,7 @@ class StructureSearch:
     def _is_safe(self, individual: Individual) -> bool:
         if individual.genome[0].is_constant and len(individual.genome) == 1:
             return True
+        self.passes += 2
         fitting = Fitting(self.space, individual.genome)
         return self._probes.approve(fitting, self._standing_of(individual))
 

@@ -15,7 +15,7 @@ from gaexp.problems.problem import Column, Rows
 MOST_ROWS = 1000
 MOST_VARIABLES = 24
 NEIGHBOURS = 6
-FAR_FROM_ZERO = 100  # a column this many ranges from zero is measured from a round origin
+FAR_FROM_ZERO = 30  # a column this many ranges from zero is also measured from a round origin
 
 
 @dataclass(frozen=True)
@@ -113,13 +113,14 @@ def _variables(inputs: tuple[Column, ...], column: int, x: np.ndarray) -> list[V
         return [Variable(column, "binary", label=int(label)) for label in np.unique(cells)]
     if np.isin(cells, (0, 1)).all():
         return [Variable(column, "binary")]
+    shifted = []
     if min(abs(low), abs(high)) > FAR_FROM_ZERO * (high - low):
         origin = round(low, -floor(log10(high - low)))
-        return [Variable(column, "signed", root_mean_square(cells - origin), origin)]
+        shifted = [Variable(column, "signed", root_mean_square(cells - origin), origin)]
     if low < 0:
-        return [Variable(column, "signed", root_mean_square(cells))]
+        return [Variable(column, "signed", root_mean_square(cells)), *shifted]
     size = float(np.exp(np.log(cells[cells > 0]).mean()))
-    return [Variable(column, "positive" if low else "nonnegative", size)]
+    return [Variable(column, "positive" if low else "nonnegative", size), *shifted]
 
 
 def _most_telling(variables: list[Variable], x: np.ndarray, y: np.ndarray) -> list[Variable]:

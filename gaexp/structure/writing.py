@@ -9,6 +9,7 @@ from gaexp.structure.genome import BRACKETS, SIMPLE_EXPONENTS, Factor, Sum, Term
 from gaexp.structure.variables import ScaledTable
 from gaexp.tables.description import Column
 
+LARGEST = 1e290
 NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
 
 
@@ -43,6 +44,8 @@ def _unscaled(terms: Sum, table: ScaledTable, log_size: float = 0.0) -> Sum:
             new_factors.append(Factor(function, inner, exponent))
         powers = tuple(sorted(power for power in exponents.items() if power[1]))
         value = coefficient and copysign(exp(scale + log(abs(coefficient))), coefficient)
+        if coefficient and not 1 / LARGEST < abs(value) < LARGEST:
+            raise OverflowError
         result.append(Term(value, powers, tuple(new_factors)))
     return tuple(result)
 
