@@ -79,6 +79,8 @@ FORMS = [
     "tan(a*x) - arccos(x) + log10(z)",
     "sqrt(x - z/9)*(colour == 'red')/a + (x > 0.5)",
     "a*pi",
+    "exp(colour == 'red') + max(a, log(x))",
+    "(colour == 'red') + ((colour == 'red') - a*x)",
 ]
 TARGETS = {
     "number": (Column("y"),),

@@ -17,7 +17,8 @@ COMPARISONS = {"less": "<", "not_equal": "!="}
 HELPERS = {
     "clip": "static double clip(double x, double low, double high)\n"
     "{\n    return x < low ? low : x > high ? high : x;\n}",
-    "maximum": "static double maximum(double x, double low)\n{\n    return x < low ? low : x;\n}",
+    "maximum": "static double maximum(double x, double y)\n"
+    "{\n    return x < y || isnan(y) ? y : x;\n}",
     "heaviside": "static double heaviside(double x, double at_zero)\n"
     "{\n    return x > 0 ? 1 : x < 0 ? 0 : x == 0 ? at_zero : x;\n}",
     "has_label": "static double has_label(const char *cell, const char *label)\n"

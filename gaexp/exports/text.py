@@ -86,6 +86,8 @@ class Text:
                 return Printed(self.among(name, self.inputs[node.column].labels, node.labels))
             case Sum():
                 first, *rest = (self._printed[part].text for part in node.parts)
+                if rest and isinstance(_first_term(node.parts[1]), Among):
+                    first = self._numeric(node.parts[0]).text
                 signed = (f"- {text[1:]}" if text[0] == "-" else f"+ {text}" for text in rest)
                 return Printed(" ".join([first, *signed]), SUM)
             case Call(function="pow"):
@@ -94,7 +96,7 @@ class Text:
                     base = self._product(self.as_floats([base]))
                 return self.raised(base, exponent)
             case Call():
-                return Printed(self.call(node.function, [self._printed[p] for p in node.parts]))
+                return Printed(self.call(node.function, list(map(self._numeric, node.parts))))
             case Product():
                 above, below = node.split([self._printed[part] for part in node.parts])
                 if len(above) > 1 and _is_bare_sign(node.parts[: len(above)]):
@@ -106,6 +108,11 @@ class Text:
             case Power():
                 return self.power(self._printed[node.parts[0]], node.rounded_exponent(self.digits))
         raise TypeError(f"Cannot print a {type(node).__name__}.")
+
+    def _numeric(self, node: Node) -> Printed:
+        """NumPy adds two truths with `or`, and gives a function of one only three digits."""
+        printed = self._printed[node]
+        return self._product(self.as_floats([printed])) if isinstance(node, Among) else printed
 
     def _product(self, factors: list[Printed]) -> Printed:
         return self.quotient(factors, []) if factors[1:] else factors[0]
@@ -211,6 +218,12 @@ class Text:
     def page(self) -> str:
         """All the lines so far."""
         return "\n".join(f"{name} = {value}" for name, value in self.lines)
+
+
+def _first_term(node: Node) -> Node:
+    while isinstance(node, Sum):
+        node = node.parts[0]
+    return node
 
 
 def _may_be_integer(node: Node) -> bool:

@@ -21,7 +21,6 @@ from gaexp.networks.expression import (
     evaluate,
     exactly,
     in_order,
-    number,
 )
 from gaexp.networks.parsing import Unknown, parse, unknowns
 from gaexp.tables.description import Column
@@ -137,10 +136,7 @@ def _flattened(parts: list[Node], kind: type) -> Iterator[Node]:
 
 def _sum(parts: list[Node]) -> Node:
     # Only on the left: adding in another order than was typed could cost digits.
-    first, *rest = *_flattened(parts[:1], Sum), *parts[1:]
-    if isinstance(first, Among) and rest and isinstance(rest[0], Among):
-        first = Product((number(1), first))  # NumPy would take the sum of two truths for their `or`
-    return Sum((first, *rest))
+    return Sum((*_flattened(parts[:1], Sum), *parts[1:]))
 
 
 def _product(parts: list[Node]) -> Node:
