@@ -9,8 +9,13 @@ import gaexp
 from gaexp import UserError
 from gaexp.exports.formula import as_text
 from gaexp.model_selection.fitting import Fitter
-from gaexp.model_selection.forms import formula_fit
+from gaexp.model_selection.forms import form_fit, formula_fit
 from gaexp.networks import model_file
+from gaexp.networks.expression import Input
+from gaexp.networks.form import FittedNumber, Form
+from gaexp.networks.parsing import parse
+from gaexp.networks.spelling import quoted
+from gaexp.networks.typed_form import columns_used
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Column, Problem, Rows
@@ -53,6 +58,7 @@ def by_python(text):
         ("tan(b*x) + acos(b*z) + log10(a*x)", "tan(0.4 * x) + arccos(0.4 * z) + log10(3.1 * x)"),
         ("np.sqrt(a*x)*sin(2*pi*ln(z))", "sqrt(3.1 * x) * sin(2.0 * pi * log(z))"),
         ("sigmoid(a*x) + relu(z-b)", "1 / (1 + exp(-3.1 * x)) + maximum(z - 0.4, 0)"),
+        ("a*π*x", "3.1 * pi * x"),
         ("a*(x > 0.5)", "3.1 * heaviside(x - 0.5, 0)"),
     ],
 )
@@ -64,6 +70,12 @@ def test_the_network_its_gradient_and_its_printed_formula_agree(typed, printed):
     steps = 1e-6 * np.eye(len(weights))
     slopes = (objective.errors(weights + steps) - objective.errors(weights - steps)) / 2e-6
     np.testing.assert_allclose(objective.gradient(weights), slopes, rtol=1e-5)
+
+
+def test_a_huge_power_and_huge_bounds_still_give_a_network():
+    form = Form(("a*z + x**1e300",), (FittedNumber("a", 1.0, -1e308, 1e308),))
+    objective, weights = form_fit(table(), form, np.array([0.01]))
+    np.testing.assert_allclose(objective.outputs(weights)[:, 0], 0.01 * X[:, 1], atol=1e-15)
 
 
 def test_extreme_numbers_are_fitted_as_weights_near_one():
@@ -88,6 +100,7 @@ def test_extreme_numbers_are_fitted_as_weights_near_one():
         ("a*x.real", r"cannot contain x.real"),
         ("__import__('os')", "not a function"),
         ("a*x # + b", "cannot be read"),
+        ("a÷x", "invalid character '÷'"),
         ("log(x, a)", "It takes 1"),
         ("", "not one expression"),
         ("a" + "+x" * 5000, "too long"),
@@ -97,6 +110,25 @@ def test_extreme_numbers_are_fitted_as_weights_near_one():
 def test_a_faulty_formula_gets_a_message(text, message):
     with pytest.raises(UserError, match=message):
         formula_fit(table(), [text], VALUES)
+
+
+@pytest.mark.parametrize("name", ["N·m", "तापमान", "น้ำ", "℘", "m²", "µ", "π", "pi", "a`b", "a\nb"])
+def test_a_column_is_read_back_as_it_is_printed(name):
+    (root,) = parse([quoted(name)], [Column(name)])
+    assert isinstance(root, Input)
+
+
+def test_a_superscript_is_not_fitted_as_part_of_a_name():
+    with pytest.raises(UserError, match=r"Write x\*\*2"):
+        columns_used(["a*x² + b*x"], ["x", "y"], ["y"])
+    assert columns_used(["k₁*m²"], ["m²", "y"], ["y"]) == ["m²"]
+
+
+def test_a_stored_form_overrules_layers_that_disagree_with_it():
+    stored, edited = (formula_fit(table(), [text], VALUES).model for text in ("a*x/(b+x)", "a*z+b"))
+    document = json.loads(model_file.dumps(stored))
+    document["form"]["texts"] = edited.form.texts
+    assert model_file.dumps(model_file.loads(json.dumps(document))) == model_file.dumps(edited)
 
 
 def test_a_stored_model_keeps_its_form():

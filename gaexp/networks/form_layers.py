@@ -25,6 +25,7 @@ from gaexp.networks.scaling import Scaling, learn_outputs, unscaled_features
 from gaexp.problems.problem import Column, Problem
 
 WEIGHT_RANGE = 16.0  # each number is scaled to a weight near 1, so this suits any form
+HIGHEST_EXACT_POWER = 2**53  # each doubling of a whole power takes a layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +75,11 @@ class _Builder:
         }
 
     def _bounded(self, weight: Linear, number: FittedNumber) -> Linear:
-        held = weight
-        if number.lower is not None:
-            held += self.unit("relu", number.lower / number.scale - weight)
-        if number.upper is not None:
-            held -= self.unit("relu", weight - number.upper / number.scale)
+        held, (lower, upper) = weight, (bound / number.scale for bound in number.bounds)
+        if lower > -np.inf:
+            held += self.unit("relu", lower - weight)
+        if upper < np.inf:
+            held -= self.unit("relu", weight - upper)
         return (held if held is weight else self.unit("linear", held)) * number.scale
 
     def add_layer(self, activation: str, sums: list[Linear], name: str = "") -> None:
@@ -136,7 +137,7 @@ class _Builder:
     def _power(self, base: Linear, exponent: Linear) -> Linear:
         """Whole powers and halves are exact, and whole ones take a base of either sign."""
         power = exponent.constant
-        if exponent.terms or not (2 * power).is_integer():
+        if exponent.terms or abs(power) > HIGHEST_EXACT_POWER or not (2 * power).is_integer():
             return self.unit("exp", self._product(exponent, self.unit("log", base)))
         if power < 0:
             return self._power(self.unit("reciprocal", base), -exponent)

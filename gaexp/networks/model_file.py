@@ -1,6 +1,7 @@
 """The model as versioned JSON. Loading one runs no code that came with it."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from gaexp import files
 from gaexp.errors import UserError
 from gaexp.networks.form import Form
+from gaexp.networks.form_layers import form_network
 from gaexp.networks.model import Model
 from gaexp.networks.network import Layer, Network
 from gaexp.networks.parsing import unknowns
@@ -151,8 +153,8 @@ class _StoredModel(_Schema):
         )
         _check_columns(model)
         _check_scaling(model)
+        model = _rebuilt_from_form(model)
         _check_network(model)
-        _check_form(model)
         _check_uncertainty(model)
         return model
 
@@ -207,13 +209,19 @@ def _check_network(model: Model) -> None:
     _require(len(model.weights) == network.free_count, "the weights do not match the layers")
 
 
-def _check_form(model: Model) -> None:
+def _rebuilt_from_form(model: Model) -> Model:
+    """A form gives the predictions, so its layers are built from it anew and cannot disagree."""
     if not (form := model.form):
-        return
+        return model
     try:
-        names = unknowns(form.expressions(model.inputs))
+        _check_form(model, form)
+        return replace(model, network=form_network(form, model.inputs, model.scaling))
     except UserError as error:
         raise ValueError(str(error)) from None
+
+
+def _check_form(model: Model, form: Form) -> None:
+    names = unknowns(form.expressions(model.inputs))
     fits_targets = len(form.texts) == len(model.targets) and not model.classes
     _require(fits_targets, "the form does not match the targets")
     _require(

@@ -30,7 +30,7 @@ from gaexp.units import ACTIVATIONS
 # Names are set aside before Python sees the text, so that `lambda` and µ can be names too.
 _TOKEN = re.compile(
     r"""(?P<literal>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"""
-    r"|(?:(?:np|numpy|math)\.)?(?P<name>`(?:``|[^`])*`|[^\W\d]\w*)"
+    r"|(?:(?:np|numpy|math)\.)?(?P<name>`(?:``|[^`])*`|(?:\w|[^\0-\x7f\s−×·])+)"
     r"|(?P<sign>[\^−×·\s#])"
 )
 _SIGNS = {"^": "**", "−": "-", "×": "*", "·": "*", "#": "?"}  # a comment would hide the rest
@@ -111,9 +111,12 @@ class Syntax:
                 raise self.fault(f"is not one expression. {_ALLOWED}")
 
     def _stand_in(self, token: re.Match) -> str:
-        if not token["name"]:
+        if not (name := token["name"]):
             return token["literal"] or _SIGNS.get(token["sign"], " ")
-        self.words[key := f"n{len(self.words)}"] = token["name"]
+        # \w lacks the vowel marks of scripts such as Thai, and an identifier cannot hold ² or ₁.
+        if not (name.isidentifier() or re.fullmatch(r"\w+|`.*", name, re.DOTALL)):
+            return name  # Python will say which of its signs is invalid
+        self.words[key := f"n{len(self.words)}"] = name
         return f" {key} "
 
     @property
@@ -223,7 +226,7 @@ class _Reader:
             raise self.syntax.fault(f"names the column {word}, and there is no such input. {cure}")
         if word in FUNCTIONS:
             raise self.syntax.fault(f"has {word} without an argument. Write {word}(...).")
-        return Unknown((), word)
+        return PI if word == "π" else Unknown((), word)
 
     def _label_test(self, word: str, label: ast.expr) -> Node:
         column = self._column(word)

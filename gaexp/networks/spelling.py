@@ -21,9 +21,10 @@ LETTERS = "abcdfghkmnpqrs"  # without those that look like a digit or a famous c
 
 
 def quoted(name: str) -> str:
-    """A column's name, in backticks if Python would refuse it."""
-    # Python would take µ and μ for one name.
-    if name.isidentifier() and unicodedata.is_normalized("NFKC", name) and name not in RESERVED:
+    """A column's name, in backticks if Python or a typed formula would refuse or misread it."""
+    # Python would take µ and μ for one name, and a typed formula would take N·m for a product.
+    is_plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name) and "·" not in name
+    if is_plain and name not in RESERVED:
         return name
     return f"`{printable(name).replace('`', '``')}`"
 

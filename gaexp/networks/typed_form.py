@@ -59,6 +59,8 @@ def columns_used(texts: Sequence[str], columns: Sequence[str], targets: Sequence
                     f"uses the target {word} as an input. Give only what {word} equals."
                 )
             is_free = word != "pi" and not any(spells(word, name) for name in used)
+            if is_free and word[0] != "`" and re.search("[⁰¹²³⁴-⁹]", word):
+                raise syntax.fault(f"would fit {word} like any other name. Write x**2 for x².")
             folded = word.strip("`").casefold()
             if is_free and (near := get_close_matches(folded, unused, 1, LIKENESS)):
                 raise syntax.fault(
