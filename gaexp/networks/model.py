@@ -199,9 +199,10 @@ class Model:
                 "had not finished. Train it to the end, on more rows than it has numbers."
             )
         return (
-            "This model has no errors on held-out rows to make intervals from, or is from an "
-            "earlier release. Train it again with validation rows (problem.validation_fraction), "
-            "five at least."
+            "This model has no errors on held-out rows to make intervals from. If you picked it "
+            "among candidates, take a formula or the chosen one. Otherwise train it again with "
+            "validation rows (problem.validation_fraction), five at least. Models from an earlier "
+            "release have none either."
         )
 
     def outside(self, x: np.ndarray) -> np.ndarray:
