@@ -122,19 +122,22 @@ def test_a_damaged_or_newer_file_gets_a_message_and_leaves_the_model(folder, cha
     assert gaexp.open_model("copy").predict([[3]]) == pytest.approx(9)
 
 
-def test_the_summary_of_a_long_formula_offers_a_short_one(store):
+def test_the_summary_of_a_long_formula_offers_a_short_one(store, printed):
     WAVY.to_csv("wavy.csv", index=False)
-    line = "problem=csv problem.path=wavy.csv problem.target=y workers=1 resume=true"
-    first, skipped = (cli(*line.split(), "network=mlp", "network.hidden=auto").stdout for _ in "12")
+    line = "problem=csv problem.path=wavy.csv problem.target=y workers=1"
+    summary = cli(*line.split(), "network=mlp", "network.hidden=auto").stdout
     offer = re.search(
         r"The formula is long.*\n.* validation RMSE of (\S+), against (\S+) .*\n\n"
         r"(y = .*)\n\nTo pick it:  (.*)",
-        first,
+        summary,
     )
-    assert offer[0] in skipped
-    assert cli(*shlex.split(offer[4])[3:]).stdout == f"{offer[3]}\n"
+    assert printed(formula, *shlex.split(offer[4])[4:]) == f"{offer[3]}\n"
     (run,) = store.search_runs([each.experiment_id for each in store.search_experiments()])
     assert float(offer[2]) == pytest.approx(run.data.metrics["validation_rmse"], rel=1e-3)
+
+    skipped, model = Outcome("", 0, "", "", run_id=run.info.run_id), gaexp.open_model("latest")
+    lines = formula_lines(None, model, skipped, Location.sqlite(Path("runs/mlflow.db")))
+    assert lines[1:4] == offer[0].split("\n")[1:4]
 
 
 def test_a_model_that_was_not_validated_is_compared_on_the_test_rows(folder):

@@ -10,6 +10,7 @@ from scipy.optimize import least_squares
 
 import gaexp
 from gaexp import UserError
+from gaexp.cli import predict
 from gaexp.config.grid import variants_for
 from gaexp.networks.parsing import Syntax
 
@@ -82,12 +83,13 @@ def test_the_search_is_counted_kept_within_the_budget_and_repeatable(budget):
     assert budget < 1000 or first.model.numbers == pytest.approx({"a": 5, "k": 0.4})
 
 
-def test_the_command_shows_standard_errors_and_predicts_intervals(table):
+def test_the_command_shows_standard_errors_and_predicts_intervals(table, capsys):
     shown = cli(*TABLE, "network.formula=a*S/(b+S)", "network.bounds={a:[0,null]}").stdout
     assert "Trained on 32 rows, and tested on 8." in shown  # the gaps in Temp cost none
     assert re.search(r"y = a\*S/\(b\+S\)\n  a = \d+\.\d+ ± 0\.0\d+\n", shown)
     assert "Importance of the inputs: S 100%" in shown and "has 2 fitted numbers" in shown
-    lines = cli("predict", "latest", "S=2", "--interval", "0.95").stdout.split()
+    assert predict.run(["latest", "S=2", "--interval", "0.95"]) == 0
+    lines = capsys.readouterr().out.split()
     assert lines[0] == "S,prediction,prediction_lower,prediction_upper"
     assert np.array(lines[1].split(","), float) == pytest.approx([2, 5, 4.9, 5.1], abs=0.05)
 
