@@ -38,7 +38,7 @@ class LeastSquares(NamedTuple):
     def of(
         cls, targets: np.ndarray, factors: np.ndarray, like: Machine, weights: int
     ) -> "LeastSquares":
-        """Room for any machine that is no larger than this one, with so many free weights at most."""
+        """Room for any machine no larger than this one, with at most so many free weights."""
         lines = weights + 1
         return cls(
             targets=targets,
@@ -140,7 +140,7 @@ def copy(source: np.ndarray, target: np.ndarray, size: int) -> None:
         target[j] = source[j]
 
 
-@kernel
+@part
 def _projected_error(
     s: LeastSquares, m: Machine, u: Unknowns, weights: np.ndarray, free: np.ndarray, rows: int
 ) -> float:
@@ -223,33 +223,30 @@ def descend(
     each gained less than `tolerance`, as a share of the error.
     """
     n, trial = len(free), s.vectors[0, : len(weights)]
-    error = _projected_error(s, m, u, weights, free, rows)
-    damping, growth, slow, has_moved = 1e-2, 2.0, 0, True
+    copy(weights, trial, len(weights))
+    error, promised, damping, growth, slow = np.inf, 0.0, 1e-2, 2.0, 0
     for k in range(n):
         s.vectors[2, k] = 0.0
-    for _ in range(steps if error < np.inf else 0):
-        for k in range(n + 1 if has_moved else 0):
-            copy(s.matrices[0, k], s.matrices[1, k], n + 1)
+    for step in range(steps + 1):  # the first trial is the start itself
+        after = _projected_error(s, m, u, trial, free, rows)
+        if after < error:
+            if step:
+                slow = slow + 1 if error - after < tolerance * error else 0
+                damping, growth = eased(damping, (error - after) / promised, 8.0), 2.0
+            error = after
+            copy(trial, weights, len(weights))
+            for k in range(n + 1):
+                copy(s.matrices[0, k], s.matrices[1, k], n + 1)
+        else:
+            damping, growth = damping * 2 * growth, 2 * growth
+        if error == np.inf or slow == 3 or growth > 200 or step == steps:
+            break
         promised = _damped_step(s, u, weights, free, damping)
         if not promised > 1e-3 * tolerance * error:
-            break
-        after = _projected_error(s, m, u, trial, free, rows)
-        has_moved = after < error
-        if not has_moved:
-            damping, growth = damping * 2 * growth, 2 * growth
-            if growth > 200:
-                break
-            continue
-        slow = slow + 1 if error - after < tolerance * error else 0
-        damping, growth = eased(damping, (error - after) / promised, 8.0), 2.0
-        error = after
-        copy(trial, weights, len(weights))
-        if slow == 3:
             break
     return error
 
 
-@kernel
 def descend_from_each(
     s: LeastSquares,
     m: Machine,

@@ -14,7 +14,6 @@ from gaexp.engine.jit import kernel, part
 from gaexp.engine.least_squares import (
     LeastSquares,
     Unknowns,
-    copy,
     descend,
     normal_equations,
     sweep,
@@ -41,7 +40,6 @@ class Snapping(NamedTuple):
     savings: np.ndarray  # the price of all that goes if the weight becomes zero
     parents: np.ndarray  # the later weight without which this one has no effect, or NO_PARENT
     states: np.ndarray  # 2 × weights: the present ones, and a trial's
-    free: np.ndarray
     trial: np.ndarray
 
 
@@ -54,16 +52,6 @@ def exponent_price(exponent: float) -> float:
             price = 1.2 * (size - 1) if denominator == 1 else 1.4 * denominator - 1.4 + size
             return min(price, 4.5 if denominator == 1 else REAL_EXPONENT_PRICE - 0.5)
     return REAL_EXPONENT_PRICE
-
-
-@part
-def _list_free(states: np.ndarray, free: np.ndarray) -> int:
-    """List the weights that are not FIXED at the start of `free`, and count them."""
-    count = 0
-    for j in range(len(states)):
-        free[count] = j
-        count += states[j] != FIXED
-    return count
 
 
 @part
@@ -131,7 +119,6 @@ def _propose(
     return most, first, saved
 
 
-@kernel
 def snap(
     s: LeastSquares,
     m: Machine,
@@ -146,23 +133,20 @@ def snap(
 
     The first `rows` count as `evidence` rows, and an error below `least_error` is only rounding.
     """
-    size, most = len(weights), len(weights)
-    error = np.inf
-    for _ in range(3 * size):
-        free = p.free[: _list_free(p.states[0], p.free)]
+    error, most = np.inf, len(weights)
+    for _ in range(3 * len(weights)):
+        free = p.states[0].nonzero()[0]
         error = normal_equations(s, m, weights, free, rows, s.matrices[0])
         if error == np.inf:
             break
-        copy(weights, p.trial, size)
-        copy(p.states[0], p.states[1], size)
+        p.trial[:], p.states[1] = weights, p.states[0]
         count, first, saved = _propose(s, p, free, evidence / 2 / (error + least_error), most)
         if not count:
             break
-        free = p.free[: _list_free(p.states[1], p.free)]
+        free = p.states[1].nonzero()[0]
         after = descend(s, m, u, p.trial, free, rows, STEPS, TOLERANCE)
         if evidence / 2 * np.log((after + least_error) / (error + least_error)) < saved:
-            copy(p.trial, weights, size)
-            copy(p.states[1], p.states[0], size)
+            weights[:], p.states[0] = p.trial, p.states[1]
             error, most = after, 2 * count
         elif count > 1:
             most = count // 2

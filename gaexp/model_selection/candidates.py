@@ -9,7 +9,7 @@ from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.networks.model import Model
 from gaexp.objectives.table import TableObjective
 
-BEYOND_LUCK = 2.5  # in standard errors
+BEYOND_LUCK = 3  # in standard errors
 FEW_ROWS = 16  # below this, one candidate can halve the error of another by luck
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaexp.errors import UserError
 from gaexp.model_selection.auto import linear
 from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.cross_validation import CrossValidation
@@ -73,7 +72,7 @@ def _written(
     problem = like.problem
     names = unused_names(column.name for column in problem.inputs + problem.targets)
     writer, tables = Writer(problem.inputs, names, plain), [each.table for each in stage.searches]
-    with suppress(OverflowError, UserError):
+    with suppress(OverflowError):
         pairs = zip(genomes, tables, strict=True)
         texts = [writer.write(in_users_units(genome, table), table) for genome, table in pairs]
         fit = formula_fit(like, texts, writer.values)

@@ -107,8 +107,8 @@ class Fitting:
 
     def snap(self, rows: int, evidence: float, is_strict: bool = False) -> float:
         """Simplify the weights as far as `evidence` rows would allow, and give the error."""
-        size, parents = len(self.weights), np.array(self.lowered.parents)
-        scratch = np.array([self.states] * 2), np.empty(size, np.int64), np.empty(size)
+        parents = np.array(self.lowered.parents)
+        scratch = np.array([self.states] * 2), np.empty_like(self.weights)
         snapping = Snapping(is_strict, self.roles, self.savings, parents, *scratch)
         arrays = self.scratch, self.machine, self.unknowns, snapping, self.weights
         return snap(*arrays, rows, float(evidence), self.space.least_error)
