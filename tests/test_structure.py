@@ -18,6 +18,7 @@ from gaexp.structure.fitting import Fitting, TooLarge, Workspace
 from gaexp.structure.genome import Factor, Term, numbers_in
 from gaexp.structure.parts import Parts
 from gaexp.structure.population import Individual
+from gaexp.structure.residuals import Noise
 from gaexp.structure.search import StructureSearch
 from gaexp.structure.tidying import tidy
 from gaexp.structure.variables import ScaledTable
@@ -107,6 +108,28 @@ def test_a_few_rows_outside_the_searchs_sample_keep_a_formula_from_being_exact(f
     assert "every row" not in setup.train().notes[0]
 
 
+def test_an_outlier_is_named_and_gets_no_spike(folder):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 50)
+    y = 2 * x + 3 + rng.normal(0, 0.1, 50)
+    y[7] = 77
+    result = setup_for({"x": x, "y": y}, "problem.test_fraction=0").train()
+    between = np.linspace(1, 10, 2000)
+    assert np.abs(result.model.predict(between)[:, 0] - (2 * between + 3)).max() < 5
+    assert "1 row, with y = 77." in " ".join(result.notes)
+
+
+def test_a_law_is_preferred_to_a_clipped_network_of_the_same_form():
+    t = np.arange(12.0)[:, None]
+    fitted = Regressor().fit(t, (20 + 70 * np.exp(-0.3 * t[:, 0])).round(1))
+    assert fitted.predict([[30]]) == pytest.approx(20, abs=0.1)
+
+
+def test_five_exact_rows_can_carry_three_numbers():
+    x = np.arange(1.0, 6)[:, None]
+    assert Regressor().fit(x, x[:, 0] ** 2 + x[:, 0] + 1).predict([[10]]) == pytest.approx(111)
+
+
 def test_inputs_that_never_vary_leave_a_constant():
     y = np.random.default_rng(0).normal(size=20)
     assert Regressor().fit(np.ones((20, 1)), y).predict([[1]]) == pytest.approx(y.mean())
@@ -135,7 +158,7 @@ def test_a_genome_with_many_fixed_weights_is_fitted_exactly():
     inner = ((Term(0.5, ((v, 1.0), ((v - 1) % 6, 1.0))),) for v in range(6))
     unused = tuple((v, 0.0) for v in range(6))
     genome = tuple(Term(1.0, unused, (Factor("exp", each),)) for each in inner)
-    fitting = Fitting(Workspace(table, np.ones(100)), genome)
+    fitting = Fitting(Workspace(table, Noise(np.ones(100))), genome)
     assert len(fitting.weights) > 70
     assert fitting.descend(100, 200, 1e-9) < 1e-20
 
@@ -165,7 +188,10 @@ def test_tidying_and_writing_keep_a_genomes_value():
     columns = columns_of({"p": (10, 90), "q": (0.01, 0.05), "s": (-2, 3)}, 40)
     columns |= {"z": numbers.integers(0, 5, 40) * 1.0, "on": numbers.integers(0, 2, 40) * 1.0}
     table = search_on(columns, numbers.uniform(1, 2, 40)).table
-    space, shuffled = Workspace(table, np.ones(40)), dict(zip(columns, table.rows.x.T, strict=True))
+    space, shuffled = (
+        Workspace(table, Noise(np.ones(40))),
+        dict(zip(columns, table.rows.x.T, strict=True)),
+    )
     genome, compared = (), 0
     for _ in range(400):
         parts = Parts(table.variables, genome, rng)

@@ -118,7 +118,8 @@ def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Loc
     )
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
     if model.form:
-        formula += ["", *form_lines(model, result.loss if result else None)]
+        heading = ["The long one, with its numbers:"] * (len(formula) > 1)
+        formula += ["", *heading, *form_lines(model, result.loss if result else None)]
         size = f"The formula has {counted(network.free_count, 'fitted number')}."
     relied_on = importance_lines(importances(model, problem.train)) if problem.table_format else []
     print("", *formula, "", *relied_on, *notes, size, sep="\n")

@@ -29,7 +29,7 @@ CALLS = {
     "less": "({} < {})",
     "log": "LN({})",
     "maximum": "MAX({}, {})",
-    "capped_exp": "EXP(MIN({}, 709))",
+    "capped_exp": "EXP(MIN({}, 690))",
     "not_equal": "({} <> {})",
 }
 
@@ -178,7 +178,7 @@ def _instructions(model: Model, notation: type[_Cells]) -> str:
 
 
 def _without_overflow(roots: Sequence[Node]) -> list[Node]:
-    """The expressions, with a cap on each exponential that is a term of a divisor.
+    """The expressions, with a cap on each exponential that is in a term of a divisor.
 
     In a spreadsheet an overflow is an error and not an infinity, so a sigmoid would not reach 0.
     """
@@ -186,6 +186,7 @@ def _without_overflow(roots: Sequence[Node]) -> list[Node]:
     products = (node for node in nodes if isinstance(node, Product))
     divisors = (each for node in products for each in node.split(node.parts)[1])
     terms = {term for each in divisors if isinstance(each, Sum) for term in each.parts}
+    terms |= {part for term in terms if isinstance(term, Product) for part in term.parts}
     for node in nodes:
         parts = tuple(new[part] for part in node.parts)
         if node in terms and isinstance(node, Call) and node.function == "exp":

@@ -25,17 +25,13 @@ class Candidate:
     losses: np.ndarray  # of each of those rows
     is_law: bool = False  # it is a short formula, which extrapolates
     is_exact: bool = False  # it reproduces every row
+    is_established: bool = False  # structure search has left nothing but noise, and little doubt
     model: Model | None = None  # fitted to all rows, if that has been done already
 
     @property
     def loss(self) -> float:
         """The mean loss on the held-out rows."""
         return float(self.losses.mean())
-
-    @property
-    def is_nothing_but_noise(self) -> bool:
-        """Whether it is a constant, which structure search found nothing to add to."""
-        return self.is_law and self.model is not None and not self.model.used_columns
 
     @property
     def size(self) -> float:
@@ -53,8 +49,8 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
-        if candidate.is_nothing_but_noise:  # the best of many others beats it a little by luck
-            return bool(excess.mean() <= BEYOND_LUCK * standard_error(excess))
+        if candidate.is_established:  # the best of many others beats it a little by luck
+            return bool(excess.mean() <= min(BEYOND_LUCK * standard_error(excess), 2 * best.loss))
         allowed = 2 if candidate.is_law else 1 - candidate.size / max(best.size, candidate.size, 1)
         # A few wild rows make the standard error large, and that must not excuse a poor model.
         most = best.loss * max(0.1, (FEW_ROWS / len(excess)) ** 2)
@@ -63,7 +59,7 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
     good = filter(is_good, candidates)
     return min(
         good,
-        key=lambda each: (not each.is_nothing_but_noise, not each.is_law, each.size, each.loss),
+        key=lambda each: (not each.is_established, not each.is_law, each.size, each.loss),
     )
 
 

@@ -57,8 +57,21 @@ def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
     like = cv.objective(linear(cv.spec), [])
     for rank, genomes in enumerate(_finalists(stage)):
         if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
-            candidate = _judged(cv, fit, sum(map(choices_in, genomes)))
-            yield candidate if rank else _with_standing(cv, candidate, stage)
+            choices = sum(map(choices_in, genomes))
+            candidate = _judged(cv, fit, choices)
+            yield candidate if rank else _with_standing(cv, candidate, stage, choices)
+
+
+def notes_on_outliers(stage: StructureStage) -> Iterator[str]:
+    """A sentence for each target that has rows far from its formula."""
+    for search, target in zip(stage.searches, stage.targets, strict=True):
+        if outliers := list(search.noise.outliers):
+            values = ", ".join(f"{y:.6g}" for y in search.table.size * search.table.y[outliers[:5]])
+            yield (
+                f"Far from the formula and from their neighbours: {count(len(outliers))}, with "
+                f"{target.name} = {values}{', ...' * (len(outliers) > 5)}. They count in the "
+                "fitted numbers and the errors, so correct or remove any that is a mistake."
+            )
 
 
 def _is_exact(stage: StructureStage) -> bool:
@@ -92,9 +105,8 @@ def _with_plain_coefficients(
     floor = ROUNDING * like.error_of_range
     allowed = (fitter.scores(fit)[0] + floor) * np.exp(2 * SUPPORT / like.wanted.size)
     is_exact = _is_exact(stage)
-    for place, (size, is_outermost) in reversed(list(enumerate(writer.coefficients))):
-        # An outermost one depends on the target's unit, and that must not change any prediction.
-        gap = NEAR_ONE if not is_outermost else EXACT * is_exact
+    for place, (size, is_a_ratio) in reversed(list(enumerate(writer.coefficients))):
+        gap = NEAR_ONE if is_a_ratio else EXACT * is_exact  # any other is a measurement
         if abs(size - 1) >= gap or len(fit.weights) == 1:  # training needs one weight
             continue
         plainer = _written(stage, like, genomes, [*plain, place])[0]
@@ -111,20 +123,29 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
     description = f"a formula with {count(len(weights), 'fitted number')}"
     description = description if choices else "a constant"
     candidate = cv.judge(description, objective, fits, lambda _: fit)
-    # The folds fit the numbers anew, but the structure has seen their rows. So each of its choices
-    # costs what Akaike's criterion charges for a fitted number.
-    optimism = np.exp(2 * choices / (evidence_in(objective.rows) * objective.output_count))
-    return replace(candidate, losses=optimism * candidate.losses, model=with_standard_errors(fit))
+    return replace(candidate, model=with_standard_errors(fit))
 
 
-def _with_standing(cv: CrossValidation, best: Candidate, stage: StructureStage) -> Candidate:
+def _with_standing(
+    cv: CrossValidation, best: Candidate, stage: StructureStage, choices: int
+) -> Candidate:
     rows, is_exact = cv.problem.train, _is_exact(stage)
-    if is_exact and best.model and len(rows) > len(stage.searches[0].table):
-        cv.fitter.spend(1)  # the search has seen only a sample
+    saw_all = all(
+        len(each.table) - len(each.noise.outliers) == len(rows) for each in stage.searches
+    )
+    if is_exact and best.model and not saw_all:
+        cv.fitter.spend(1)
         is_exact = is_close_to_every_row(best.model.outputs(rows.x) - rows.y, rows.y)
+    standings = [search.standing for search in stage.searches]
+    is_law = all(each.is_law for each in standings)
+    # The folds fit the numbers anew, but the structure has seen their rows. So unless it is a law,
+    # each of its choices costs what Akaike's criterion charges for a fitted number.
+    optimism = np.exp(2 * choices / (evidence_in(cv.folds.rows) * len(standings)))
     return replace(
         best,
+        losses=best.losses * (1 if is_law else optimism),
+        is_established=all(each.is_established for each in standings),
         description=best.description + " that reproduces every row" * is_exact,
-        is_law=all(search.standing.is_law for search in stage.searches),
+        is_law=is_law,
         is_exact=is_exact,
     )

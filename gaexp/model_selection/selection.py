@@ -15,6 +15,7 @@ from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.contest import Contest
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
+from gaexp.model_selection.formulas import notes_on_outliers
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
@@ -133,6 +134,8 @@ def select_model(
     chosen = contest.winner()
     if chosen and chosen.whole.error_sizes and not chosen.is_exact:
         notes.append("The errors grow with the target, so they were measured relative to it.")
+    if structure and chosen and chosen.model:
+        notes += notes_on_outliers(structure)
 
     fit = _final_fit(cv, fitter, chosen)
     candidates = [summarised(cv, each) for each in contest.entrants]

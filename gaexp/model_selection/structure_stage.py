@@ -32,6 +32,7 @@ class StructureStage:
         generations: int = UNLIMITED,
     ) -> None:
         rows, self.most_generations = problem.merged().train, generations
+        self.targets = problem.targets
         self.searches = [
             StructureSearch(ScaledTable(problem.inputs, rows, k), loss == "relative", seed, workers)
             for k in range(len(problem.targets))

@@ -61,7 +61,7 @@ def scored(
     table = space.table
     if genome is None or (cost := price(genome, table.variable_price)) > MOST_PRICE:
         return None
-    if numbers_in(genome) > max(table.evidence / ROWS_PER_NUMBER, min(2, table.evidence - 2), 1):
+    if (numbers := numbers_in(genome)) > max(table.evidence - 2, 1):
         return None
     fitting = Fitting(space, genome)
     if fitting.descend(len(table), steps, tolerance) == inf:
@@ -69,7 +69,9 @@ def scored(
     misses = fitting.predictions() - table.y
     squares = (misses * space.factors) ** 2
     error, sample_error = float(squares.sum()), float(squares[:SAMPLE_ROWS].sum())
-    if not error < inf:
+    # Few rows say little about many numbers, unless the rows that are to spare fit exactly.
+    is_lavish = numbers > max(table.evidence / ROWS_PER_NUMBER, 2)
+    if not error < (space.least_error if is_lavish else inf):
         return None
     mean_miss = float(abs(misses) @ table.weights) / len(table)
     return Individual(fitting.genome, cost, error + space.least_error, sample_error, mean_miss)

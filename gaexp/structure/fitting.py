@@ -11,6 +11,7 @@ from gaexp.engine.snapping import Snapping, snap
 from gaexp.engine.tiles import VECTORS, aligned_zeros, vector_length
 from gaexp.structure.genome import Sum
 from gaexp.structure.lowering import Lowered
+from gaexp.structure.residuals import Noise
 from gaexp.structure.starts import draw_starts
 from gaexp.structure.variables import ScaledTable
 
@@ -26,7 +27,7 @@ class TooLarge(Exception):
 class Workspace:
     """The memory in which genomes are fitted to one table. Each thread needs its own."""
 
-    def __init__(self, table: ScaledTable, error_sizes: np.ndarray) -> None:
+    def __init__(self, table: ScaledTable, noise: Noise) -> None:
         self.table, lanes, roots = table, vector_length(float), np.sqrt(table.weights)
         self.machine = forward.Machine(
             steps=np.empty((0, 0), np.int64),
@@ -39,12 +40,13 @@ class Workspace:
             output=0,
             outputs=1,
         )
-        self.factors = roots / error_sizes
+        roots[list(noise.outliers)] = 0
+        self.factors = roots / noise.sizes
         self.scratch = self._scratch(table.y, self.factors)
         self.passes = self.scratch.passes
         self.least_error = float(np.sum((ROUNDING * table.y * self.factors) ** 2)) + 1e-200
         self.in_logarithms = None
-        if table.has_one_sign and np.ptp(error_sizes):
+        if table.has_one_sign and np.ptp(noise.sizes):
             logarithms = self._scratch(np.log(np.abs(table.y)), roots)
             self.in_logarithms = logarithms._replace(passes=self.passes)
 
@@ -61,7 +63,7 @@ class Fitting:
         self.functions: tuple[str, ...] = ()  # those that were drawn for ANY
         lowered = self.lowered
         owners = lowered.take_logarithm() if in_logarithms else lowered.owners
-        self.scratch = space.in_logarithms if in_logarithms else space.scratch
+        self.scratch = (in_logarithms and space.in_logarithms) or space.scratch
         facts = np.array(lowered.facts).T.copy()
         self.weights, self.states, self.roles, lower, upper, self.savings = facts
         self.free = self.states.nonzero()[0]

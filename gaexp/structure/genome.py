@@ -129,7 +129,14 @@ def price(terms: Sum, variable_price: float) -> float:
     if len(terms) > 1:
         shared = set(terms[0].powers).intersection(*[term.powers for term in terms[1:]])
         total -= (len(terms) - 1) * sum([power_price(e, variable_price) for _, e in sorted(shared)])
-    return total
+    return total - (NUMBER_PRICE - 0.5) * (len(terms) == 2 and _vanishes_at_zero(*terms))
+
+
+def _vanishes_at_zero(first: Term, second: Term) -> bool:
+    """Whether they are a · (1 - exp(x)) or the like, in which one coefficient gives the other."""
+    functions = [factor.function for factor in first.factors + second.factors]
+    is_opposite = abs(first.coefficient + second.coefficient) < 0.02 * abs(first.coefficient)
+    return is_opposite and first.powers == second.powers and functions in (["exp"], ["cos"])
 
 
 def numbers_in(terms: Sum) -> int:

@@ -9,6 +9,9 @@ from gaexp.structure.variables import ScaledTable
 FLOORS = 8  # how many are tried
 EVIDENCE = 8  # the gain in log-likelihood for which the noise is taken to be of another kind
 LEAST_FLOOR_ACROSS_ZERO = 0.05
+OUTLIER, ISOLATED = 12, 6  # times the median miss of all rows, and of the row's neighbours
+MOST_OUTLIERS = 0.02  # as a share of the rows, besides the first
+FEWEST_ROWS_FOR_AN_OUTLIER = 12
 EXACT = 2e-4  # as a share of each row's target
 
 
@@ -17,24 +20,51 @@ class Noise(NamedTuple):
 
     sizes: np.ndarray
     floor: float | None = None  # of the scaled target, if the errors grow with the prediction
+    outliers: tuple[int, ...] = ()  # rows that the search ignores, or it would fit spikes to them
+
+    def misses(self, table: ScaledTable, predictions: np.ndarray) -> np.ndarray:
+        """The predictions less the targets, and 0 for the outliers."""
+        misses = predictions - table.y
+        misses[list(self.outliers)] = 0
+        return misses
 
     def likelihood(self, table: ScaledTable, predictions: np.ndarray) -> float:
         """The logarithm of how likely such Gaussian errors make the rows, but for a constant."""
-        variance = np.mean(table.weights * ((predictions - table.y) / self.sizes) ** 2)
+        variance = np.mean(table.weights * (self.misses(table, predictions) / self.sizes) ** 2)
         found = -len(table) / 2 * np.log(variance + 1e-300) - np.log(self.sizes).sum()
         return float(np.nan_to_num(found, nan=-np.inf))
 
 
-def likeliest_noise(table: ScaledTable, predictions: np.ndarray, present: Noise) -> Noise:
+def likeliest_noise(
+    table: ScaledTable, predictions: np.ndarray, present: Noise, may_change_sizes: bool = True
+) -> Noise:
     """Constant errors or ones that grow with the predictions, if clearly better than `present`."""
     lowest = np.abs(table.y).min() / 10 if table.has_one_sign else LEAST_FLOOR_ACROSS_ZERO
     floors = np.geomspace(max(lowest, 1e-100), 1, FLOORS).tolist()
-    kinds = [present, Noise(np.ones(len(table)))]
-    kinds += [Noise(np.hypot(predictions, floor), floor) for floor in floors]
+    outliers = _outliers(table, predictions - table.y, present)
+    if outliers != present.outliers:
+        present = present._replace(outliers=outliers)
+    kinds = [present]
+    if may_change_sizes:
+        kinds += [Noise(np.ones(len(table)), None, outliers)]
+        kinds += [Noise(np.hypot(predictions, floor), floor, outliers) for floor in floors]
     handicaps = [float(EVIDENCE) * (each.floor is not None) for each in kinds]
     handicaps[0] = min(handicaps[0], EVIDENCE / 2) - 1e-6
     scores = [each.likelihood(table, predictions) for each in kinds]
     return kinds[int(np.argmax(np.subtract(scores, handicaps)))]
+
+
+def _outliers(table: ScaledTable, misses: np.ndarray, noise: Noise) -> tuple[int, ...]:
+    """The few rows that miss by far more than most rows do, and than their own neighbours."""
+    if len(table) < FEWEST_ROWS_FOR_AN_OUTLIER or not table.variables:
+        return ()
+    sizes = np.abs(misses / noise.sizes - np.median(misses / noise.sizes))
+    sizes[list(noise.outliers)] *= 2  # so that a row near the limit does not come and go
+    nearby = np.median(sizes[table.neighbours], axis=1)
+    is_far = (sizes > OUTLIER * np.median(sizes)) & (sizes > ISOLATED * nearby)
+    is_far &= np.abs(misses) > EXACT * np.abs(table.y)
+    worst = np.argsort(-sizes * is_far, kind="stable")[: 1 + int(MOST_OUTLIERS * len(table))]
+    return tuple(sorted(worst[is_far[worst]].tolist()))
 
 
 def first_noise(table: ScaledTable) -> Noise:

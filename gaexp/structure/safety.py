@@ -10,7 +10,7 @@ import numpy as np
 
 from gaexp.structure.fitting import Fitting
 from gaexp.structure.genome import BRACKETS, PERIODIC, sums_in
-from gaexp.structure.stopping import NEARLY_A_LAW, Standing
+from gaexp.structure.stopping import Standing
 from gaexp.structure.variables import ScaledTable
 
 PROBES = 400
@@ -53,19 +53,17 @@ class Probes:
     def approve(self, fitting: Fitting, standing: Standing) -> bool:
         """Whether the formula is safe. The less it leaves to explain, the more it is trusted."""
         slots = fitting.slots(self.inputs)
-        if self._ripples(fitting, slots):
+        if self._ripples(fitting, slots) or self._is_a_disguised_step(fitting, slots):
             return False
         if standing.is_exact:  # then any pole is the law's own
             return standing.unexplained < ROUNDING or not self._cancels(fitting, slots)
         values, largest = slots[fitting.lowered.output], LARGEST_GROWTH * np.abs(self.table.y).max()
         # Columns may depend on each other, so a law need not hold for their other combinations.
-        is_trusted = standing.unexplained < NEARLY_A_LAW and not standing.has_pattern
-        is_tame = is_trusted or (np.abs(values[self.shuffled]) <= largest).all()
+        is_tame = standing.is_established or (np.abs(values[self.shuffled]) <= largest).all()
         return bool(
             is_tame
             and (np.abs(values[self.inside]) <= largest).all()
             and not self._has_pole(fitting, slots)
-            and not self._is_a_disguised_step(fitting, slots)
             and not self._cancels(fitting, slots)
         )
 

@@ -60,7 +60,7 @@ class StructureSearch:
     def space(self) -> Workspace:
         """The calling thread's workspace."""
         if not hasattr(self._spaces, "space"):
-            self._spaces.space = Workspace(self.table, self.noise.sizes)
+            self._spaces.space = Workspace(self.table, self.noise)
         return self._spaces.space
 
     @np.errstate(all="ignore")
@@ -101,11 +101,13 @@ class StructureSearch:
 
     @np.errstate(all="ignore")
     def _standing_of(self, individual: Individual) -> Standing:
-        table, misses = self.table, self._predictions(individual) - self.table.y
+        table, misses = self.table, self.noise.misses(self.table, self._predictions(individual))
         is_rounding = individual.error < ONLY_ROUNDING * self.space.least_error
         has_more = not is_rounding and has_pattern(table, misses / self.noise.sizes)
         is_close = is_rounding or (not has_more and is_close_to_every_row(misses, table.y))
-        unexplained = float(np.mean(misses**2) / (table.y.var() or 1))
+        unexplained = float(
+            np.mean(misses**2) / (np.delete(table.y, list(self.noise.outliers)).var() or 1)
+        )
         is_exact = is_close and table.evidence > individual.numbers + 1
         return Standing(individual, unexplained, has_more, is_exact)
 
@@ -185,9 +187,11 @@ class StructureSearch:
     def _update_the_noise(self) -> None:
         """If the errors are of another kind than was thought, fit everyone again."""
         old = self.population
-        if self.is_relative or old.best.error < ONLY_ROUNDING * self.space.least_error:
-            return
-        noise = likeliest_noise(self.table, self._predictions(old.best), self.noise)
+        is_rounding = old.best.error < ONLY_ROUNDING * self.space.least_error
+        may_change_sizes = not (self.is_relative or is_rounding)
+        noise = likeliest_noise(
+            self.table, self._predictions(old.best), self.noise, may_change_sizes
+        )
         tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
         has_budget = self.passes + 100 * len(tasks) < self.most_passes
         if noise is not self.noise and has_budget and time.perf_counter() < self.deadline:
@@ -215,7 +219,7 @@ class StructureSearch:
         population, everyone = self.population, self.population.everyone
         return {
             "counts": [self.generations, self.stalled, self.passes],
-            "noise": [self.noise.sizes.tolist(), self.noise.floor],
+            "noise": [self.noise.sizes.tolist(), *self.noise[1:]],
             "polished": sorted(self.polished),
             "individuals": list(map(astuple, everyone)),
             "front": list(map(everyone.index, population.front)),
@@ -227,7 +231,8 @@ class StructureSearch:
     def restore(self, state: dict[str, Any]) -> None:
         """Continue from a saved state."""
         self.generations, self.stalled, self.passes = state["counts"]
-        self._use(Noise(np.array(state["noise"][0]), state["noise"][1]))
+        sizes, floor, outliers = state["noise"]
+        self._use(Noise(np.array(sizes), floor, tuple(outliers)))
         self.polished, population = set(state["polished"]), self.population
         everyone = [Individual(from_lists(genome), *rest) for genome, *rest in state["individuals"]]
         population.front = [everyone[i] for i in state["front"]]

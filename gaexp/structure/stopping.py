@@ -21,9 +21,14 @@ class Standing(NamedTuple):
 
     @property
     def is_law(self) -> bool:
-        """Whether it explains most of the table and leaves only noise, or finds only noise."""
-        explains = self.unexplained < HARDLY_A_LAW or not choices_in(self.best.genome)
-        return self.is_exact or (explains and not self.has_pattern)
+        """Whether it explains most of the table and leaves only noise, or is established."""
+        return self.is_established or (self.unexplained < HARDLY_A_LAW and not self.has_pattern)
+
+    @property
+    def is_established(self) -> bool:
+        """Whether it leaves only noise, and that is either very little or all that there is."""
+        is_clear = self.unexplained < NEARLY_A_LAW or not choices_in(self.best.genome)
+        return self.is_exact or (is_clear and not self.has_pattern)
 
 
 def generations_left(standing: Standing, rows: float, generations: int, stalled: int) -> float:

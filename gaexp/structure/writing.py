@@ -10,12 +10,33 @@ from gaexp.structure.variables import ScaledTable
 from gaexp.tables.description import Column
 
 LARGEST = 1e290
+HUGE = 50  # as a logarithm
 NEAR_ONE = 0.03  # only a coefficient this close to 1 may be left out
 
 
 def in_users_units(genome: Sum, table: ScaledTable) -> Sum:
     """The genome for unscaled variables and the unscaled target. It may raise OverflowError."""
-    return _with_intercept(_unscaled(genome, table, log(table.size)))
+    return _with_intercept(
+        _with_tame_exponentials(_unscaled(genome, table, log(table.size)), table)
+    )
+
+
+def _with_tame_exponentials(terms: Sum, table: ScaledTable) -> Sum:
+    """1e-200 · exp(92 · x) as exp(92 · x - 460), which overflows far later."""
+    result = []
+    for coefficient, powers, factors in terms:
+        tamed = []
+        for function, inner, exponent in factors:
+            inner = _with_tame_exponentials(inner, table)
+            if function == "exp" and coefficient and abs(shift := log(abs(coefficient))) > HUGE:
+                typical = sum(
+                    c * exp(sum(table.log_sizes[v] * e for v, e in p)) for c, p, f in inner if not f
+                )
+                if abs(shift + typical) < abs(shift) / 2:
+                    coefficient, inner = copysign(1, coefficient), (*inner, Term(shift))
+            tamed.append(Factor(function, inner, exponent))
+        result.append(Term(coefficient, powers, tuple(tamed)))
+    return tuple(result)
 
 
 def _with_intercept(terms: Sum) -> Sum:
@@ -86,7 +107,8 @@ class Writer:
         """The coefficients at the `plain` places, counted as they are written, become ±1."""
         self.inputs, self.names, self.plain = inputs, names, plain
         self.values: dict[str, float] = {}
-        self.coefficients: list[tuple[float, bool]] = []  # each one's size, and if it is outermost
+        # Each one's size, and whether it is an inner one that relates two variables.
+        self.coefficients: list[tuple[float, bool]] = []
 
     def write(self, genome: Sum, table: ScaledTable) -> str:
         """The formula's text."""
@@ -103,20 +125,24 @@ class Writer:
         def place(term: Term) -> tuple[bool, bool]:
             return term.coefficient < 0, term.is_constant and term is not anchor
 
+        variables = {variable for term in terms for variable, _ in term.powers}
+        is_mixed = len(variables) > 1 and terms is not self.genome
         signed = [
-            f"{'-' if term.coefficient < 0 else '+'} {self._term(term, term is anchor)}"
+            f"{'-' if term.coefficient < 0 else '+'} {self._term(term, is_mixed)}"
             for term in sorted(terms, key=place)
         ]
         return " ".join(signed).removeprefix("+ ").replace("- ", "-", signed[0][0] == "-")
 
-    def _term(self, term: Term, is_anchor: bool) -> str:
+    def _term(self, term: Term, is_mixed: bool) -> str:
         above: list[str] = []
         below: list[str] = []
-        is_outermost = any(term is each for each in self.genome)
-        if not is_anchor and (is_outermost or abs(term.coefficient) != 1):
+        needs_none = all(term is not each for each in self.genome) or any(
+            function == "exp" and inner[-1].is_constant for function, inner, _ in term.factors
+        )
+        if not (abs(term.coefficient) == 1 and needs_none):
             if len(self.coefficients) not in self.plain:
                 above.append(self._number(abs(term.coefficient)))
-            self.coefficients.append((abs(term.coefficient), is_outermost))
+            self.coefficients.append((abs(term.coefficient), is_mixed and bool(term.powers)))
         parts = [(self._variable(variable), exponent) for variable, exponent in term.powers]
         for factor in term.factors:
             parts += [(text, factor.exponent) for text in self._factor(factor)]
