@@ -50,7 +50,7 @@ def exponent_price(exponent: float) -> float:
     for denominator in range(1, DENOMINATORS + 1):
         if abs(size * denominator - round(size * denominator)) < 1e-12:
             price = 1.2 * (size - 1) if denominator == 1 else 1.4 * denominator - 1.4 + size
-            return min(price, 4.5 if denominator == 1 else REAL_EXPONENT_PRICE - 0.5)
+            return min(price, REAL_EXPONENT_PRICE - 0.5)
     return REAL_EXPONENT_PRICE
 
 

@@ -116,7 +116,7 @@ class StructureSearch:
         """Whether more generations are unlikely to find anything better."""
         if not (self.population.front and self.table.variables):
             return self.generations > 0
-        left = generations_left(self.standing, self.table.evidence, self.generations, self.stalled)
+        left = generations_left(self.standing, self.table, self.generations, self.stalled)
         self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
         return left <= 0
 

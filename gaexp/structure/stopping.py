@@ -3,8 +3,9 @@
 from math import inf
 from typing import NamedTuple
 
-from gaexp.structure.genome import choices_in, sums_in
+from gaexp.structure.genome import NUMBER_PRICE, choices_in, sums_in
 from gaexp.structure.population import Individual
+from gaexp.structure.variables import ScaledTable
 
 NEARLY_A_LAW, HARDLY_A_LAW = 0.01, 0.1  # shares of the variance that a formula leaves unexplained
 MOST_GENERATIONS = ((1e-4, 150), (NEARLY_A_LAW, 110), (HARDLY_A_LAW, 70), (inf, 36))  # by that
@@ -31,21 +32,23 @@ class Standing(NamedTuple):
         return self.is_exact or (is_clear and not self.has_pattern)
 
 
-def generations_left(standing: Standing, rows: float, generations: int, stalled: int) -> float:
+def generations_left(
+    standing: Standing, table: ScaledTable, generations: int, stalled: int
+) -> float:
     """How many more generations the search takes if it makes no progress in them."""
     most = next(most for share, most in MOST_GENERATIONS if standing.unexplained <= share)
-    return min(most - generations, _patience(standing, rows) - stalled)
+    return min(most - generations, _patience(standing, table) - stalled)
 
 
-def _patience(standing: Standing, rows: float) -> float:
+def _patience(standing: Standing, table: ScaledTable) -> float:
+    """The more a formula costs beyond a plain product, the likelier a shorter one fits as well."""
     best, unexplained, has_pattern, is_exact = standing
-    # The more parts a formula has, the likelier it is that a shorter one fits as well.
-    parts = best.numbers + len(list(sums_in(best.genome))) - 2
+    sums = [terms for _, terms in sums_in(best.genome)]
     if is_exact:
-        return min(0.5 * max(parts - 1, 0) ** 2, 60)
+        return min(0.5 * max(best.numbers + len(sums) - 3, 0) ** 2, 60)
+    variables = {variable for terms in sums for term in terms for variable, _ in term.powers}
+    excess = max(0, best.price - NUMBER_PRICE - len(variables) * table.variable_price)
     if unexplained < NEARLY_A_LAW:
-        return 100 if has_pattern else min(5 + 5 * parts, 35)
-    generations = (
-        30 if has_pattern else min(5 + 5 * parts, 35 if unexplained < HARDLY_A_LAW else 20)
-    )
-    return generations * min(1, max(0.3, rows / PLENTY_OF_ROWS))
+        return 100 if has_pattern else min(4 + 1.5 * excess, 40)
+    generations = 30 if has_pattern else min(5 + excess, 35 if unexplained < HARDLY_A_LAW else 20)
+    return generations * min(1, max(0.3, table.evidence / PLENTY_OF_ROWS))
