@@ -21,9 +21,10 @@ from gaexp.structure.population import Individual
 from gaexp.structure.residuals import Noise
 from gaexp.structure.search import StructureSearch
 from gaexp.structure.tidying import tidy
+from gaexp.structure.unscaling import in_users_units
 from gaexp.structure.variables import ScaledTable
 from gaexp.structure.variation import child, newcomer
-from gaexp.structure.writing import Writer, in_users_units
+from gaexp.structure.writing import Writer
 from gaexp.sweeps import checkpoints
 from gaexp.training import Training
 

@@ -19,8 +19,9 @@ from gaexp.objectives.table import TableObjective
 from gaexp.problems.rows import count
 from gaexp.structure.genome import Sum, choices_in
 from gaexp.structure.residuals import EXACT, is_close_to_every_row
+from gaexp.structure.unscaling import NEAR_ONE, in_users_units
 from gaexp.structure.variables import evidence_in
-from gaexp.structure.writing import NEAR_ONE, Writer, in_users_units
+from gaexp.structure.writing import Writer
 
 SUPPORT = 2  # in nats: a coefficient becomes 1 only within two standard errors
 FEW_DECADES = 1e-5  # over more, rounding in the largest rows would swamp the smallest ones
@@ -56,7 +57,9 @@ def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
     """The best formula, and then shorter and shorter ones."""
     like = cv.objective(linear(cv.spec), [])
     for rank, genomes in enumerate(_finalists(stage)):
-        if fit := _with_plain_coefficients(cv.fitter, stage, like, genomes):
+        fit = _with_plain_coefficients(cv.fitter, stage, like, genomes)
+        # The search and the folds may have seen only a sample of the rows.
+        if fit and np.isfinite(fit.model.outputs(cv.problem.train.x)).all():
             choices = sum(map(choices_in, genomes))
             candidate = _judged(cv, fit, choices)
             yield candidate if rank else _with_standing(cv, candidate, stage, choices)

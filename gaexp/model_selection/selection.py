@@ -147,11 +147,10 @@ def select_model(
         )
     )
     held_out = chosen and not isinstance(cv.folds, WholeTable)
-    method = (
-        (", by cross-validation" if held_out else "")
-        if not (chosen and chosen.is_exact)
-        else ("" if held_out else ", which fits the whole truth table")
-    )
+    if chosen and chosen.is_exact:
+        method = "" if held_out else ", which fits the whole truth table"
+    else:
+        method = ", by cross-validation" if held_out and not spec.formulas else ""
     model = fit.model
     if chosen and held_out and not model.form:
         model = with_held_out_errors(model, cv.folds.held_out, chosen.outputs)
@@ -167,7 +166,7 @@ def select_model(
         evaluations=fitter.spent,
         seconds=clock.now() - began,
         cut_short=cut_short,
-        notes=(f"Chose {final.description}{'' if spec.formulas else method}.", *notes),
+        notes=(f"Chose {final.description}{method}.", *notes),
     )
 
 

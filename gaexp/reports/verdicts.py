@@ -113,8 +113,8 @@ def _failures(ranking: Ranking) -> Iterator[str]:
 def _cut_selection(ranking: Ranking) -> Iterator[str]:
     if cut := [each for each in ranking.variants if each.has("choice_cut_short")]:
         yield (
-            f"The budget cut model selection short for {_names(cut)}, so the network may be as "
-            "simple as a line. Raise the budget, or fix the network with network=mlp "
+            f"The budget cut model selection short for {_names(cut)}, so a better model may have "
+            "been missed. Raise the budget, or fix the network with network=mlp "
             "network.hidden=[6] penalty=none."
         )
 

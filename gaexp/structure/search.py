@@ -1,21 +1,20 @@
 """The GA over structures, for one target."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 from functools import cached_property, partial
-from math import inf, nan
+from math import inf
 from random import Random
 from threading import local
 from typing import Any
 
 import numpy as np
 
-from gaexp.structure.development import Bars, develop, polish, scored
+from gaexp.structure.breeding import Task, founders, offspring
+from gaexp.structure.development import polish, scored
 from gaexp.structure.fitting import Fitting, Workspace
-from gaexp.structure.genome import Factor, Sum, Term, from_lists
-from gaexp.structure.parts import Parts
+from gaexp.structure.genome import Sum, from_lists
 from gaexp.structure.population import Individual, Population
 from gaexp.structure.residuals import (
     Noise,
@@ -27,16 +26,10 @@ from gaexp.structure.residuals import (
 from gaexp.structure.safety import Probes
 from gaexp.structure.stopping import Standing, generations_left
 from gaexp.structure.variables import ScaledTable
-from gaexp.structure.variation import child, newcomer
 
-CHILDREN = 100  # in a generation
-NEWCOMERS = 0.3  # the share of them that have no parent
-NEWCOMER_PRICE, NEWCOMER_SLACK = 50, 10  # their error may be so many times the best at this price
 PASSES_PER_CHILD = 1500  # at most
 ONLY_ROUNDING = 100  # times the least error
 GAIN = 3  # in nats of description; less does not count as progress
-
-Task = Callable[[Workspace], Individual | None]
 
 
 class StructureSearch:
@@ -68,7 +61,8 @@ class StructureSearch:
         """Breed and judge one generation, or as much of it as the budget covers."""
         rng, population = Random(f"{self.seed} {self.generations}"), self.population
         before = population.best if population.front else None
-        tasks, self.deadline = self._offspring(rng) if before else self._founders(rng), inf
+        tasks = offspring(population, self.space, rng) if before else founders(self.table, rng)
+        self.deadline = inf
         if not before:  # a constant is always fitted, and compiles the kernels on this thread
             self._admit([tasks.pop(0)])
         self.deadline = time.perf_counter() + seconds
@@ -119,35 +113,6 @@ class StructureSearch:
         left = generations_left(self.standing, self.table, self.generations, self.stalled)
         self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
         return left <= 0
-
-    def _founders(self, rng: Random) -> list[Task]:
-        """A constant, a line, a power law, an exponential, and then random genomes."""
-        variables, parts = self.table.variables, Parts(self.table.variables, (), rng)
-        line = tuple(Term(nan, ((v, 1.0),)) for v in range(len(variables)))
-        power_law = Term(nan, tuple((v, nan) for v in parts.positive))
-        genomes: list[Sum] = [(Term(nan),)]
-        if variables:
-            genomes += [(power_law,), (Term(nan), *line), (Term(nan), power_law)]
-            genomes += [(power_law._replace(factors=(Factor("exp", line),)),)] * 2
-            genomes += [newcomer(parts) for _ in range(CHILDREN // 4)]
-        return [_development(genome, Bars(inf, inf), rng) for genome in genomes]
-
-    def _offspring(self, rng: Random) -> list[Task]:
-        population, tasks = self.population, []
-        best, parents = population.best, population.choose(2 * CHILDREN, rng)
-        rival = min(each.sample_error for each in population.front if each.price < NEWCOMER_PRICE)
-        for parent, mate in zip(parents[::2], parents[1::2], strict=True):
-            donor = rng.choice((parent, parent, mate, mate, best))
-            parts = Parts(self.table.variables, donor.genome, rng)
-            if rng.random() < NEWCOMERS:
-                genome, bar = newcomer(parts), NEWCOMER_SLACK * rival
-            else:
-                parent.children += 1
-                # Where noise or rounding is all that is left, a simpler child is as good.
-                bar = max(parent.sample_error, 1.1 * best.sample_error + self.space.least_error)
-                genome = child(parts, parent.genome)
-            tasks.append(_development(genome, Bars(bar, 1.1 * best.sample_error), rng))
-        return tasks
 
     def _admit(self, tasks: list[Task]) -> None:
         self.population.admit(filter(None, self._do_all(tasks)))
@@ -238,8 +203,3 @@ class StructureSearch:
         population.front = [everyone[i] for i in state["front"]]
         population.parents = [everyone[i] for i in state["parents"]]
         population.retired, population.revised = state["retired"], set(state["revised"])
-
-
-def _development(genome: Sum, bars: Bars, rng: Random) -> Task:
-    seed = rng.getrandbits(64)
-    return lambda space: develop(space, genome, bars, Random(seed))
