@@ -11,7 +11,7 @@ run: install ## the main job; or others, as in: make run ARGS="problem=xor"
 install: $(VENV)/.base
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 test-install: $(VENV)/.dev ## a wheel and a git URL, each in a clean environment
 	$(BIN)/python -m pytest -n auto -m install

@@ -60,7 +60,11 @@ class Contest:
         # The search has tried lines too, so one must now be more accurate, and not just shorter.
         loss = min((each.loss for each in self.tried), default=inf)
         yield from self._enter((each for each in _lines(cv) if each.loss < loss), self.tried)
-        yield from self._enter(_approximators(cv), self.tried)
+        # Against an established formula, tanh units are check enough: it had product units itself.
+        is_established = any(each.is_established for each in self.tried)
+        yield from self._enter(
+            _tanh_networks(cv) if is_established else _approximators(cv), self.tried
+        )
         for candidate in found:
             self.shorter.append(candidate)
             yield
@@ -110,6 +114,10 @@ def _approximators(cv: CrossValidation, laws: Iterable[Candidate] = ()) -> Itera
         yield from growing_networks(cv, "product", spec.but(standard_logs=True))
     else:
         yield from growing_networks(cv, "hidden", spec)
-    if spec.any_family:
+    yield from _tanh_networks(cv)
+
+
+def _tanh_networks(cv: CrossValidation) -> Iterator[Candidate]:
+    if (spec := cv.spec).any_family:
         layers = [spec.layers[0].but(kind="sum", activation="tanh"), *spec.layers[1:]]
         yield from growing_networks(cv, "tanh", spec.but(layers=layers, standard_logs=True))
