@@ -2,7 +2,7 @@
 
 python benchmarks/formulas.py FOLDER [--laws feynman other] [--noise 0 0.01 0.1] [--jobs 2]
 
-FOLDER holds feynman.csv. Each fit uses one core, and its time is that core's.
+It needs pyoperon and sympy. FOLDER holds feynman.csv. Each fit uses one core, and its time is that core's.
 """
 
 import argparse
@@ -59,7 +59,11 @@ def by_operon(problem, seconds: float, noise: float, seed: int) -> str:
     x, y = problem.train.x, problem.train.y[:, 0]
     spread = max(noise, 1e-5) * float(np.sqrt(np.mean(y**2)))
     operon = SymbolicRegressor(
-        **OPERON, max_time=ceil(seconds), uncertainty=[spread], random_state=seed
+        **OPERON,
+        population_size=min(100 * ceil(seconds), 1000),  # its default needs ten seconds to pay
+        max_time=ceil(seconds),
+        uncertainty=[spread],
+        random_state=seed,
     ).fit(x, y)
     names = [column.name for column in problem.inputs]
     text = operon.get_model_string(operon.model_, 12, names)
