@@ -1,6 +1,5 @@
 """Structure search: the laws that it finds, those that it refuses to find, and its bookkeeping."""
 
-from math import isnan
 from pathlib import Path
 from random import Random
 
@@ -204,7 +203,7 @@ def test_tidying_and_writing_keep_a_genomes_value():
         space.passes[:] = 0, 0  # so that the random start is kept as it is
         fitting.explore(rng)
         values, tidied = fitting.predictions(), tidy(fitting.genome, table.variables)
-        if not tidied or isnan(values.sum()) or not np.abs(values).max() < 1e3:
+        if not tidied or not np.abs(values).max() < 1e3:
             continue
         genome, writer = tidied, Writer(tuple(map(Column, columns)), unused_names(columns))
         text = writer.write(in_users_units(genome, table), table)
