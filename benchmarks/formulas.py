@@ -2,7 +2,7 @@
 
 python benchmarks/formulas.py FOLDER [--laws feynman other] [--noise 0 0.01 0.1] [--jobs 2]
 
-It needs pyoperon and sympy. FOLDER holds feynman.csv. Each fit uses one core, and its time is that core's.
+It needs pyoperon and sympy. FOLDER holds feynman.csv. Each fit is timed on its one core.
 """
 
 import argparse
