@@ -132,14 +132,14 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
 def _with_standing(
     cv: CrossValidation, best: Candidate, stage: StructureStage, choices: int
 ) -> Candidate:
-    rows, is_exact = cv.problem.train, _is_exact(stage)
+    standings = [search.standing for search in stage.searches]
+    rows, is_exact = cv.problem.train, all(each.is_exact for each in standings)
     saw_all = all(
         len(each.table) - len(each.noise.outliers) == len(rows) for each in stage.searches
     )
     if is_exact and best.model and not saw_all:
         cv.fitter.spend(1)
         is_exact = is_close_to_every_row(best.model.outputs(rows.x) - rows.y, rows.y)
-    standings = [search.standing for search in stage.searches]
     is_law = all(each.is_law for each in standings)
     # The folds fit the numbers anew, but the structure has seen their rows. So unless it is a law,
     # each of its choices costs what Akaike's criterion charges for a fitted number.

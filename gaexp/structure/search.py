@@ -14,7 +14,7 @@ import numpy as np
 from gaexp.structure.breeding import Task, founders, offspring
 from gaexp.structure.development import polish, scored
 from gaexp.structure.fitting import Fitting, Workspace
-from gaexp.structure.genome import Sum, from_lists
+from gaexp.structure.genome import Sum, choices_in, from_lists
 from gaexp.structure.population import Individual, Population
 from gaexp.structure.residuals import (
     Noise,
@@ -157,9 +157,11 @@ class StructureSearch:
         noise = likeliest_noise(
             self.table, self._predictions(old.best), self.noise, may_change_sizes
         )
+        if noise is self.noise:
+            return
         tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
         has_budget = self.passes + 100 * len(tasks) < self.most_passes
-        if noise is not self.noise and has_budget and time.perf_counter() < self.deadline:
+        if has_budget and time.perf_counter() < self.deadline:
             self.deadline = inf  # or the population would be lost
             self._use(noise)
             self.population, self.polished = Population(self.table.evidence, self._is_safe), set()
@@ -173,7 +175,7 @@ class StructureSearch:
         return Probes(self.table)
 
     def _is_safe(self, individual: Individual) -> bool:
-        if individual.genome[0].is_constant and len(individual.genome) == 1:
+        if not choices_in(individual.genome):  # a constant
             return True
         self.passes += 2
         fitting = Fitting(self.space, individual.genome)
