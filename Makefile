@@ -51,4 +51,4 @@ $(VENV)/.dev: pyproject.toml | $(VENV)/bin/uv
 	$(PIP) -e ".[dev]" && touch $@
 
 $(PEERS)/.peers: pyproject.toml | $(PEERS)/bin/uv
-	$(PIP) -e . evosax pygad deap pyoperon sympy && touch $@
+	$(PIP) -e . evosax gymnax pymoo pygad deap pyoperon sympy && touch $@

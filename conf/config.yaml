@@ -14,7 +14,11 @@ defaults:
 
 population: 50
 generations: ${unless_budget:500} # counted from 0. Setting stop.evaluations lifts this default
-elitism: 1 # how many of the best pass on unchanged
+elitism: 1 # how many of the best pass on unchanged, on each island
+islands: # the GA's population, divided into parts that breed apart
+  count: 1
+  interval: 20 # generations between migrations
+  migrants: 1 # how many of an island's best replace the next island's worst
 
 seed: 0
 repeats: 1 # runs with seeds seed, seed+1, ...

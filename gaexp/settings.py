@@ -46,6 +46,7 @@ Sizes = Annotated[
 ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
 UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
 Loss = Literal["squared", "relative", "cross_entropy", "auto"]
+ChosenLoss = str  # a Loss that has been validated
 Precision = Literal["float64", "float32"]
 
 

@@ -32,7 +32,7 @@ from gaexp.objectives.importances import importances
 from gaexp.objectives.metrics import model_errors
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec, Plugin
+from gaexp.settings import ChosenLoss, NetworkSpec, Plugin
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.format_1 import is_format_1, upgraded
 from gaexp.trainers.progress import UNLIMITED
@@ -51,7 +51,7 @@ class Result(SearchResult):
 
     model: Model
     problem: Problem  # its training rows are those that the model was fitted to
-    loss: str
+    loss: ChosenLoss
     selection: ModelSelection | None
     candidates: tuple[CandidateSummary, ...] = ()  # other models of the same rows
 
@@ -68,7 +68,7 @@ class Setup:
     problem: Problem
     network: NetworkSpec
     trainer: Trainer
-    loss: str
+    loss: ChosenLoss
     penalty: Any
     precision: str
     fit_ridge: float = 0.0  # the ridge of the curve fit that init.fit asks for
@@ -142,9 +142,13 @@ class Setup:
             + 8 * (numbers + 50 * len(network.table))
         )
 
+    def training(self, seed: int, workers: int = 1, saved: State | None = None) -> "Training":
+        """Begin one seed's training, or continue it from what it saved."""
+        return Training(self, seed, workers, saved)
+
     def train(self, seed: int = 0, workers: int = 1) -> Result:
         """Train to the end."""
-        training = Training(self, seed, workers)
+        training = self.training(seed, workers)
         with one_blas_thread():
             for _ in training.steps():
                 pass

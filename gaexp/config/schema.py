@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from gaexp import limits
 from gaexp.genetics.crossover import AnyCrossover
 from gaexp.genetics.encoding import AnyEncoding
+from gaexp.genetics.migration import Islands
 from gaexp.genetics.mutation import AnyMutation
 from gaexp.genetics.selection import AnySelection
 from gaexp.objectives.penalties import AnyPenalty
@@ -48,6 +49,7 @@ class Config(Section):
     population: Population
     generations: Generations
     elitism: Count
+    islands: Islands = Field(default_factory=Islands)  # configs of release 0.1.0 have none
     precision: Precision
     loss: Loss
     solve_output: SolveOutput

@@ -113,6 +113,8 @@ class Variant:
         settings = {key: _dumped(value) for key, value in values.items()}
         if not config.network.formulas:
             del settings["network"]["formula"], settings["network"]["bounds"]
+        if config.islands.count == 1:
+            del settings["islands"]
         settings["trainer"] = {key: _dumped(value) for key, value in trainer if key not in values}
         starts_afresh = self.setup().selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(

@@ -77,6 +77,11 @@ class Objective(ABC):
     # What trainers know about the errors, so that no setting depends on the errors' unit.
 
     @property
+    def is_reward(self) -> bool:
+        """Whether each error is minus a reward. It can then be negative, and fitness is reward."""
+        return False
+
+    @property
     def error_of_range(self) -> float:
         """The error of a useless answer, against which stop.tolerance is measured."""
         return 1.0

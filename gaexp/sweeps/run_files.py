@@ -27,8 +27,9 @@ def artifacts_of(result: Result) -> dict[str, bytes]:
     } | candidate_files(front_of(result))
 
 
-def baselines_of(problem: Problem, loss: str) -> dict[str, float]:
-    """Metrics such as `linear_test_rmse`, of baselines fitted to the problem's training rows."""
+def baselines_of(result: Result) -> dict[str, float]:
+    """Metrics such as `linear_test_rmse`, of baselines fitted to the run's training rows."""
+    problem, loss = result.problem, result.loss
     features = tuple(learn_features(problem.inputs, problem.train, PLAIN_SCALING))
     return {
         f"{baseline}_{key}": value

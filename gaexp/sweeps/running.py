@@ -149,8 +149,8 @@ class _Loop:
         if not complete:
             _mark_killed(logger)
             return None
-        if (key := (job.variant, result.loss)) not in self.baselines:
-            self.baselines[key] = baselines_of(result.problem, result.loss)
+        if (key := (job.variant, str(result.loss))) not in self.baselines:
+            self.baselines[key] = baselines_of(result)
         metrics = result.metrics | self.baselines[key]
         tags = {"stop_reason": result.stop_reason}
         tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}

@@ -101,7 +101,7 @@ class Workers:
 
     def _train(self, job: Job, setup: Setup, started: float) -> None:
         saved = checkpoints.load(job.checkpoint) if job.resumes else None
-        training = self.active[job] = Training(setup, job.seed, self.cores_each, saved)
+        training = self.active[job] = setup.training(job.seed, self.cores_each, saved)
         posted_at, posted_points = time.monotonic(), 0
         for _ in chain(training.steps(), training.find_short_formulas() if self.is_lone else ()):
             stopping, began = self.stopping.is_set(), time.monotonic()

@@ -40,6 +40,7 @@ class Driver:
             tolerance=float(stop.tolerance),
             evaluations=stop.evaluations or UNLIMITED,
             error_of_range=objective.error_of_range,
+            is_reward=objective.is_reward,
         )
         progress = Progress.empty(objective.size)
         progress.counters["evaluations"] = spent_evaluations

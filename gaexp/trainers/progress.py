@@ -40,6 +40,7 @@ class StopRules(NamedTuple):
     tolerance: float
     evaluations: int
     error_of_range: float
+    is_reward: bool = False  # each error is minus a reward
 
 
 @part
@@ -108,7 +109,13 @@ def record_generation(
     counters["evaluations"] += population
     keep_if_best(progress, weights[best], scores, best)
     add_point(progress, scores, best, scores, diversity)
-    error = np.sqrt(progress.best_scores[OBJECTIVE, 0] / rules.error_of_range)
+    error = progress.best_scores[OBJECTIVE, 0] / rules.error_of_range
+    if rules.is_reward:
+        point = progress.history[counters["points"] - 1]
+        point["best_fitness"] = -point["best_error"]
+        point["avg_fitness"] = min(-point["best_error"], -point["mean_error"])
+    else:
+        error = np.sqrt(error)
     counters["stalled"] += 1
     if error < counters["error_to_beat"] - rules.tolerance:
         counters["error_to_beat"], counters["stalled"] = error, 0
