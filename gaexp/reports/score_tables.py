@@ -20,7 +20,7 @@ def ranking_table(ranking: Ranking) -> Table:
             str(len(each.values)),
             _cell(each.scores, metric),
             _interval(each),
-            *(_cell(each.scores, key) for key in others),
+            *(_share_or_median(each.scores, key) for key in others),
             number(each.scores.median("evaluations")),
             number(each.scores.seconds, digits=2),
         ]
@@ -29,6 +29,8 @@ def ranking_table(ranking: Ranking) -> Table:
     for name, (first, *rest) in _baselines(ranking.variants, [metric, *others], digits=3).items():
         rows.append([name, "", first, "", *rest, "", ""])
     caption = f"Medians over seeds, ranked by {metric_name(metric)}."
+    if "solved" in others:
+        caption += " Solved is the share of seeds that reached the task's target."
     return Table(caption, [*header, "evaluations", "seconds"], rows)
 
 
@@ -37,8 +39,10 @@ def run_table(run: Scores) -> Table:
     known = known_metrics([run])
     main, beside = error_kinds(known)
     keys = [f"{split}_{kind}" for kind in (main, f"partial_{main}", beside) for split in SPLITS]
-    keys = [key for key in keys if key in known]
-    rows = {"model": [_cell(run, key, digits=4) for key in keys]} | _baselines([run], keys, 4)
+    keys = [key for key in dict.fromkeys([*keys, "solved"]) if key in known]
+    solved = "yes" if run.share_solved else "no"
+    cells = [solved if key == "solved" else _cell(run, key, digits=4) for key in keys]
+    rows = {"model": cells} | _baselines([run], keys, 4)
     return Table("", ["", *map(metric_name, keys)], [[name, *row] for name, row in rows.items()])
 
 
@@ -46,9 +50,10 @@ def _other_metrics(ranking: Ranking) -> list[str]:
     known, split = known_metrics(ranking.variants), split_of(ranking.metric)
     main, beside = error_kinds(known)
     judged = "test" if f"test_{main}" in known else "train"
-    keys = [f"{judged}_{main}", f"{judged}_{beside}", f"train_{main}", f"validation_{main}"]
+    keys = [f"{judged}_{main}", f"{judged}_{beside}", "solved"]
+    keys += [f"train_{main}", f"validation_{main}"]
     keys += [f"{split}_unpredictable", partial_of(ranking.metric)]
-    shown = (ranking.metric, ranking.metric.replace("_partial", ""))
+    shown = {ranking.metric, ranking.metric.replace("_partial", "")} - {"solved"}
     return [key for key in dict.fromkeys(keys) if key in known and key not in shown]
 
 
@@ -59,7 +64,7 @@ def _baselines(variants: Sequence[Scores], keys: list[str], digits: int) -> dict
         measured = next((each for each in variants if key in each.metrics[0]), None)
         return _cell(measured, key, digits) if measured else ""
 
-    names = {"linear": "linear regression", "mean": f"always {trivial}"}
+    names = {"linear": "linear regression", "mean": f"always {trivial}", "random": "random weights"}
     rows = {name: [cell(f"{prefix}_{key}") for key in keys] for prefix, name in names.items()}
     return {name: cells for name, cells in rows.items() if any(cells)}
 
@@ -67,6 +72,11 @@ def _baselines(variants: Sequence[Scores], keys: list[str], digits: int) -> dict
 def _cell(scores: Scores, metric: str, digits: int = 3) -> str:
     measured = scores.measured(metric)
     return number(measured.median(metric) if measured.metrics else math.nan, digits)
+
+
+def _share_or_median(scores: Scores, metric: str) -> str:
+    is_share = metric == "solved" and scores.has(metric)
+    return f"{scores.share_solved:.0%}" if is_share else _cell(scores, metric)
 
 
 def _interval(standing: Standing) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from gaexp.tracking.upgrading import SPLITS
 
 ZERO_IF_MISSING = ("unpredictable", "choice_seconds", "choice_evaluations")
+HIGHER_IS_BETTER = ("accuracy", "auc", "fitness", "reward", "solved")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,12 @@ class Scores:
         return float(np.median(self.values(metric)))
 
     @property
+    def share_solved(self) -> float:
+        """The share of seeds that solved the task. A failed run did not."""
+        solved = sum(run.get("solved", 0) for run in self.metrics)
+        return solved / (len(self.metrics) + self.failed)
+
+    @property
     def seconds(self) -> float:
         """The median time of a run, model selection included."""
         return float(np.median(self.values("train_seconds") + self.values("choice_seconds")))
@@ -56,7 +63,7 @@ class Scores:
 
 def sign_of(metric: str) -> int:
     """The factor that makes lower values the better ones."""
-    return -1 if metric.endswith(("accuracy", "fitness")) else 1
+    return -1 if metric.endswith(HIGHER_IS_BETTER) else 1
 
 
 def split_of(metric: str) -> str:
@@ -69,14 +76,21 @@ def partial_of(metric: str) -> str:
     return f"{split_of(metric)}_partial_{'accuracy' if metric.endswith('accuracy') else 'rmse'}"
 
 
+def baseline_of(metric: str) -> str:
+    """The same metric of the baseline that has learnt nothing: the mean, or random weights."""
+    return f"{'random' if metric.endswith('reward') else 'mean'}_{metric}"
+
+
 def error_kinds(known: Collection[str]) -> tuple[str, str]:
     """The kind of error that runs with these metrics are judged by, and the one shown beside it."""
+    if "train_reward" in known:
+        return "reward", "reward"
     classes = any(metric.endswith("accuracy") for metric in known)
     return ("accuracy", "log_loss") if classes else ("rmse", "percent_error")
 
 
 def default_metric(known: Collection[str]) -> str:
-    """Accuracy for classes and RMSE for numbers, on the test rows if there are any."""
+    """Accuracy for classes, RMSE for numbers, or the reward; from the test if there is one."""
     kind = error_kinds(known)[0]
     return f"test_{kind}" if f"test_{kind}" in known else f"train_{kind}"
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-WORDS = {"rmse": "RMSE", "sse": "SSE", "percent": "%", "unpredictable": "rows not predicted"}
+ACRONYMS = {word: word.upper() for word in ("rmse", "sse", "mae", "auc")}
+WORDS = ACRONYMS | {"huber": "Huber", "percent": "%", "unpredictable": "rows not predicted"}
 
 
 def number(value: float, digits: int = 3) -> str:
