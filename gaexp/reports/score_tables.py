@@ -18,7 +18,7 @@ def ranking_table(ranking: Ranking) -> Table:
         [
             each.name,
             str(len(each.values)),
-            _cell(each.scores, metric),
+            number(each.median),
             _interval(each),
             *(_share_or_median(each.scores, key) for key in others),
             number(each.scores.median("evaluations")),
