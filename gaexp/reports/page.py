@@ -1,7 +1,6 @@
 """A report as data: sections of text, tables and pictures."""
 
-from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +13,23 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Code:
+    """A command or other text that is shown as it was typed, ready to copy."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Typeset equations. One that is `folded` shows only its caption until it is clicked."""
+
+    caption: str
+    lines: Sequence[Sequence[str]]  # pieces of MathML, between which a line may break
+    folded: bool = False
+    files: Mapping[str, bytes] = field(default_factory=dict)  # to download, by name
+
+
+@dataclass(frozen=True)
 class Table:
     """A table of text. One that is `folded` shows only its caption until it is clicked."""
 
@@ -22,6 +38,8 @@ class Table:
     rows: Sequence[Sequence[str]]
     text_columns: int = 1  # the rest hold numbers
     folded: bool = False
+    best: Collection[tuple[int, int]] = ()  # the (row, column) of each cell that is set in bold
+    files: Mapping[str, bytes] = field(default_factory=dict)  # to download, besides its CSV
 
     def markdown(self) -> str:
         """The header and rows as a Markdown table."""
@@ -37,14 +55,16 @@ class Picture:
     caption: str
     png: bytes
     pdf: bytes
+    inches: float  # its width
+    narrow_png: bytes | None = None  # a wide figure, laid out again for a phone
 
     @property
-    def source(self) -> str:
-        """The PNG as a data URI, so that the page needs no other file."""
-        return f"data:image/png;base64,{b64encode(self.png).decode()}"
+    def files(self) -> dict[str, bytes]:
+        """What there is to download, by name."""
+        return {f"{self.name}.png": self.png, f"{self.name}.pdf": self.pdf}
 
 
-Block = str | Verdict | Table | Picture
+Block = str | Verdict | Code | Formula | Table | Picture
 
 
 @dataclass(frozen=True)
@@ -62,16 +82,7 @@ class Page:
     title: str
     summary: str
     sections: Sequence[Section]
-    extras: dict[str, bytes] = field(default_factory=dict)  # further files for the folder
-
-    def companions(self) -> dict[str, bytes]:
-        """The files for the folder beside the page, by name: its figures and its extras."""
-        contents = dict(self.extras)
-        for section in self.sections:
-            for block in section.blocks:
-                if isinstance(block, Picture):
-                    contents |= {f"{block.name}.png": block.png, f"{block.name}.pdf": block.pdf}
-        return contents
+    extras: dict[str, bytes] = field(default_factory=dict)  # further files to download
 
 
 def folder_beside(path: Path) -> Path:

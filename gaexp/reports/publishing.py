@@ -4,16 +4,13 @@ import hashlib
 import re
 import sys
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, StrictUndefined
-
-from gaexp import __version__
 from gaexp.errors import UserError
 from gaexp.files import write_atomically
 from gaexp.reports.page import Page, folder_beside
+from gaexp.reports.rendering import render
 from gaexp.tracking.location import RUNS
 
 if TYPE_CHECKING:
@@ -50,12 +47,7 @@ def publish(page: Page, path: Path, store: "Store", run: "StoredRun", name: str)
 
 def _write(page: Page, path: Path) -> None:
     folder = folder_beside(path)
-    for name, content in page.companions().items():
+    html, contents = render(page, folder.name)
+    for name, content in contents.items():
         write_atomically(folder / name, content)
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["kind"] = lambda block: type(block).__name__
-    template = files("gaexp.reports").joinpath("page.html").read_text(encoding="utf-8")
-    html = environment.from_string(template).render(
-        page=page, folder=folder.name, version=__version__
-    )
     write_atomically(path, html.encode(errors="replace"))

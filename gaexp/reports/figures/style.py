@@ -14,14 +14,20 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
+from gaexp.reports.figures.layout import add_legend, stack
 from gaexp.reports.page import Picture
 
-# Okabe & Ito's colours, safe for colour-blind readers. Dashes and markers repeat the distinction.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+# Okabe & Ito's colours and two of Tol's, which suit colour-blind readers. Dashes and markers
+# repeat the distinction, and their counts are such that no two of the first 20 lines look alike.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
+    *("#56B4E9", "#000000", "#8C8C8C", "#882255", "#999933"),
+)
 DASHES = ("-", "--", "-.", ":")
-MARKERS = "os^DvP*X"
+MARKERS = "os^DvP*X<>h"
 COLOUR_MAP = "cividis"
 WIDTH = 7.2  # inches: a page of two columns
+NARROW = WIDTH / 2  # one such column, or a phone's screen
 DPI = 150
 LARGEST = 1e100  # Matplotlib's ticks overflow on what a diverging network can reach
 OTHER_SCRIPTS = ("Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS")
@@ -115,14 +121,21 @@ def count_along(axes: Axes, label: str, ticks: int = 6) -> None:
 
 
 def legend_above(figure: Figure, axes: Axes, columns: int = 2) -> None:
-    """Put the legend of these axes above the whole figure."""
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+    """Put the legend of these axes above the whole figure, in as many of `columns` as fit."""
+    add_legend(figure, *axes.get_legend_handles_labels(), columns)
 
 
 def picture(figure: Figure, name: str, caption: str) -> Picture:
-    """Save the figure as a PNG and a PDF, for a page."""
-    png, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png")
+    """Save the figure as a PNG and a PDF, for a page. A wide one is then rearranged for phones."""
+    png, inches = _saved(figure, format="png"), figure.get_figwidth()
     figure.set_layout_engine(None)  # laying out is the slow part, and once is enough
-    figure.savefig(pdf, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None})
-    return Picture(name, caption, png.getvalue(), pdf.getvalue())
+    pdf = _saved(figure, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None})
+    is_stacked = inches > 1.2 * NARROW and stack(figure, NARROW)
+    narrow = _saved(figure, format="png", dpi=1.4 * DPI) if is_stacked else None
+    return Picture(name, caption, png, pdf, inches, narrow)
+
+
+def _saved(figure: Figure, **options: Any) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, **options)
+    return file.getvalue()
