@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -7,6 +8,8 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 pytest.register_assert_rewrite("helpers")
+
+gc.set_threshold(100_000, 20, 100)  # as the command does: MLflow and Numba make many objects
 
 
 @pytest.fixture

@@ -4,16 +4,24 @@ import subprocess
 import sys
 from pathlib import Path
 
+from forking import forked_python
+
 from gaexp.config.grid import variants_for
 from gaexp.tracking.location import Location
 
 COMMAND = [sys.executable, "-m", "gaexp"]
 
 
-def cli(*arguments, code=0, cwd=None, **options):
-    """Run the real command. Whatever happens, there must be no traceback."""
+def cli(*arguments, code=0, cwd=None, fresh=False, **options):
+    """Run the real command. Whatever happens, there must be no traceback.
+
+    Its process is forked with the imports done, unless it must be `fresh`, or has an environment
+    or limits of its own.
+    """
+    is_fresh = fresh or options.keys() - {"input", "stdin"}
+    command = COMMAND if is_fresh else [*forked_python(), *COMMAND[1:]]
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         capture_output=True,
         text=True,
         cwd=cwd,

@@ -48,7 +48,7 @@ def check(root, kills, seed, sweep=SWEEP):
     """Each kill gets an empty folder, so the creation of the store is among the moments."""
     (root / "calm").mkdir()
     began = time.monotonic()
-    cli(*sweep, cwd=root / "calm")
+    cli(*sweep, cwd=root / "calm", fresh=True)
     seconds, expected, rng = time.monotonic() - began, contents(root / "calm"), random.Random(seed)
     for kill in range(kills):
         folder, moment = root / str(kill), seconds * (kill + rng.random()) / kills

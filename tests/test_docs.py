@@ -2,31 +2,42 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from forking import forked_python
 
 from gaexp.shipped import GROUPS, options
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    """A PATH on which `gaexp` runs the installed script, with its imports already done."""
+    installed, shim = Path(sys.executable).parent, tmp_path_factory.mktemp("bin") / "gaexp"
+    command = shlex.join([*forked_python(), str(installed / "gaexp")])
+    shim.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    shim.chmod(0o755)
+    return os.pathsep.join([str(shim.parent), str(installed), os.environ["PATH"]])
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_commands_run(store, page):
+def test_the_commands_run(store, page, path):
     shutil.copytree(ROOT / "docs/example", "docs/example")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for language, code in blocks(page):
-        command = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+        command = ["bash", "-euo", "pipefail"] if language == "sh" else forked_python()
         done = subprocess.run(
             [*command, "-c", code], env=os.environ | {"PATH": path}, capture_output=True, text=True
         )

@@ -21,7 +21,7 @@ def errors(store, experiment):
 
 
 def test_the_main_job(folder):
-    printed = cli("problem=cmos", "penalty=adjacent").stdout
+    printed = cli("problem=cmos", "penalty=adjacent", fresh=True).stdout
     store = client()
     (run,) = stored_runs(store)
     data = run.data
