@@ -2,24 +2,17 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gaexp import limits
 from gaexp.engine import clock
-from gaexp.engine.blas import one_blas_thread
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import (
-    may_search_structure,
-    needs_selection,
     with_decay,
-    with_hidden,
 )
-from gaexp.model_selection.cross_validation import is_truth_table
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import best_fit
 from gaexp.model_selection.selection import CandidateSummary, ModelSelection, select_model
@@ -28,16 +21,14 @@ from gaexp.model_selection.structure_stage import HISTORY, StructureStage
 from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, with_standard_errors
 from gaexp.networks.model import Model
 from gaexp.objectives.error_sizes import ErrorSizes
-from gaexp.objectives.importances import importances
 from gaexp.objectives.metrics import model_errors
-from gaexp.objectives.table import TableObjective
-from gaexp.problems.problem import Problem
-from gaexp.settings import ChosenLoss, NetworkSpec, Plugin
+from gaexp.settings import Plugin
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.format_1 import is_format_1, upgraded
 from gaexp.trainers.progress import UNLIMITED
-from gaexp.trainers.result import POINT, SearchResult, State
-from gaexp.trainers.trainer import Trainer
+from gaexp.trainers.result import POINT, State
+from gaexp.training.result import Result
+from gaexp.training.settings import TrainingSettings
 
 PREPARATION_SHARE = 0.5  # of the budgets, at most, goes on model selection and a starting fit
 STRUCTURE_SHARE = 0.8  # of the progress display
@@ -45,120 +36,12 @@ SAME_ERROR = 1e-9  # as a share of the error
 NO_ERROR = 1e-28  # as a share of the error of a useless answer
 
 
-@dataclass(frozen=True, eq=False)
-class Result(SearchResult):
-    """A trained model, its errors in `metrics`, and the history of its training."""
-
-    model: Model
-    problem: Problem  # its training rows are those that the model was fitted to
-    loss: ChosenLoss
-    selection: ModelSelection | None
-    candidates: tuple[CandidateSummary, ...] = ()  # other models of the same rows
-
-    @cached_property
-    def importances(self) -> dict[str, float]:
-        """How much the model relies on each input, as shares of 1. It is computed on demand."""
-        return importances(self.model, self.problem.train)
-
-
-@dataclass(frozen=True, eq=False)
-class Setup:
-    """Everything that decides a training's result, apart from the seed. Seeds can share one."""
-
-    problem: Problem
-    network: NetworkSpec
-    trainer: Trainer
-    loss: ChosenLoss
-    penalty: Any
-    precision: str
-    fit_ridge: float = 0.0  # the ridge of the curve fit that init.fit asks for
-    # After model selection, a trainer that starts from random weights leaves the validation rows
-    # alone, so that its own error on them can be measured. With this it trains on them too.
-    always_uses_validation_rows: bool = False
-
-    @property
-    def selects_model(self) -> bool:
-        """Whether the network or its weight decay is chosen on validation rows."""
-        return needs_selection(self.network, self.penalty)
-
-    @cached_property
-    def objective(self) -> TableObjective:
-        """What the trainer minimises. If the network is yet to be chosen, it is a small one's."""
-        spec = self.network
-        spec = with_hidden(spec, [1] if spec.hidden == "auto" else spec.hidden)
-        penalty = with_decay(self.penalty, 0)
-        return TableObjective.of(self.problem, spec, self.loss, penalty, self.precision)
-
-    @property
-    def starts_from_selection(self) -> bool:
-        """Whether the trainer refines model selection's fit. Any does so for a typed formula."""
-        by_default = bool(self.network.formulas) and self.trainer.init.selected == "auto"
-        return by_default or self.trainer.starts_from_selection
-
-    @property
-    def searches_structure(self) -> bool:
-        """Whether formulas are evolved. A trainer that starts afresh could not train one."""
-        is_open = may_search_structure(self.network, self.penalty) and self.starts_from_selection
-        return is_open and not (self.problem.classes or is_truth_table(self.problem))
-
-    @property
-    def start(self) -> np.ndarray | None:
-        """The starting weights that the user gave."""
-        given = self.trainer.init.weights
-        return None if given is None else np.array(given, float)
-
-    def check(self) -> None:
-        """Refuse now whatever would fail later."""
-        objective, init, start = self.objective, self.trainer.init, self.start
-        limits.require_at_most(len(objective.rows), limits.ROWS, "rows", "Train on a sample.")
-        limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
-        objective.load_plugins()
-        if init.run is not None:
-            raise UserError("In Python, give a stored model as Init(weights=model.weights).")
-        if self.network.bounds and not self.network.formulas:
-            raise UserError("network.bounds is for a formula's numbers. Add network.formula.")
-        if start is not None and self.network.formulas:
-            raise UserError(
-                "A formula needs no starting weights. To steer its fit, set network.bounds."
-            )
-        if start is not None and self.selects_model:
-            raise UserError(
-                "Starting weights need a fixed network. Set network=product or network=mlp, "
-                "network.hidden=[...] and penalty=none."
-            )
-        if init.fit or (self.starts_from_selection and self.selects_model):
-            start = np.zeros(objective.size)  # stands for weights that are yet to be fitted
-        self.trainer.check(objective, start)
-
-    @property
-    def memory(self) -> int:
-        """Roughly how many bytes one seed needs."""
-        trainer, objective, network = self.trainer, self.objective, self.objective.network
-        points = trainer.generation_limit if trainer.generation_limit < UNLIMITED else 0
-        numbers = len(objective.rows) * (network.inputs + 4 * network.outputs)
-        return (
-            trainer.memory(objective)
-            + POINT.itemsize * points
-            + 8 * (numbers + 50 * len(network.table))
-        )
-
-    def training(self, seed: int, workers: int = 1, saved: State | None = None) -> "Training":
-        """Begin one seed's training, or continue it from what it saved."""
-        return Training(self, seed, workers, saved)
-
-    def train(self, seed: int = 0, workers: int = 1) -> Result:
-        """Train to the end."""
-        training = self.training(seed, workers)
-        with one_blas_thread():
-            for _ in training.steps():
-                pass
-            return training.result()
-
-
 class Training:
     """One seed's training in progress. It can be saved at any pause, once it `has_model`."""
 
-    def __init__(self, setup: Setup, seed: int, workers: int = 1, saved: State | None = None):
+    def __init__(
+        self, setup: TrainingSettings, seed: int, workers: int = 1, saved: State | None = None
+    ):
         self.setup, self.seed, self.workers = setup, seed, workers
         self.saved = upgraded(saved) if saved else {}
         self.problem, self.objective = setup.problem, setup.objective
