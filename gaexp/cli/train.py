@@ -29,10 +29,10 @@ def run(arguments: list[str]) -> int:
     from gaexp.plugins import importing_from
 
     with hydra_with(flags.config_dir) as hydra, importing_from(flags.config_dir):
-        return _train(hydra, flags)
+        return _train(hydra, flags, arguments)
 
 
-def _train(hydra: Any, flags: Any) -> int:
+def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
     from gaexp.config import grid
 
     if flags.shell_completion:
@@ -49,9 +49,10 @@ def _train(hydra: Any, flags: Any) -> int:
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.cli.summary import summarise
+    from gaexp.sweeps.provenance import command_line
     from gaexp.sweeps.sweep import Sweep
 
-    sweep = Sweep(variants)
+    sweep = Sweep(variants, command=command_line(arguments))
     if command.sweeper:
         from gaexp.sweeps.tuning import tune
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from gaexp.config.grid import variants_for
 from gaexp.plugins import importing_from
 from gaexp.sweeps.jobs import Outcome
+from gaexp.sweeps.provenance import command_line
 from gaexp.sweeps.sweep import Sweep
 
 
@@ -16,6 +17,8 @@ def run(
     >>> (outcome,) = run("problem=xor", "trainer=hybrid")
     >>> outcome.metrics["train_accuracy"], outcome.result.series("best_fitness")
     """
-    sweep = Sweep(variants_for(*overrides, multirun=multirun, config_dir=config_dir))
+    variants = variants_for(*overrides, multirun=multirun, config_dir=config_dir)
+    flags = ["-m"] * multirun + (["--config-dir", str(config_dir)] if config_dir else [])
+    sweep = Sweep(variants, command=command_line([*flags, *overrides]))
     with importing_from(Path(config_dir) if config_dir else None):
         return sweep.as_latest(lambda: sweep.train(keep_results=True))

@@ -31,13 +31,15 @@ class Origin:
     folder: Path
     labels: frozenset[str]  # of all the sweep's variants
     config_dir: Path | None
+    command: str
 
     @classmethod
     def of(cls, sweep: Sweep, config_dir: Path | None) -> "Origin":
         """Launchers write their jobs to disk, so the URI's credentials go by the environment."""
         if uri := sweep.variants[0].config.tracking.uri:
             os.environ["MLFLOW_TRACKING_URI"] = uri
-        return cls(sweep.name, sweep.folder, sweep.labels, config_dir and config_dir.resolve())
+        config_dir = config_dir and config_dir.resolve()
+        return cls(sweep.name, sweep.folder, sweep.labels, config_dir, sweep.command)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -49,7 +51,7 @@ class Origin:
         """Train all seeds of one variant, as part of the sweep."""
         try:
             with _saving_before_requeue():
-                part = Sweep(checked([variant]), self.sweep, self.folder, self.labels)
+                part = Sweep(checked([variant]), self.sweep, self.folder, self.labels, self.command)
                 return part.train(requeued=requeued)
         except Interrupted as interrupt:  # exit, so the launcher starts no further job here
             os._exit(interrupt.exit_code)

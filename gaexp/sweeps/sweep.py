@@ -14,6 +14,7 @@ from gaexp.errors import UserError
 from gaexp.networks.model import Model
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job, Outcome, match_runs
+from gaexp.sweeps.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.sweeps.running import run_jobs
 from gaexp.tracking.guard import mlflow_settings
 from gaexp.tracking.latest import LastCommand
@@ -44,15 +45,17 @@ class Sweep:
         name: str | None = None,
         folder: Path | None = None,
         labels: frozenset[str] = frozenset(),
+        command: str = "",
     ) -> None:
         """Open the variants' store, or create it.
 
         The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
         `folder` holds runs/. It is by default the current one, as that is now.
         `labels` are those of the whole sweep, if these variants are only a part of it.
+        `command` is the line that its runs record, as `command_line` writes it.
         """
         tracking = variants[0].config.tracking
-        self.variants = variants
+        self.variants, self.command = variants, command
         self.labels = labels | {variant.label for variant in variants}
         self.store = Store(tracking.uri, create=True, folder=folder)
         self.folder = self.store.folder
@@ -80,7 +83,9 @@ class Sweep:
         """
         with ExitStack() as stack:
             stack.enter_context(mlflow_settings(self.store.location))
-            jobs, writer, loggers = self._claim(requeued, stack)
+            environment = Environment.here(self.folder)
+            origin = environment.tags | ({COMMAND_TAG: self.command} if self.command else {})
+            jobs, writer, loggers = self._claim(requeued, environment, stack)
             outcomes = {job: self._skip(job, keep_results) for job in jobs if job.is_finished}
             left = [job for job in jobs if not job.is_finished]
             # A kill may have left a finished run's checkpoint. Jobs with one digest share theirs.
@@ -91,7 +96,7 @@ class Sweep:
                 experiment = self._experiments[job.variant.config.tracking.experiment]
                 name = f"{job.variant.label} seed={job.seed}"
                 return loggers.pop(job, None) or RunLogger.create(
-                    self.store, writer, experiment, name, job.tags, started
+                    self.store, writer, experiment, name, job.tags | origin, started
                 )
 
             def on_end(job: Job, outcome: Outcome) -> None:
@@ -165,7 +170,7 @@ class Sweep:
         ]
 
     def _claim(
-        self, requeued: bool, stack: ExitStack
+        self, requeued: bool, environment: Environment, stack: ExitStack
     ) -> tuple[list[Job], str, dict[Job, RunLogger]]:
         """Become a writer until `stack` closes, and take over the unfinished earlier runs.
 
@@ -186,8 +191,9 @@ class Sweep:
                     rivals |= {name for name in live if name.startswith(prefix)}
                 if not rivals:
                     writer = stack.enter_context(new_writer(location, prefix))
+                    resumed = {RESUMED_TAG: environment.model_dump_json()}
                     loggers = {
-                        job: RunLogger.take_over(self.store, writer, run)
+                        job: RunLogger.take_over(self.store, writer, run, resumed)
                         for job, run in cut.items()
                     }
                     break

@@ -54,9 +54,11 @@ class RunLogger:
         return cls(store, StoredRun.of(run), writer, is_new=True)
 
     @classmethod
-    def take_over(cls, store: Store, writer: str, run: StoredRun) -> "RunLogger":
+    def take_over(
+        cls, store: Store, writer: str, run: StoredRun, tags: dict[str, str] | None = None
+    ) -> "RunLogger":
         """Become the writer of an unfinished run. It is RUNNING again from the first write."""
-        store.set_tags(run, {WRITER_TAG: writer})
+        store.set_tags(run, {WRITER_TAG: writer, **(tags or {})})
         return cls(store, run, writer, is_new=False)
 
     def log_params(self, params: dict[str, str]) -> None:
