@@ -15,8 +15,12 @@ from .tracking.models import open_model as open_model
 from .trainers.ask_tell import AskTell as AskTell
 from .trainers.bp import Backprop as Backprop
 from .trainers.cmaes import CMAES as CMAES
+from .trainers.de import DE as DE
+from .trainers.es import ES as ES
 from .trainers.ga import GA as GA
 from .trainers.hybrid import Hybrid as Hybrid
+from .trainers.pso import PSO as PSO
+from .trainers.random_search import RandomSearch as RandomSearch
 from .trainers.trainer import Init as Init
 from .trainers.trainer import Stop as Stop
 from .training import Result as Result

@@ -1,0 +1,146 @@
+"""What the compiled ask-and-tell methods share: their start, their loop and their saved state.
+
+Such a method is a NamedTuple of its settings and arrays, and two slots that take it first:
+`ask(method, generation, rng)` fills in the next weights, and `tell` learns from their scores.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from gaexp.engine.jit import kernel, part
+from gaexp.engine.scoring import OBJECTIVE, score
+from gaexp.objectives.objective import Objective
+from gaexp.settings import Positive
+from gaexp.trainers.progress import Progress, StopRules, diversity_of, record_generation
+from gaexp.trainers.result import State
+from gaexp.trainers.trainer import Context, PopulationTrainer, Search
+
+LARGEST_WEIGHT = 1e30  # a search that diverges stays finite, in float32 too
+
+
+class GaussianStartTrainer(PopulationTrainer):
+    """A method that begins with a Gaussian cloud around zero, or around the starting weights."""
+
+    sigma: Positive
+
+    def first_cloud(self, context: Context) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation of each searched weight in the first generation."""
+        size = context.objective.searched_size(self.solve_output)
+        mean = np.zeros(size) if context.start is None else context.start[:size].astype(float)
+        return mean, self.sigma * context.objective.ranges[:size]
+
+    @override
+    def memory(self, objective: Objective) -> int:
+        return 8 * 6 * self.population * objective.size
+
+    @override
+    def unused_keys(self) -> set[str]:
+        return {"init.share", "init.spread"}
+
+
+class Generation(NamedTuple):
+    """The individuals that are being scored."""
+
+    weights: np.ndarray  # the searched ones come first, and the scorer fills in any others
+    scores: np.ndarray  # 3 × individuals
+    everyone: np.ndarray  # their indices
+    ranges: np.ndarray  # of the searched weights
+    sums: np.ndarray  # scratch space for the diversity
+
+
+class CompiledSearch(Search):
+    """One run of a method, in the loop that `loop_of` made for it."""
+
+    def __init__(
+        self, trainer: GaussianStartTrainer, context: Context, method: Any, loop: Any
+    ) -> None:
+        objective, count = context.objective, trainer.population
+        mean, std = trainer.first_cloud(context)
+        weights, size = np.zeros((count, objective.size)), len(mean)
+        weights[:, :size] = context.rng.normal(mean, std, (count, size))
+        np.clip(weights, -LARGEST_WEIGHT, LARGEST_WEIGHT, out=weights)
+        if context.start is not None:  # so the result is never worse than the start
+            weights[0, :size] = mean
+        self.generation = Generation(
+            weights,
+            scores=np.zeros((3, count)),
+            everyone=np.arange(count),
+            ranges=objective.ranges[:size].astype(float),
+            sums=np.empty((2, size)),
+        )
+        self.context, self.method, self.scorer = context, method, trainer.scorer(context)
+        self.loop = loop.py_func if callable(self.scorer) else loop
+
+    @override
+    def advance(self, steps: int) -> int:
+        context = self.context
+        arguments = context.progress, context.rules, context.rng, steps
+        self.loop(self.method, self.generation, self.scorer, *arguments)
+        return steps
+
+    @override
+    def state(self) -> State:
+        fields = self.method._asdict() | {"weights": self.generation.weights}
+        return {
+            f"method.{name}": each for name, each in fields.items() if isinstance(each, np.ndarray)
+        }
+
+
+def loop_of(ask: Callable, tell: Callable) -> Any:
+    """A method's loop. It runs compiled, unless the scorer is Python code."""
+
+    def loop(
+        method: Any,
+        g: Generation,
+        scorer: Any,
+        progress: Progress,
+        rules: StopRules,
+        rng: np.random.Generator,
+        generations: int,
+    ) -> None:
+        counters = progress.counters[0]
+        for _ in range(generations):
+            if counters["points"]:
+                ask(method, g, rng)
+            score(scorer, g.weights, g.everyone, g.scores)
+            tell(method, g, rng)
+            best, diversity = lowest(g.scores[OBJECTIVE]), diversity_of(g.weights, g.ranges, g.sums)
+            record_generation(progress, rules, g.weights, g.scores, best, diversity, len(g.weights))
+            if counters["stop"]:
+                return
+
+    return kernel(loop)
+
+
+@kernel
+def lowest(errors: np.ndarray) -> int:
+    """The index of the first of the lowest errors."""
+    best = 0
+    for i in range(len(errors)):
+        if errors[i] < errors[best]:
+            best = i
+    return best
+
+
+@part
+def within(limit: float, value: float) -> float:
+    """The value, pulled back to within ±limit."""
+    return min(max(value, -limit), limit)
+
+
+@part
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Fill a vector from the start of another. A slice assignment would allocate."""
+    for j in range(len(target)):
+        target[j] = source[j]
+
+
+@part
+def draw(mean: np.ndarray, std: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> None:
+    """Fill the searched weights of every individual from a Gaussian."""
+    for i in range(len(weights)):
+        for j in range(len(mean)):
+            weights[i, j] = within(LARGEST_WEIGHT, mean[j] + std[j] * rng.standard_normal())

@@ -1,0 +1,82 @@
+"""Particle swarm optimisation (Kennedy & Eberhart, 1995), with inertia (Shi & Eberhart, 1998)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from gaexp.engine.jit import slot
+from gaexp.engine.noise import new_key, uniform_pair
+from gaexp.engine.scoring import OBJECTIVE
+from gaexp.settings import Amount, Positive
+from gaexp.trainers.compiled_search import (
+    LARGEST_WEIGHT,
+    CompiledSearch,
+    GaussianStartTrainer,
+    Generation,
+    copy,
+    loop_of,
+    lowest,
+    within,
+)
+from gaexp.trainers.trainer import Context, Search
+
+
+class PSO(GaussianStartTrainer):
+    """Each particle is pulled towards its own best weights, and towards the swarm's."""
+
+    kind: Literal["pso"] = "pso"
+    inertia: Amount
+    cognitive: Amount
+    social: Amount
+    max_speed: Positive | None
+
+    @override
+    def search(self, context: Context) -> Search:
+        size = context.objective.searched_size(self.solve_output)
+        swarm = Swarm(
+            inertia=float(self.inertia),
+            cognitive=float(self.cognitive),
+            social=float(self.social),
+            max_speed=float(self.max_speed or LARGEST_WEIGHT),
+            velocities=np.zeros((self.population, size)),
+            bests=np.zeros((self.population, size)),
+            best_errors=np.full(self.population, np.inf),
+        )
+        return CompiledSearch(self, context, swarm, _loop)
+
+
+class Swarm(NamedTuple):
+    """The settings and arrays of one run. The particles' positions are the generation's weights."""
+
+    inertia: float
+    cognitive: float
+    social: float
+    max_speed: float
+    velocities: np.ndarray
+    bests: np.ndarray  # the best position that each particle has had
+    best_errors: np.ndarray
+
+
+@slot
+def _ask(s: Swarm, g: Generation, rng: np.random.Generator) -> None:
+    leader, ranges = s.bests[lowest(s.best_errors)], g.ranges
+    for i in range(len(g.weights)):
+        position, velocity, own, key = g.weights[i], s.velocities[i], s.bests[i], new_key(rng)
+        for j in range(len(velocity)):
+            to_own, to_leader = uniform_pair(key, j)
+            pull = s.cognitive * to_own * (own[j] - position[j])
+            pull += s.social * to_leader * (leader[j] - position[j])
+            velocity[j] = within(s.max_speed * ranges[j], s.inertia * velocity[j] + pull)
+            position[j] = within(LARGEST_WEIGHT, position[j] + velocity[j])
+
+
+@slot
+def _tell(s: Swarm, g: Generation, rng: np.random.Generator) -> None:
+    for i in range(len(g.weights)):
+        if g.scores[OBJECTIVE, i] <= s.best_errors[i]:  # a tie moves it on, across a plateau
+            s.best_errors[i] = g.scores[OBJECTIVE, i]
+            copy(g.weights[i], s.bests[i])
+
+
+_loop = loop_of(_ask, _tell)
