@@ -12,7 +12,15 @@ from pydantic import ValidationError
 
 from gaexp.errors import UserError
 
-VERSIONS = {"model": 3, "history": 2, "predictions": 2, "checkpoint": 3, "candidates": 1}
+VERSIONS = {
+    "model": 3,
+    "history": 2,
+    "predictions": 2,
+    "checkpoint": 3,
+    "candidates": 1,
+    "explanation": 1,
+    "inputs": 1,
+}
 _SIGNS_OF_DAMAGE = (
     ValueError,
     LookupError,
