@@ -3,6 +3,7 @@ from .api import minimise as minimise
 from .api import mlp as mlp
 from .api import network as network
 from .api import objective_for as objective_for
+from .api import task as task
 from .api import to_sympy as to_sympy
 from .api import train as train
 from .errors import UserError as UserError

@@ -1,7 +1,7 @@
 """Training from Python, without Hydra or MLflow. docs/python.md is the guide."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from typing_extensions import override
@@ -15,7 +15,6 @@ from gaexp.exports.sympy_file import sympy_expressions
 from gaexp.networks.model import Model
 from gaexp.objectives.objective import Objective
 from gaexp.objectives.penalties import AnyPenalty
-from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
 from gaexp.settings import (
     Count,
@@ -27,11 +26,14 @@ from gaexp.settings import (
     as_plain_data,
     default_values,
 )
+from gaexp.tasks import catalogue
+from gaexp.tasks.settings import TASKS
+from gaexp.tasks.task import Task
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.ga import GA
 from gaexp.trainers.result import SearchResult
 from gaexp.trainers.trainer import Trainer
-from gaexp.training import Result, Setup
+from gaexp.training import AnyResult, AnySetup, Result, Setup, TaskResult, TaskSetup
 
 
 class _Keywords(Defaulted):
@@ -71,10 +73,26 @@ def mlp(hidden: Sequence[int] | int | str | None = None, **keys: Any) -> Network
     return network("mlp", **({} if hidden is None else {"hidden": hidden}), **keys)
 
 
+def task(option: str, /, **keys: Any) -> Task:
+    """A problem without a table, such as "cartpole", "gym" or "fitness", with these keys."""
+    tasks = {name: each for name, each in shipped.problems().items() if each["kind"] in TASKS}
+    if option not in tasks:
+        raise UserError(f"There is no task '{option}'. {suggest(str(option), tasks)}")
+    return catalogue.load(TASKS[tasks[option]["kind"]](**tasks[option] | keys))
+
+
+@overload
 def train(
     problem: Problem, network: NetworkSpec, trainer: Trainer | None = None, **keywords: Any
-) -> Result:
-    """Train the network on the problem, by default with the GA.
+) -> Result: ...
+@overload
+def train(
+    problem: Task, network: NetworkSpec, trainer: Trainer | None = None, **keywords: Any
+) -> TaskResult: ...
+def train(
+    problem: Problem | Task, network: NetworkSpec, trainer: Trainer | None = None, **keywords: Any
+) -> AnyResult:
+    """Train the network on the problem or the task, by default with the GA.
 
     The keywords are `seed`, `workers` (1 by default), `loss`, `penalty` and `precision`. They
     mean what the config keys of those names do.
@@ -85,10 +103,10 @@ def train(
     return setup.train(given.seed, given.workers)
 
 
-def objective_for(problem: Problem, network: NetworkSpec, **keywords: Any) -> TableObjective:
+def objective_for(problem: Problem | Task, network: NetworkSpec, **keywords: Any) -> Any:
     """What `train` would minimise. It gives the errors, gradient and model of any weights."""
     setup = _setup(problem, network, GA(), _Keywords(**keywords))
-    if setup.selects_model:
+    if isinstance(setup, Setup) and setup.selects_model:
         raise UserError("An objective needs a fixed network and penalty. Replace each `auto`.")
     return setup.objective
 
@@ -126,19 +144,16 @@ def to_sympy(model: Model) -> dict[str, Any]:
     return sympy_expressions(model)
 
 
-def _setup(problem: Problem, network: NetworkSpec, trainer: Trainer, given: _Keywords) -> Setup:
-    _require(problem, Problem, "gaexp.Problem.from_arrays(x, y)")
+def _setup(
+    problem: Problem | Task, network: NetworkSpec, trainer: Trainer, given: _Keywords
+) -> AnySetup:
     _require(network, NetworkSpec, "gaexp.mlp([6])")
     _require(trainer, Trainer, "gaexp.GA(), or gaexp.AskTell(optimiser=YourClass)")
-    return Setup(
-        problem,
-        network,
-        trainer,
-        given.loss,
-        given.penalty,
-        given.precision,
-        getattr(trainer, "ridge", 0.0),
-    )
+    settings = network, trainer, given.loss, given.penalty, given.precision
+    if isinstance(problem, Task):
+        return TaskSetup(problem, *settings, given.workers)
+    _require(problem, Problem, "gaexp.Problem.from_arrays(x, y)")
+    return Setup(problem, *settings, getattr(trainer, "ridge", 0.0))
 
 
 def _require(value: object, kind: type, example: str) -> None:

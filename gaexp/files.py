@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from gaexp.errors import UserError
 
 VERSIONS = {
-    "model": 3,
+    "model": 4,
     "history": 2,
     "predictions": 2,
     "checkpoint": 3,
     "candidates": 1,
+    "episode": 1,
     "explanation": 1,
     "inputs": 1,
 }

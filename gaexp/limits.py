@@ -32,6 +32,11 @@ def require_memory(needed: int, cure: str) -> None:
         )
 
 
+def cores() -> int:
+    """The number of cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def memory_available() -> int:
     """The bytes that are free, within the limits of a container, a Slurm job or `ulimit -v`."""
     import psutil  # not at start-up, which must be quick

@@ -26,6 +26,14 @@ def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
+def problems() -> dict[str, dict[str, Any]]:
+    """The `problem` keys of each shipped problem, without its defaults for other groups."""
+    import yaml
+
+    paths = (CONF / "problem").glob("*.yaml")
+    return {path.stem: yaml.safe_load(path.read_bytes())["problem"] for path in paths}
+
+
 def register_resolvers() -> None:
     """Let YAML files write `${unless_budget:500}`: 500, or null when stop.evaluations is set."""
     from omegaconf import OmegaConf  # not at start-up, which must be quick

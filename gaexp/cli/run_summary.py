@@ -4,6 +4,7 @@ import numpy as np
 
 from gaexp.cli.certainty import form_lines, importance_lines
 from gaexp.cli.summary_formula import formula_lines
+from gaexp.cli.task_summary import print_policy
 from gaexp.networks.model import Model
 from gaexp.objectives.importances import importances
 from gaexp.problems.problem import Problem
@@ -14,6 +15,7 @@ from gaexp.reports.terminal import print_table
 from gaexp.reports.verdicts import MISSING_ROWS, has_learnt_nothing, trivial_prediction
 from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
+from gaexp.tasks.task import Task
 from gaexp.tracking.location import Location
 from gaexp.tracking.upgrading import SPLITS
 from gaexp.trainers.result import STOP_REASONS
@@ -22,8 +24,22 @@ SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10
 
 
-def print_run(problem: Problem, outcome: Outcome, location: Location) -> None:
-    """Print the run's errors, some of its predictions, its formula and why it stopped."""
+def print_run(problem: Problem | Task, outcome: Outcome, location: Location) -> None:
+    """Print how good the run's model is, its formula, and why training stopped."""
+    reason = STOP_REASONS[outcome.stop_reason]
+    if isinstance(problem, Task):
+        print_policy(problem, outcome, location)
+        reason = reason.replace("stop.error", "problem.target_reward")
+    else:
+        _print_fit(problem, outcome, location)
+    if outcome.skipped:
+        print("This run had already finished, so it was skipped.")
+    scores = Scores(outcome.variant, [outcome.metrics])
+    evaluations = outcome.metrics["evaluations"]
+    print(f"Stopped after {evaluations:,.0f} evaluations and {scores.seconds:.3g} s: {reason}.")
+
+
+def _print_fit(problem: Problem, outcome: Outcome, location: Location) -> None:
     metrics, model = outcome.metrics, outcome.model
     scores = Scores(outcome.variant, [metrics])
     print()
@@ -39,12 +55,6 @@ def print_run(problem: Problem, outcome: Outcome, location: Location) -> None:
         print()
         print_table(_sample_table(problem, model))
         _print_model(problem, model, outcome, location)
-    if outcome.skipped:
-        print("This run had already finished, so it was skipped.")
-    print(
-        f"Stopped after {metrics['evaluations']:,.0f} evaluations and {scores.seconds:.3g} s: "
-        f"{STOP_REASONS[outcome.stop_reason]}."
-    )
 
 
 def _print_row_counts(problem: Problem, train: int, test: int) -> None:
@@ -80,7 +90,7 @@ def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Loc
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
     if model.form:
         heading = ["The long one, with its numbers:"] * (len(formula) > 1)
-        formula += ["", *heading, *form_lines(model, result.loss if result else None)]
+        formula += ["", *heading, *form_lines(model, getattr(result, "loss", None))]
         size = f"The formula has {counted(network.free_count, 'fitted number')}."
     relied_on = importance_lines(importances(model, problem.train)) if problem.table_format else []
     print("", *formula, "", *relied_on, *notes, size, sep="\n")

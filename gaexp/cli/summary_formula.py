@@ -14,6 +14,7 @@ from gaexp.problems.problem import Problem
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import Location
 from gaexp.tracking.models import open_candidates
+from gaexp.training import Result
 
 
 def formula_lines(
@@ -38,7 +39,7 @@ def formula_lines(
 
 
 def _candidates(outcome: Outcome, location: Location) -> Front | None:
-    if outcome.result:
+    if isinstance(outcome.result, Result):
         return front_of(outcome.result)
     with suppress(UserError):  # the run was skipped, or trained by another process
         # The candidates are only printed, so no code that they name is run.

@@ -1,6 +1,6 @@
 """A whole config as typed settings: the problem, how it is trained, the seeds and where runs go."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, overload
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
@@ -25,10 +25,12 @@ from gaexp.settings import (
     kind_of,
     one_of,
 )
+from gaexp.tasks.settings import TASKS
+from gaexp.tasks.task import Task
 from gaexp.trainers.ask_tell import AskTell
 from gaexp.trainers.catalogue import TRAINERS
 from gaexp.trainers.trainer import Generations, Init, Population, SolveOutput, Stop
-from gaexp.training import Setup
+from gaexp.training import AnySetup, Setup, TaskSetup
 from gaexp.units import UNIT_KINDS
 
 # The top-level keys that are handed to each trainer that has a field of their name.
@@ -62,7 +64,7 @@ class Config(Section):
     crossover: AnyCrossover
     mutation: AnyMutation
     penalty: AnyPenalty
-    problem: Annotated[Any, PROBLEMS]
+    problem: Annotated[Any, one_of(**PROBLEMS, **TASKS)]
     seed: Count
     repeats: Annotated[int, Field(ge=1, le=limits.RUNS)]
     workers: PositiveCount | None
@@ -83,11 +85,16 @@ class Config(Section):
             raise ValueError(f"'{key}' is a top-level key. Set it there, and not under `trainer`.")
         return shared | section
 
-    def setup(self, problem: Problem) -> Setup:
-        """The training that this config describes, on its problem's rows."""
-        return Setup(
-            problem, self.network, self.trainer, self.loss, self.penalty, self.precision, self.ridge
-        )
+    @overload
+    def setup(self, problem: Problem) -> Setup: ...
+    @overload
+    def setup(self, problem: Task) -> TaskSetup: ...
+    def setup(self, problem: Problem | Task) -> AnySetup:
+        """The training that this config describes, once its problem has been loaded."""
+        settings = self.network, self.trainer, self.loss, self.penalty, self.precision
+        if isinstance(problem, Task):
+            return TaskSetup(problem, *settings, self.workers or limits.cores())
+        return Setup(problem, *settings, self.ridge)
 
     def uses(self, key: str) -> bool:
         """Whether a key can have any effect. Those of the GA have none on trainer=bp, say."""

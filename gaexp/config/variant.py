@@ -13,12 +13,14 @@ from gaexp import plugins
 from gaexp.config.overrides import escaped
 from gaexp.errors import UserError
 from gaexp.settings import Plugin, Section, flatten
+from gaexp.tasks.settings import TaskSettings
 
 if TYPE_CHECKING:  # these import NumPy and Numba, which a typo in a command need not wait for
     from gaexp.config.schema import Config
     from gaexp.problems.problem import Problem
+    from gaexp.tasks.task import Task
     from gaexp.trainers.trainer import Trainer
-    from gaexp.training import Setup
+    from gaexp.training import AnySetup
 
 LONGEST_PARAM = 6000  # MLflow's limit; the config artifact holds every value whole
 # These keys change no run's result, or do so only through the rows.
@@ -35,7 +37,7 @@ class Variant:
     tree: dict[str, Any]  # the resolved config, without credentials
     choices: dict[str, str]  # each group's option
     # The problems loaded so far, with their digests. A sweep's variants share them.
-    loaded: dict[str, tuple["Problem", str]] = field(default_factory=dict, repr=False)
+    loaded: dict[str, tuple["Problem | Task", str]] = field(default_factory=dict, repr=False)
 
     @property
     def seeds(self) -> range:
@@ -43,8 +45,8 @@ class Variant:
         return range(self.config.seed, self.config.seed + self.config.repeats)
 
     @property
-    def problem(self) -> "Problem":
-        """Its rows."""
+    def problem(self) -> "Problem | Task":
+        """Its rows, or the task that takes their place."""
         return self._load()[0]
 
     @property
@@ -52,20 +54,23 @@ class Variant:
         """Equal for two variants only if their rows and splits are."""
         return self._load()[1]
 
-    def _load(self) -> tuple["Problem", str]:
+    def _load(self) -> tuple["Problem | Task", str]:
         from gaexp.networks.typed_form import columns_used
         from gaexp.problems import catalogue
+        from gaexp.tasks import catalogue as tasks
 
         formulas = self.config.network.formulas
         if (key := repr((self.config.problem, formulas))) not in self.loaded:
             for plugin in _plugins_in(self.config.problem):
                 plugins.refresh(plugin)
             uses = partial(columns_used, formulas) if formulas else None
-            problem = catalogue.load(self.config.problem, uses)
+            settings = self.config.problem
+            is_task = isinstance(settings, TaskSettings)
+            problem = tasks.load(settings) if is_task else catalogue.load(settings, uses)
             self.loaded[key] = problem, problem.digest()[:24]
         return self.loaded[key]
 
-    def setup(self) -> "Setup":
+    def setup(self) -> "AnySetup":
         """Everything needed to train it. Its seeds can share one."""
         return replace(self.config.setup(self.problem), trainer=self._trainer)
 
@@ -107,6 +112,8 @@ class Variant:
         Stored runs are resumed by it, so a new key may enter it only where it departs from what
         earlier releases did.
         """
+        from gaexp.model_selection.auto import needs_selection
+
         config, trainer = self.config, self._trainer
         values = {key: value for key, value in config if key not in NOT_IN_DIGEST}
         code = [each for plugin in _plugins_in(config) for each in plugins.refresh(plugin)]
@@ -116,12 +123,14 @@ class Variant:
         if config.islands.count == 1:
             del settings["islands"]
         settings["trainer"] = {key: _dumped(value) for key, value in trainer if key not in values}
-        starts_afresh = self.setup().selects_model and not trainer.starts_from_selection
+        selects_model = needs_selection(config.network, config.penalty)
+        starts_afresh = selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(
             exclude={"run"} if starts_afresh else {"run", "selected"}
         )
         # The model keeps these rules for new rows, so they are part of the result.
-        if (table_format := self.problem.table_format) and table_format.unusual_rules:
+        table_format = getattr(self.problem, "table_format", None)
+        if table_format and table_format.unusual_rules:
             settings["reading"] = table_format.unusual_rules
         content = json.dumps([self.data_digest, settings, code], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:24]

@@ -22,7 +22,8 @@ def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
     return total
 
 
-def _clip(x: Lanes, low: float, high: float) -> Lanes:
+def clip(x: Lanes, low: float, high: float) -> Lanes:
+    """x, kept between the two. NaN stays NaN."""
     x = x.where("<", low, low, x)
     return x.where(">", high, high, x)
 
@@ -47,7 +48,7 @@ def _exp_parts(x: Lanes, rate: float) -> tuple[Lanes, Lanes, Lanes]:
 def exp(x: Lanes) -> Lanes:
     """The exponential function."""
     # At these ends the bits of 2^k spell zero and infinity.
-    x = _clip(x, -x.exponent_bias * log(2), (x.exponent_bias + 1) * log(2))
+    x = clip(x, -x.exponent_bias * log(2), (x.exponent_bias + 1) * log(2))
     power, p, q = _exp_parts(x, 1)
     return power * (p / q)
 
@@ -55,14 +56,14 @@ def exp(x: Lanes) -> Lanes:
 @lanewise
 def tanh(x: Lanes) -> Lanes:
     """The hyperbolic tangent."""
-    power, p, q = _exp_parts(_clip(x, -20, 20), 2)
+    power, p, q = _exp_parts(clip(x, -20, 20), 2)
     return power.times_plus(p, -q) / power.times_plus(p, q)
 
 
 @lanewise
 def sigmoid(x: Lanes) -> Lanes:
     """1 / (1 + exp(-x))."""
-    power, p, q = _exp_parts(_clip(x, -60, 60), -1)
+    power, p, q = _exp_parts(clip(x, -60, 60), -1)
     return q / power.times_plus(p, q)
 
 
@@ -93,17 +94,18 @@ def _small_sine(angle: Lanes) -> Lanes:
     return angle * _polynomial(angle * angle, terms)
 
 
-def _nearest_whole(x: Lanes) -> Lanes:
+def nearest_whole(x: Lanes) -> Lanes:
+    """x, rounded."""
     return (x + _rounder(x)) - _rounder(x)
 
 
 def _shifted_sine(x: Lanes, half_turns: float) -> Lanes:
     """sin(x + π · half_turns). It is NaN where x is too large for its angle to be known."""
-    whole = _nearest_whole(x.times_plus(1 / pi, half_turns))
+    whole = nearest_whole(x.times_plus(1 / pi, half_turns))
     angle = x
     for piece in PIECES_OF_PI:
         angle = (whole - half_turns).times_plus(-piece, angle)
-    is_odd = abs(_nearest_whole(whole * 0.5).times_plus(-2, whole))
+    is_odd = abs(nearest_whole(whole * 0.5).times_plus(-2, whole))
     sine = _small_sine(angle) * is_odd.times_plus(-2, 1)
     return abs(x).where("<", 1e5 if x.single else 1e12, sine, nan)
 
@@ -177,6 +179,12 @@ def magnitude(x: Lanes) -> Lanes:
 def at_least(x: Lanes, bound: Lanes) -> Lanes:
     """The larger of the two. NaN in x stays NaN."""
     return x.where("<", bound, bound, x)
+
+
+@lanewise
+def if_above(x: Lanes, bound: Lanes, then: Lanes, other: Lanes) -> Lanes:
+    """`then` where x is above the bound; `other` elsewhere, and for NaN."""
+    return x.where(">", bound, then, other)
 
 
 @lanewise

@@ -59,6 +59,16 @@ def labels(cells, known, gaps):
 
 
 '''
+ACT = Template('''
+
+OBSERVATION = $names
+
+
+def act(observation):
+    """The action for one vector of OBSERVATION, as a Gymnasium environment's `step` takes it."""
+    action = predict(dict(zip(OBSERVATION, np.ravel(observation), strict=True)))
+    return int(action[0]) if CLASSES else action.ravel()
+''')
 TO_PROBABILITY = ["values = 1 / (1 + np.exp(-values))"]
 TO_PROBABILITIES = [
     "values = np.exp(values - values.max(axis=1, keepdims=True))",
@@ -89,6 +99,8 @@ def as_python(model: Model) -> str:
         classes=repr(list(model.classes)),
         body="\n".join(f"    {line}" for line in _body(model)),
     )
+    if model.is_policy:
+        module += ACT.substitute(names=repr([column.name for column in model.inputs]))
     return module + (LABELS + inspect.getsource(label_key) if has_labels else "")
 
 

@@ -131,18 +131,25 @@ def select(
 @part
 def _fill_wheel(how: CompiledSelection, errors: np.ndarray, least: float) -> float:
     """Running sums of fitness, taken relative to the best so that none vanishes."""
-    floor = 0.0
-    if how.kind == ROULETTE_NORM:  # the worst finite individual gets nothing, unless all are equal
-        worst = least
-        for error in errors:
-            if worst < error < np.inf:
-                worst = error
-        floor = (1 + least) / (1 + worst) if 1 + worst > 1 + least else 0.0
+    worst = least
+    for error in errors:
+        if worst < error < np.inf:
+            worst = error
+    # When normalised, or if its reward is negative, the worst gets nothing, unless all are equal.
+    floor = _relative_fitness(worst, least)
+    if not (floor < 0 or (how.kind == ROULETTE_NORM and floor < 1)):
+        floor = 0.0
     total = 0.0
     for i in range(len(errors)):
-        total += max((1 + least) / (1 + errors[i]) - floor, 0.0) if least < np.inf else 1.0
+        total += max(_relative_fitness(errors[i], least) - floor, 0.0) if least < np.inf else 1.0
         how.wheel[i] = total
     return total
+
+
+@part
+def _relative_fitness(error: float, least: float) -> float:
+    """As a share of the best's. A negative error is minus a reward, which is then the fitness."""
+    return error / least if least < 0 else (1 + least) / (1 + error)
 
 
 @part

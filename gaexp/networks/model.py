@@ -36,6 +36,7 @@ class Model:
     softmax: bool  # the outputs are log-odds
     table_format: TableFormat | None = None  # how the training table was read
     uncertainty: Uncertainty | None = None
+    is_policy: bool = False  # it was trained for a reward, and its targets are actions
 
     def __getstate__(self) -> dict[str, object]:
         """The fields alone. The cached program suits only this release, and may not pickle."""
@@ -161,6 +162,15 @@ class Model:
         outputs = self.outputs(x)
         return decide(outputs) if self.classes else outputs
 
+    def act(self, observation: ArrayLike) -> Any:
+        """A policy's action for one observation: a whole number, or a vector of numbers."""
+        if not self.is_policy:
+            raise UserError("This model was trained on a table, and is no policy. Use predict.")
+        (action,) = self.predict(np.reshape(observation, (1, -1)))
+        if np.isnan(action).any():
+            raise UserError("The policy has no action for this observation. Give finite numbers.")
+        return int(self.classes[int(action[0])]) if self.classes else action
+
     def predict_interval(self, x: ArrayLike, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper limits that hold this share of new rows, each as rows × targets."""
         if not (isinstance(level, Real) and 0 < level < 1):
@@ -191,6 +201,8 @@ class Model:
 
     @property
     def _why_no_intervals(self) -> str:
+        if self.is_policy:
+            return "Intervals are for models of a table, and this is a policy. Leave them out."
         if self.classes:
             return "Intervals are for numbers, and this model predicts classes. Leave them out."
         if self.form:

@@ -49,6 +49,7 @@ def dumps(model: Model) -> str:
         "weights": model.weights.tolist(),
         "form": model.form,
         "uncertainty": model.uncertainty,
+        "is_policy": model.is_policy,
     }
     return json.dumps(document, allow_nan=False, default=to_jsonable_python)
 
@@ -132,9 +133,10 @@ class _StoredModel(_Schema):
     exponent_range: float = Field(gt=0)
     layers: list[_StoredLayer] = Field(min_length=1)
     weights: list[float]
-    # Earlier versions lack these two.
+    # Earlier versions lack these three.
     form: Form | None = None
     uncertainty: Uncertainty | None = None
+    is_policy: bool = False
 
     def model(self) -> Model:
         layers = tuple(stored.layer() for stored in self.layers)
@@ -150,6 +152,7 @@ class _StoredModel(_Schema):
             self.softmax,
             self.table_format,
             self.uncertainty,
+            self.is_policy,
         )
         _check_columns(model)
         _check_scaling(model)
@@ -169,6 +172,8 @@ def _check_columns(model: Model) -> None:
     if any(target.labels for target in model.targets):
         _require(len(model.targets) == 1, "a target with labels must be the only target")
         _require(len(model.classes) > 1, "a target with labels needs at least two")
+    is_numbered = all(label.removeprefix("-").isdecimal() for label in model.classes)
+    _require(is_numbered or not model.is_policy, "a policy's actions must be whole numbers")
     _require(model.classes or not model.softmax, "softmax needs a target with labels")
 
 

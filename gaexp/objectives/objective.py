@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import override
 
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
+from gaexp.networks.model import Model
+from gaexp.networks.network import Network
 from gaexp.settings import default_values
 
 
@@ -125,6 +128,57 @@ class Objective(ABC):
                 f"{len(weights)} rows of weights."
             )
         return np.where(np.isnan(errors), np.inf, errors)
+
+
+class NetworkObjective(Objective):
+    """An objective whose weights are the free ones of a network."""
+
+    network: Network
+
+    @property
+    @override
+    def size(self) -> int:
+        return self.network.free_count
+
+    @property
+    @override
+    def ranges(self) -> np.ndarray:
+        return self.network.ranges
+
+    @property
+    @override
+    def is_exponent(self) -> np.ndarray:
+        return self.network.is_exponent
+
+    @property
+    @override
+    def initial_spreads(self) -> np.ndarray:
+        network = self.network
+        fan_ins = np.array([layer.weights.shape[1] for layer in network.layers])
+        return np.where(network.is_exponent, 0.5, 1.0) / np.sqrt(fan_ins[network.positions[:, 0]])
+
+    @override
+    def weight_names(self) -> list[str]:
+        return self.network.weight_names()
+
+    @abstractmethod
+    def model(self, weights: ArrayLike) -> Model:
+        """The network with these weights, ready for new inputs."""
+
+    def _vector_of(self, weights: ArrayLike) -> np.ndarray:
+        if len(matrix := self._matrix_of(weights)) != 1:
+            raise UserError(f"Give one vector of weights here, and not {len(matrix)} of them.")
+        return matrix[0]
+
+    def _matrix_of(self, weights: ArrayLike) -> np.ndarray:
+        """The kernels check no index, so weights from outside are checked here."""
+        matrix = np.array(weights, float, ndmin=2, order="C")
+        if matrix.shape[1:] != (self.size,):
+            raise UserError(
+                f"The network has {self.size} free weights, and these have the shape "
+                f"{np.shape(weights)}. Give one vector of that length, or a row for each."
+            )
+        return matrix
 
 
 class Differentiator:

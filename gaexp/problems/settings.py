@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gaexp import limits
-from gaexp.settings import Count, Fraction, Plain, Plugin, one_of
+from gaexp.settings import Count, Fraction, Plain, Plugin, Section
 
 Columns = str | int | list[str | int] | None
 
@@ -57,13 +57,13 @@ class Csv(Splits):
     missing: str | float | list[str | float] | None
 
 
-PROBLEMS = one_of(
-    cmos=Plain,
-    xor=Plain,
-    spirals=Plain,
-    parity=Parity,
-    continuous_xor=ContinuousXor,
-    public=Public,
-    csv=Csv,
-    own=Plugin,
-)
+PROBLEMS: dict[str, type[Section]] = {
+    "cmos": Plain,
+    "xor": Plain,
+    "spirals": Plain,
+    "parity": Parity,
+    "continuous_xor": ContinuousXor,
+    "public": Public,
+    "csv": Csv,
+    "own": Plugin,
+}

@@ -9,7 +9,7 @@ from gaexp import __version__
 from gaexp.config.variant import Variant
 from gaexp.networks.model import Model
 from gaexp.tracking.runs import StoredRun
-from gaexp.training import Result
+from gaexp.training import AnyResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Outcome:
     metrics: dict[str, float] = field(default_factory=dict)
     stop_reason: str = ""
     error: str | None = None  # why it failed, if it did
-    result: Result | None = None  # the model and history, if this process trained it
+    result: AnyResult | None = None  # the model and history, if this process trained it
     model: Model | None = None  # also for a skipped run, whose model comes from the store
     skipped: bool = False  # whether resume=true found it already finished
 

@@ -12,19 +12,23 @@ from gaexp.problems.problem import Problem
 from gaexp.settings import NetworkSpec
 from gaexp.tracking import artifacts
 from gaexp.tracking.candidates_file import candidate_files
-from gaexp.training import Result
+from gaexp.tracking.episode_file import EPISODE, dump_episode
+from gaexp.training import AnyResult, Result, TaskResult
 
 PLAIN_SCALING = NetworkSpec.model_construct(scale_inputs=True, powers="none", standard_logs=False)
 
 
-def artifacts_of(result: Result) -> dict[str, bytes]:
-    """The run's formula, model, history, predictions and any candidates, by file name."""
-    return {
+def artifacts_of(result: AnyResult) -> dict[str, bytes]:
+    """The files that are stored with a run, by name."""
+    files = {
         artifacts.FORMULA: f"{as_text(result.model)}\n".encode(),
         artifacts.MODEL: model_file.dumps(result.model).encode(),
         artifacts.HISTORY: artifacts.dump_history(result.history),
-        artifacts.PREDICTIONS: _predictions(result.problem, result.model),
-    } | candidate_files(front_of(result))
+    }
+    if isinstance(result, TaskResult):
+        return files | ({EPISODE: dump_episode(result.episode)} if result.episode else {})
+    files[artifacts.PREDICTIONS] = _predictions(result.problem, result.model)
+    return files | candidate_files(front_of(result))
 
 
 def baselines_of(result: Result) -> dict[str, float]:

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from gaexp.config.variant import Variant
 from gaexp.engine.blas import one_blas_thread
+from gaexp.limits import cores
 from gaexp.networks import model_file
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.interrupts import Interrupted, Interruption
 from gaexp.sweeps.jobs import Job, Outcome
 from gaexp.sweeps.run_files import artifacts_of, baselines_of
-from gaexp.sweeps.workers import Snapshot, Workers, cores
+from gaexp.sweeps.workers import Snapshot, Workers
 from gaexp.tracking.artifacts import CONFIG
 from gaexp.tracking.guard import StoreError
 from gaexp.tracking.run_logger import RunLogger, RunLost
+from gaexp.training import AnyResult, TaskResult
 
 # How long after a signal the workers may take to pause, and the series to be logged.
 PAUSE_SECONDS, LOG_SECONDS = 0.5, 1.0
@@ -149,9 +151,7 @@ class _Loop:
         if not complete:
             _mark_killed(logger)
             return None
-        if (key := (job.variant, str(result.loss))) not in self.baselines:
-            self.baselines[key] = baselines_of(result)
-        metrics = result.metrics | self.baselines[key]
+        metrics = result.metrics | self._baselines(job, result)
         tags = {"stop_reason": result.stop_reason}
         tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}
         logger.end("FINISHED", metrics, tags)
@@ -163,6 +163,13 @@ class _Loop:
             result=result,
             model=result.model,
         )
+
+    def _baselines(self, job: Job, result: AnyResult) -> dict[str, float]:
+        if isinstance(result, TaskResult):  # it has measured its own
+            return {}
+        if (key := (job.variant, str(result.loss))) not in self.baselines:
+            self.baselines[key] = baselines_of(result)
+        return self.baselines[key]
 
     def _save_all(self, workers: Workers) -> str:
         """Stop the workers and checkpoint every open job. Returns what to tell the user."""

@@ -1,6 +1,5 @@
 """Threads that train jobs and post snapshots, while the main thread is free to log them."""
 
-import os
 import queue
 import threading
 import time
@@ -13,7 +12,7 @@ from gaexp.errors import UserError
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job
 from gaexp.trainers.result import State
-from gaexp.training import Result, Setup, Training
+from gaexp.training import AnyResult, AnySetup, AnyTraining
 
 SECONDS_PER_SNAPSHOT = 1.0
 POINTS_PER_SNAPSHOT = 4000  # this keeps training from running far ahead of MLflow
@@ -27,14 +26,9 @@ class Snapshot:
     job: Job
     started: float  # in seconds since the epoch
     state: State | None = None  # what a checkpoint holds
-    result: Result | None = None  # None if the job failed
+    result: AnyResult | None = None  # None if the job failed
     final: bool = False
     error: str | None = None
-
-
-def cores() -> int:
-    """The number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:
@@ -49,7 +43,7 @@ class Workers:
         self.cancelled: set[Job] = set()  # jobs to abandon at their next pause
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         self.room = threading.Semaphore(threads + 1)
-        self.active: dict[Job, Training] = {}
+        self.active: dict[Job, AnyTraining] = {}
         self.pending, self.lock = _with_setups(jobs), threading.Lock()
         # Daemons, because an exit must not wait for one long generation or for the compiler.
         self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
@@ -99,7 +93,7 @@ class Workers:
             finally:
                 self.active.pop(job, None)
 
-    def _train(self, job: Job, setup: Setup, started: float) -> None:
+    def _train(self, job: Job, setup: AnySetup, started: float) -> None:
         saved = checkpoints.load(job.checkpoint) if job.resumes else None
         training = self.active[job] = setup.training(job.seed, self.cores_each, saved)
         posted_at, posted_points = time.monotonic(), 0
@@ -125,7 +119,7 @@ class Workers:
             pass
 
 
-def _with_setups(jobs: list[Job]) -> Iterator[tuple[Job, Setup]]:
+def _with_setups(jobs: list[Job]) -> Iterator[tuple[Job, AnySetup]]:
     """A variant's seeds share one setup, whose arrays are freed when the last of them ends."""
     for variant, members in groupby(jobs, lambda job: job.variant):
         setup = variant.setup()

@@ -1,0 +1,29 @@
+"""What the terminal shows after a lone run in a task."""
+
+from gaexp.exports.candidates import SHORT
+from gaexp.exports.formula import as_text
+from gaexp.reports.score_tables import run_table
+from gaexp.reports.scores import Scores
+from gaexp.reports.terminal import print_table
+from gaexp.sweeps.jobs import Outcome
+from gaexp.tasks.task import Task
+from gaexp.tracking.location import Location
+
+
+def print_policy(task: Task, outcome: Outcome, location: Location) -> None:
+    """Print the run's rewards, whether they solve the task, and its network."""
+    print()
+    print_table(run_table(Scores(outcome.variant, [outcome.metrics])))
+    if task.threshold is not None:
+        verdict = "Solved" if outcome.metrics["solved"] else "Not solved"
+        split = "training" if task.judged_on == "train" else "test"
+        print(f"{verdict}: that takes a {split} reward of {task.threshold:,g} or more.")
+    if model := outcome.model:
+        formula = as_text(model)
+        if len(formula) > SHORT:
+            command = location.command("formula", outcome.run_id)
+            formula = f"The formula is long. To see it:  {command}"
+        notes = outcome.result.notes if outcome.result else ()
+        size = f"The network has {model.network.weight_count} weights."
+        export = location.command("export", outcome.run_id, "-o", "policy.py")
+        print("", formula, "", *notes, f"{size} To use it without gaexp:  {export}", sep="\n")

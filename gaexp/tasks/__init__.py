@@ -1,0 +1,1 @@
+"""Problems without a table, in which a network earns a reward."""

@@ -1,0 +1,152 @@
+"""One seed's training in a task, which has rewards in place of rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaexp import limits
+from gaexp.engine.blas import one_blas_thread
+from gaexp.errors import UserError
+from gaexp.networks.model import Model
+from gaexp.objectives.penalties import NoPenalty
+from gaexp.objectives.rewards import RewardObjective, reward_objective
+from gaexp.settings import ChosenLoss, NetworkSpec
+from gaexp.tasks.task import Episode, Task
+from gaexp.trainers.driver import Driver
+from gaexp.trainers.result import SearchResult, State
+from gaexp.trainers.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class TaskResult(SearchResult):
+    """A trained policy, its rewards in `metrics`, and the history of its training."""
+
+    model: Model
+    problem: Task
+    episode: Episode | None  # the first of the test
+
+
+@dataclass(frozen=True, eq=False)
+class TaskSetup:
+    """A task, a network and a trainer, ready to be checked and trained. Seeds can share one."""
+
+    problem: Task
+    network: NetworkSpec
+    trainer: Trainer
+    loss: ChosenLoss
+    penalty: Any
+    precision: str
+    cores: int  # how many all its seeds together may use
+
+    @cached_property
+    def objective(self) -> RewardObjective:
+        """What the trainer minimises."""
+        return reward_objective(self.problem, self.network, self.precision, self.cores)
+
+    @property
+    def start(self) -> np.ndarray | None:
+        """The starting weights that the user gave."""
+        given = self.trainer.init.weights
+        return None if given is None else np.array(given, float)
+
+    def check(self) -> None:
+        """Refuse now whatever would fail later."""
+        init = self.trainer.init
+        if self.loss not in ("squared", "auto") or not isinstance(self.penalty, NoPenalty):
+            raise UserError(
+                "A loss or a penalty needs a table. Here the reward is all that counts."
+            )
+        if init.fit:
+            raise UserError("init.fit needs a table. Start from init.run or init.weights instead.")
+        if init.run is not None:
+            raise UserError("In Python, give a stored model as Init(weights=model.weights).")
+        if self.trainer.stop.error is not None and self.problem.target_reward is None:
+            raise UserError("stop.error is measured from problem.target_reward. Set that too.")
+        limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
+        _ = self.objective.program  # it loads a user's activations
+        self.trainer.check(self.objective, self.start)
+
+    @property
+    def memory(self) -> int:
+        """Roughly how many bytes one seed needs."""
+        return self.trainer.memory(self.objective) + 400 * len(self.objective.network.table)
+
+    def training(self, seed: int, workers: int = 1, saved: State | None = None) -> "TaskTraining":
+        """Begin one seed's training, or continue it from what it saved."""
+        trainer = self.trainer
+        if trainer.stop.error is None:  # so that it stops at the target, if there is one
+            trainer = trainer.model_copy(update={"stop": trainer.stop.but(error=0)})
+        driver = Driver(trainer, self.objective, (seed,), self.start, workers)
+        if saved:
+            driver.restore(saved)
+        return TaskTraining(self.objective, driver)
+
+    def train(self, seed: int = 0, workers: int = 1) -> TaskResult:
+        """Train to the end."""
+        with one_blas_thread():
+            training = self.training(seed, workers)
+            for _ in training.steps():
+                pass
+            return training.result()
+
+
+class TaskTraining:
+    """One seed's training in progress. It can be saved at any pause, once it `has_model`."""
+
+    def __init__(self, objective: RewardObjective, driver: Driver) -> None:
+        self.objective, self.driver = objective, driver
+
+    def steps(self) -> Iterator[None]:
+        """Train, pausing often."""
+        yield from self.driver.steps()
+        if not self.has_model:
+            raise UserError(
+                "No network had a finite reward. If the function or the environment is your own, "
+                "check that it gives no NaN or infinity."
+            )
+
+    def find_short_formulas(self) -> Iterator[None]:
+        """There are no rows to fit any to."""
+        return iter(())
+
+    @property
+    def has_model(self) -> bool:
+        """Whether any weights so far had a finite reward."""
+        return self.driver.has_finite_error
+
+    @property
+    def points(self) -> int:
+        """How long the history is."""
+        return self.driver.points
+
+    @property
+    def progress(self) -> float:
+        """A rough estimate from 0 to 1."""
+        return self.driver.share_done
+
+    def save(self) -> State:
+        """The arrays from which a new training continues this one."""
+        return self.driver.save()
+
+    def result(self, errors: bool = True) -> TaskResult:
+        """The outcome so far. With `errors`, the policy is tested and compared with random ones."""
+        found, objective = self.driver.result(), self.objective
+        if errors:
+            found = replace(found, metrics=found.metrics | self._rewards(found.weights))
+        return TaskResult(
+            **vars(found),
+            model=objective.model(found.weights),
+            problem=objective.task,
+            episode=objective.episode(found.weights) if errors else None,
+        )
+
+    def _rewards(self, weights: np.ndarray) -> dict[str, float]:
+        objective, task = self.objective, self.objective.task
+        own = {f"{split}_reward": objective.rewards(weights, split).item() for split in task.splits}
+        if task.threshold is not None:
+            own["solved"] = float(own[f"{task.judged_on}_reward"] >= task.threshold)
+        random = objective.random_rewards
+        return own | {f"random_{split}_reward": reward for split, reward in random.items()}
