@@ -5,11 +5,12 @@ import hashlib
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
 from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,8 +19,8 @@ from weakref import WeakKeyDictionary
 from gaexp.errors import UserError
 from gaexp.settings import Plugin
 
-# By module, the digest of the source that it was run from.
-_running_digests = WeakKeyDictionary[ModuleType, str]()
+# By module, the source that it was run from.
+_running_sources = WeakKeyDictionary[ModuleType, bytes]()
 
 
 @contextmanager
@@ -94,16 +95,40 @@ def refresh(plugin: Plugin) -> list[str]:
     with _loading(plugin.import_path):
         for name, path in _with_imports(module.__name__, Path(str(module.__file__)), {}).items():
             source = path.read_bytes()
-            digest = hashlib.sha256(source).hexdigest()
             if imported := sys.modules.get(name):
                 if name != "__main__" and not _is_installed(path):
-                    edited = edited or _is_stale(imported, path, digest)
+                    edited = edited or _is_stale(imported, path, source)
                     if edited:  # what imports an edited module holds its old names, so it runs too
                         _run_again(imported, source, path)
-                        _running_digests[imported] = digest
-                digest = _running_digests.setdefault(imported, digest)
-            digests.append(digest)
+                        _running_sources[imported] = source
+                source = _running_sources.setdefault(imported, source)
+            digests.append(hashlib.sha256(source).hexdigest())
     return digests
+
+
+def sources_behind(import_paths: Iterable[str]) -> tuple[dict[str, tuple[Path, bytes]], set[str]]:
+    """All that importing these would load, without importing anything.
+
+    It gives the file and the source of each of the user's modules, by name, and the names of the
+    installed packages that they import.
+    """
+    sources, packages = dict[str, tuple[Path, bytes]](), set[str]()
+    pending = [each.replace(":", ".") for each in import_paths]
+    while pending:
+        for name in accumulate(pending.pop().split("."), "{}.{}".format):
+            # A script may hold anything, and would run whole if it were imported.
+            if name in sources or name == "__main__" or name in sys.stdlib_module_names:
+                continue
+            module = sys.modules.get(name)
+            path = Path(file) if (file := getattr(module, "__file__", None)) else file_of(name)
+            if path and (_is_installed(path) or path.suffix != ".py"):
+                packages.add(name.partition(".")[0])
+            elif path:
+                with suppress(OSError, SyntaxError, ImportError):  # it is being edited
+                    source = _running_sources.get(module) if module else None
+                    sources[name] = path, path.read_bytes() if source is None else source
+                    pending += _imported_names(name, path)
+    return sources, packages - sys.stdlib_module_names
 
 
 @contextmanager
@@ -131,9 +156,9 @@ def _is_installed(path: Path) -> bool:
     )
 
 
-def _is_stale(module: ModuleType, path: Path, digest: str) -> bool:
-    if module in _running_digests:
-        return _running_digests[module] != digest
+def _is_stale(module: ModuleType, path: Path, source: bytes) -> bool:
+    if module in _running_sources:
+        return _running_sources[module] != source
     import psutil
 
     # The user may have imported it themselves, at any time since the process began.
@@ -149,7 +174,7 @@ def _with_imports(name: str, path: Path, seen: dict[str, Path]) -> dict[str, Pat
     """The files of the user's modules that this one imports, at any depth, and then its own."""
     seen[name], found = path, dict[str, Path]()
     for imported in () if _is_installed(path) else _imported_names(name, path):
-        file = _file_of(imported)
+        file = file_of(imported)
         if imported not in seen and file and file.suffix == ".py" and not _is_installed(file):
             found |= _with_imports(imported, file, seen)
     return found | {name: path}
@@ -165,7 +190,7 @@ def _imported_names(name: str, path: Path) -> Iterator[str]:
             yield from (base, *(f"{base}.{each.name}" for each in node.names))
 
 
-def _file_of(name: str) -> Path | None:
+def file_of(name: str) -> Path | None:
     """Where a module is, found without importing anything."""
     from importlib.machinery import PathFinder
 

@@ -16,9 +16,11 @@ COMMANDS = {
     "formula": "print a model as text, LaTeX, SymPy, C or a spreadsheet formula",
     "export": "save a model as JSON, Python, SymPy, C, ONNX or an MLflow model",
     "report": "compare a sweep's variants in one HTML file",
+    "runs": "list the sweeps, or the runs of one",
+    "rerun": "repeat a stored run, and say whether the result is the same",
     "landscape": "draw the error between two runs, or around one",
     "reproduce": "rerun both papers, and judge their claims",
-    "ui": "open the MLflow UI on this store",
+    "ui": "open a sweep or a run in the MLflow UI",
 }
 
 

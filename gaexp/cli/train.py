@@ -49,8 +49,8 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.cli.summary import summarise
-    from gaexp.sweeps.provenance import command_line
     from gaexp.sweeps.sweep import Sweep
+    from gaexp.tracking.provenance import command_line
 
     sweep = Sweep(variants, command=command_line(arguments))
     if command.sweeper:

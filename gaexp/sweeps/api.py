@@ -5,8 +5,8 @@ from pathlib import Path
 from gaexp.config.grid import variants_for
 from gaexp.plugins import importing_from
 from gaexp.sweeps.jobs import Outcome
-from gaexp.sweeps.provenance import command_line
 from gaexp.sweeps.sweep import Sweep
+from gaexp.tracking.provenance import command_line
 
 
 def run(

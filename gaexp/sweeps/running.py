@@ -10,6 +10,7 @@ from gaexp.engine.blas import one_blas_thread
 from gaexp.limits import cores
 from gaexp.networks import model_file
 from gaexp.sweeps import checkpoints
+from gaexp.sweeps.inputs import inputs_of
 from gaexp.sweeps.interrupts import Interrupted, Interruption
 from gaexp.sweeps.jobs import Job, Outcome
 from gaexp.sweeps.run_files import artifacts_of, baselines_of
@@ -62,6 +63,8 @@ class _Loop:
         self.snapshots: dict[Job, Snapshot] = {}
         self.next_checkpoint: dict[Job, float] = {}
         self.baselines: dict[tuple[Variant, str], dict[str, float]] = {}
+        variants = {job.variant for job in jobs}
+        self.inputs = {variant: inputs_of(variant).as_files() for variant in variants}
 
     def run(
         self, on_end: Callable[[Job, Outcome], None], progress: Callable[[float], None]
@@ -94,7 +97,7 @@ class _Loop:
         """Open the first run now, so a store that refuses runs or files says so before training."""
         job = self.jobs[0]
         try:
-            self._logger(job, time.time()).log_files(_config_file(job))
+            self._logger(job, time.time()).log_files(self._config_files(job))
         except RunLost:
             pass  # it is reported with the job's first snapshot
         except StoreError:
@@ -107,6 +110,9 @@ class _Loop:
             self.loggers[job] = self.logger_for(job, started)
             self.loggers[job].log_params(job.variant.params | {"seed": str(job.seed)})
         return self.loggers[job]
+
+    def _config_files(self, job: Job) -> dict[str, bytes]:
+        return {CONFIG: job.variant.yaml(job.seed).encode()} | self.inputs[job.variant]
 
     def _out_of_time(self) -> bool:
         return self.interruption.seconds > LOG_SECONDS
@@ -143,11 +149,11 @@ class _Loop:
         job, result = snapshot.job, snapshot.result
         logger = self._logger(job, snapshot.started)
         if result is None:
-            logger.log_files(_config_file(job))
+            logger.log_files(self._config_files(job))
             logger.end("FAILED", {}, {"stop_reason": "failed", "error": str(snapshot.error)[:4000]})
             return job.outcome(run_id=logger.run.id, stop_reason="failed", error=snapshot.error)
         complete = logger.log_series(result.history, self._out_of_time) and snapshot.final
-        logger.log_files(_config_file(job) | artifacts_of(result))
+        logger.log_files(self._config_files(job) | artifacts_of(result))
         if not complete:
             _mark_killed(logger)
             return None
@@ -188,10 +194,6 @@ class _Loop:
                     self._close(self.snapshots[job])
                 else:
                     _mark_killed(self.loggers[job])
-
-
-def _config_file(job: Job) -> dict[str, bytes]:
-    return {CONFIG: job.variant.yaml(job.seed).encode()}
 
 
 def _mark_killed(logger: RunLogger) -> None:

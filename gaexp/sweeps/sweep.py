@@ -14,13 +14,13 @@ from gaexp.errors import UserError
 from gaexp.networks.model import Model
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job, Outcome, match_runs
-from gaexp.sweeps.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.sweeps.running import run_jobs
 from gaexp.tracking.guard import mlflow_settings
 from gaexp.tracking.latest import LastCommand
 from gaexp.tracking.location import RUNS
 from gaexp.tracking.locks import live_writers, new_writer, store_lock
 from gaexp.tracking.models import model_of
+from gaexp.tracking.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.tracking.run_logger import RunLogger
 from gaexp.tracking.runs import WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store

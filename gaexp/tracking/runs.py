@@ -46,6 +46,18 @@ class StoredRun:
         return int(self.tags["seed"])
 
     @property
+    def fold(self) -> int | None:
+        """The fold that it was tested on, if its problem has folds."""
+        fold = self.params.get("problem.fold", "")
+        return int(fold) if fold.isdecimal() else None
+
+    @property
+    def sweeps(self) -> list[str]:
+        """Its own sweep, and those that took it over on resuming."""
+        later = (key.removeprefix("variant.") for key in self.tags if key.startswith("variant."))
+        return list(dict.fromkeys([self.sweep, *later]))
+
+    @property
     def sweep(self) -> str:
         """The name of its sweep."""
         return self.tags["sweep"]

@@ -4,6 +4,7 @@ import logging
 import re
 import shlex
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import chain, islice
@@ -149,6 +150,14 @@ class Store:
             self.search(f"tags.sweep = '{name}'"), self.search(f"tags.`variant.{name}` LIKE '%'")
         )
         return list({run.id: run.as_member_of(name) for run in members}.values())
+
+    def sweeps(self) -> dict[str, list[StoredRun]]:
+        """The runs of every sweep, by its name. The sweep with the newest run comes last."""
+        found = defaultdict(list)
+        for run in self.search():
+            for name in run.sweeps:
+                found[name].append(run.as_member_of(name))
+        return dict(reversed(found.items()))
 
     def named(self, name: str | None) -> list[StoredRun]:
         """The runs of a sweep, an experiment or a run id; by default, of the user's last sweep."""

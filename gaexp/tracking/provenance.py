@@ -5,17 +5,20 @@ import platform
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from llvmlite import binding
 from pydantic import BaseModel, ValidationError
 
 import gaexp
 from gaexp.errors import redacted
+
+if TYPE_CHECKING:
+    from gaexp.tracking.runs import StoredRun
 
 COMMAND_TAG = "command"
 ENVIRONMENT_TAG = "gaexp.environment"
@@ -38,6 +41,8 @@ class Environment(BaseModel):
     @classmethod
     def here(cls, folder: Path) -> "Environment":
         """That of this process, for a command in this folder."""
+        from llvmlite import binding  # not needed to read a store
+
         status = _git_status(folder)
         commit = re.search(r"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE)
         return cls(
@@ -61,6 +66,26 @@ class Environment(BaseModel):
         """The tags that record it in a new run."""
         commit = {COMMIT_TAG: self.commit} if self.commit else {}
         return {ENVIRONMENT_TAG: self.model_dump_json(), **commit}
+
+    def changes_to(self, later: "Environment") -> Iterator[str]:
+        """A sentence on each version that differs, and on the processor if that does."""
+        before, after = (
+            each.versions | {"The processor": each.processor} for each in (self, later)
+        )
+        yield from changed_versions(before, after)
+
+
+def changed_versions(before: dict[str, str], after: dict[str, str]) -> Iterator[str]:
+    """A sentence on each package that both have, in different versions."""
+    for name, version in before.items():
+        if after.get(name, version) != version:
+            yield f"{name} was {version}, and became {after[name]}."
+
+
+def commands_of(runs: Iterable["StoredRun"]) -> list[str]:
+    """The commands that trained these runs, the oldest first."""
+    by_start = sorted(runs, key=lambda run: run.started)
+    return list(dict.fromkeys(filter(None, (run.tags.get(COMMAND_TAG) for run in by_start))))
 
 
 def command_line(arguments: Sequence[str]) -> str:
