@@ -14,6 +14,7 @@ MODEL = "model.json"
 CANDIDATES = "candidates.json"
 HISTORY = "history.json"
 PREDICTIONS = "predictions.json"
+EXPLANATION = "explanation.json"
 FORMULA = "formula.txt"
 
 SAMPLE_ROWS = 300  # the most rows of a split whose predictions are stored
@@ -102,6 +103,25 @@ def load_predictions(content: bytes, source: str) -> Predictions:
             confusion=np.array(confusion, int).reshape(-1, 3),
             counts_all_rows=counts_all_rows,
         )
+
+
+def fitted_validation_rows(metrics: dict[str, float]) -> bool:
+    """Whether a run went on from a chosen model, and so trained on the validation rows too."""
+    # Release 0.1.0 stored no such flag, and always trained on them after choosing.
+    return bool(metrics.get("from_chosen_weights", "choice_seconds" in metrics))
+
+
+def as_fitted(found: Predictions, metrics: dict[str, float]) -> Predictions:
+    """A run's predictions, with every row that its final fit used among the training rows."""
+    splits = dict(found["splits"])
+    # A truth table is tested on the rows that it was trained on.
+    is_same = metrics.get("test_sse") == metrics.get("train_sse")
+    if is_same and np.array_equal(splits.get("test", ()), splits["train"], equal_nan=True):
+        del splits["test"]
+    if "validation" in splits and fitted_validation_rows(metrics):
+        pairs = zip(splits["train"], splits.pop("validation"), strict=True)
+        splits["train"] = tuple(map(np.vstack, pairs))
+    return {**found, "splits": splits}
 
 
 def _dumps(kind: str, content: dict[str, Any]) -> bytes:

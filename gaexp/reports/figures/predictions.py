@@ -9,14 +9,16 @@ from gaexp.reports.figures.finals import label_cells, write_cells
 from gaexp.tracking.artifacts import Predictions
 
 MOST_TARGETS = 4
+SIDE = 2.6  # inches, of a panel
+SPLIT_NAMES = {"train": "training", "test": "test", "validation": "validation"}
 
 
 def predictions(by_name: dict[str, Predictions]) -> Figure:
     """A column for each of these runs' predictions, and a row for each target."""
     first = next(iter(by_name.values()))
     targets = first["targets"][:MOST_TARGETS]
-    width = min(style.WIDTH, 1 + 2.6 * len(by_name))
-    side = min(2.6, width / len(by_name))
+    width = min(style.WIDTH, 1 + SIDE * len(by_name))
+    side = min(SIDE, width / len(by_name))
     figure, grid = style.panels(len(targets), len(by_name), 0.9 + side * len(targets), width)
     with_gaps = any((each["confusion"][:, 1] < 0).any() for each in by_name.values())
     for column, (name, found) in zip(grid.T, by_name.items(), strict=True):
@@ -39,10 +41,28 @@ def predictions(by_name: dict[str, Predictions]) -> Figure:
     return figure
 
 
+def residuals(found: Predictions) -> Figure:
+    """A panel for each target: expected minus calculated, against calculated."""
+    targets = found["targets"][:MOST_TARGETS]
+    figure, grid = style.panels(len(targets), 1, 0.9 + SIDE * len(targets), style.NARROW)
+    misses = {name: (b, a - b) for name, (a, b) in found["splits"].items()}
+    for index, (axes, target) in enumerate(zip(grid[:, 0], targets, strict=True)):
+        _draw_rows(axes, misses, index)
+        axes.axhline(0, color="black", lw=0.6, label="exact")
+        axes.set(xlabel=style.fitted(f"calculated {target}", 31), ylabel="expected − calculated")
+    style.legend_above(figure, grid[0, 0], 4)
+    return figure
+
+
+def _draw_rows(axes: Axes, splits: dict[str, tuple[np.ndarray, ...]], target: int) -> None:
+    for name, pair in splits.items():
+        points = (each[:, target].clip(-style.LARGEST, style.LARGEST) for each in pair)
+        look = style.dots_of(list(SPLIT_NAMES).index(name))
+        axes.plot(*points, label=f"{SPLIT_NAMES[name]} rows", ms=3, mew=0, alpha=0.7, **look)
+
+
 def _draw_scatter(axes: Axes, splits: dict[str, tuple[np.ndarray, ...]], target: int) -> None:
-    for index, (name, (expected, calculated)) in enumerate(splits.items()):
-        points = expected[:, target], calculated[:, target].clip(-style.LARGEST, style.LARGEST)
-        axes.plot(*points, label=f"{name} rows", ms=2.5, mew=0, alpha=0.7, **style.dots_of(index))
+    _draw_rows(axes, splits, target)
     start = splits["train"][0][0, target]
     axes.axline((start, start), slope=1, color="black", lw=0.6, label="exact")
 

@@ -1,0 +1,79 @@
+"""The parts of a model's page that show formulas: its own, and those of its candidates."""
+
+from collections.abc import Iterator
+
+from gaexp.exports.candidates import SHORT, best_short
+from gaexp.exports.formula import as_latex, as_text
+from gaexp.exports.mathml import as_mathml, form_as_mathml
+from gaexp.model_selection.front import Front
+from gaexp.networks.model import Model
+from gaexp.reports.figures import one_model, style
+from gaexp.reports.page import Block, Formula, Table
+from gaexp.reports.wording import counted, number
+
+FOLDED_FROM = 700  # characters
+MOST_WEIGHTS = 1500  # nobody reads a longer formula, and a browser is slow to typeset it
+NO_STANDARD_ERROR = {"at_bound": "at its bound", "inseparable": "not determined", None: "unknown"}
+
+
+def formula_blocks(offered: Front) -> Iterator[Block]:
+    """The chosen model's formula and numbers. If it is long, the best short one follows."""
+    model = offered.chosen.model
+    if (weights := model.network.weight_count) > MOST_WEIGHTS:
+        yield f"With {weights:,} weights the formula is too long to show. It is in formula.txt."
+    else:
+        yield _formula(model, "The formula", "formula")
+    if model.form and model.form.names:
+        yield Formula("The same, with names for the fitted numbers.", form_as_mathml(model))
+        yield _numbers_table(model)
+    if (weights > MOST_WEIGHTS or len(as_text(model)) > SHORT) and (pick := best_short(offered)):
+        short = offered.candidates[pick - 1]
+        name = f"The best short formula, candidate {pick}, with a validation RMSE of"
+        yield _formula(short.model, f"{name} {number(short.validation_rmse, 4)}", f"formula-{pick}")
+
+
+def candidate_blocks(offered: Front) -> Iterator[Block]:
+    """The front as a figure and as a table, unless the model is alone."""
+    if len(offered.candidates) == 1:
+        return
+    caption = "The chosen model, and each candidate that is more accurate than all smaller ones."
+    caption += " The RMSE is that of the class scores." * bool(offered.chosen.model.classes)
+    yield style.picture(one_model.front(offered), "front", caption)
+    rows = [
+        [str(pick), _in_short(each.model, each.description), f"{each.size:.0f}", error]
+        for pick, each in enumerate(offered.candidates, 1)
+        for error in [number(each.validation_rmse, 4)]
+    ]
+    header = ["pick", "model", "size", "validation RMSE"]
+    chosen = [(offered.chosen_number - 1, column) for column in range(len(header))]
+    caption = "The chosen one is in bold. To predict with another or export it, add --pick N."
+    yield Table(caption, header, rows, text_columns=2, best=chosen)
+
+
+def _formula(model: Model, title: str, name: str) -> Formula:
+    text = as_text(model)
+    files = {f"{name}.txt": f"{text}\n".encode(), f"{name}.tex": f"{as_latex(model)}\n".encode()}
+    is_long = len(text) > FOLDED_FROM
+    size = f", which has {counted(model.network.weight_count, 'weight')}" * is_long
+    caption = f"{title}{size}. The downloads have more digits."
+    return Formula(caption, as_mathml(model), is_long, files)
+
+
+def _numbers_table(model: Model) -> Table:
+    errors = model.uncertainty.standard_errors if model.uncertainty else [None] * len(model.numbers)
+    rows = [
+        [
+            name,
+            f"{value:.7g}",
+            f"{error:.2g}" if isinstance(error, float) else NO_STANDARD_ERROR[error],
+        ]
+        for (name, value), error in zip(model.numbers.items(), errors, strict=True)
+    ]
+    caption = "The fitted numbers. Their standard errors hold only if the formula's form is right."
+    return Table(caption, ["number", "value", "standard error"], rows, folded=len(rows) > 20)
+
+
+def _in_short(model: Model, description: str) -> str:
+    if model.network.weight_count > MOST_WEIGHTS or len(text := as_text(model)) > SHORT:
+        return description
+    return text.replace("\n", "; ")
