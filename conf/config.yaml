@@ -57,6 +57,8 @@ network:
 
 suggested: # a problem's defaults for keys that only some options have
   crossover_probability: 0.8
+  mutation_rate: 0.1 # of Gaussian mutation
+  start_std: 5 # of real genes
   polish: 5
 
 tracking:

@@ -12,3 +12,6 @@ population: 10
 generations: ${unless_budget:5000}
 network:
   hidden: []
+suggested:
+  start_std: 1
+  mutation_rate: 1 # with six weights, the usual rate would leave most children unchanged

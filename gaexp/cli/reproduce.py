@@ -22,6 +22,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.terminal import print_table
     from gaexp.reports.wording import counted
     from gaexp.sweeps.sweep import Sweep, new_sweep_name
+    from gaexp.tracking.provenance import command_line
 
     check_output(flags.output, flags.force)
     names = [flags.paper] if flags.paper else list(PAPERS)
@@ -38,7 +39,7 @@ def run(arguments: list[str]) -> int:
     sweeps = {preset: f"{stamp}-{preset}" for preset in presets}
     failures = []
     for place, (preset, variants) in enumerate(presets.items(), 1):
-        sweep = Sweep(variants, sweeps[preset])
+        sweep = Sweep(variants, sweeps[preset], command=command_line(["reproduce", *arguments]))
         print(f"{place}/{len(presets)} experiment={preset}: {sweep.size} runs", file=sys.stderr)
         for failed in filter(lambda each: each.error, run_with_progress(sweep)):
             failures.append(failed)

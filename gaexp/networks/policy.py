@@ -20,7 +20,7 @@ FAR = 1e30  # stands for an infinite bound, which a model's file cannot hold
 
 def prepare_policy(spec: NetworkSpec, task: Task) -> tuple[Network, Scaling]:
     """Build the network. Product units see an input x as exp(x), since x may be negative."""
-    if spec.formulas or spec.hidden == "auto":
+    if spec.formulas or spec.any_family or spec.hidden == "auto":
         raise UserError(
             "network.formula and a network that is left at auto need a table. Use network=mlp, "
             "and give network.hidden its sizes."

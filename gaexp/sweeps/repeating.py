@@ -12,8 +12,8 @@ from gaexp.config.stored import TABLE_KEYS, code_in, has_same_data, stored_tree,
 from gaexp.config.variant import Variant, checked
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
+from gaexp.limits import cores
 from gaexp.sweeps.inputs import edited_modules, file_name, importing_stored, inputs_of
-from gaexp.sweeps.workers import cores
 from gaexp.tracking.histories import history_of
 from gaexp.tracking.inputs_file import Inputs
 from gaexp.tracking.models import model_of
