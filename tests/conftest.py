@@ -29,6 +29,14 @@ def empty_database(tmp_path_factory):
     return path.read_bytes()
 
 
+@pytest.fixture(scope="session")
+def undisturbed():
+    """The result that a LONG run must come to, however it is interrupted."""
+    from helpers import LONG, trained
+
+    return trained(*LONG)
+
+
 @pytest.fixture
 def store(folder, empty_database):
     """A client on the current folder's store, which is copied because making one takes seconds."""

@@ -10,6 +10,8 @@ from gaexp.config.grid import variants_for
 from gaexp.tracking.location import Location
 
 COMMAND = [sys.executable, "-m", "gaexp"]
+# A run that goes on for several seconds after it has logged its first points.
+LONG = "problem=cmos", "population=200", "generations=4000"
 
 
 def cli(*arguments, code=0, cwd=None, fresh=False, **options):

@@ -7,23 +7,15 @@ import subprocess
 from pathlib import Path
 
 import kill_and_resume
-import pytest
-from helpers import COMMAND, cli, series, stored_runs, trained
+from helpers import COMMAND, LONG, cli, series, stored_runs
 from mlflow import MlflowClient
 from servers import free_port, mlflow_server, running, wait_until
 
 import gaexp
 
-LONG = "problem=cmos", "population=200", "generations=12000"
-
 
 def has_points(store):
     return any("best_fitness" in run.data.metrics for run in stored_runs(store))
-
-
-@pytest.fixture(scope="module")
-def undisturbed():
-    return trained(*LONG)
 
 
 def assert_complete(store, undisturbed):
@@ -59,7 +51,7 @@ def test_kills_at_random_moments(tmp_path):
 
 def test_a_full_disk_keeps_the_result_for_resume(store, undisturbed):
     def limit_file_size():
-        size = Path("runs/mlflow.db").stat().st_size + 1_500_000
+        size = Path("runs/mlflow.db").stat().st_size + 750_000
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     message = cli(*LONG, code=2, preexec_fn=limit_file_size).stderr

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import COMMAND, cli, series, stored_runs, trained
+from helpers import COMMAND, LONG, cli, series, stored_runs
 from servers import running, wait_until
 
 import gaexp
@@ -27,11 +27,10 @@ def test_jobs_that_change_folder_share_one_store(store, folder):
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGUSR2], [signal.SIGTERM, signal.SIGUSR2]])
-def test_a_requeued_submitit_job_resumes(store, signals):
+def test_a_requeued_submitit_job_resumes(store, undisturbed, signals):
     """Slurm sends the first of these when a job's time is up, and the second to preempt it."""
-    long = "problem=cmos", "population=200", "generations=8000"
     launcher = "hydra/launcher=submitit_local", "hydra.launcher.timeout_min=30"
-    with running(*COMMAND, "-m", *long, *launcher, stdout=subprocess.DEVNULL) as process:
+    with running(*COMMAND, "-m", *LONG, *launcher, stdout=subprocess.DEVNULL) as process:
         wait_until(lambda: any("best_fitness" in run.data.metrics for run in stored_runs(store)))
         (job,) = (
             each for each in process.children(True) if "submitit.core._submit" in each.cmdline()
@@ -43,9 +42,7 @@ def test_a_requeued_submitit_job_resumes(store, signals):
         assert process.wait(120) == 0
     (run,) = stored_runs(store)
     assert run.info.status == "FINISHED"
-    assert series(store, run, "best_fitness") == list(
-        enumerate(trained(*long).series("best_fitness"))
-    )
+    assert series(store, run, "best_fitness") == list(enumerate(undisturbed.series("best_fitness")))
 
 
 def test_a_tuning_whose_trials_are_all_refused_fails(store):

@@ -158,7 +158,6 @@ TARGETS = {
 }
 
 
-@pytest.mark.parametrize("factor", [1e-12, 1e12])
 @pytest.mark.parametrize(
     ("target", "line"),
     [
@@ -175,13 +174,16 @@ TARGETS = {
         ),
     ],
 )
-def test_the_targets_unit_changes_no_result(folder, target, line, factor):
+def test_the_targets_unit_changes_no_result(folder, target, line):
     rng = np.random.default_rng(1)
     x = rng.uniform(0.5, 5, (70, 2))
     y = TARGETS[target](x, rng.normal(size=70))
-    plain, scaled = fit(x, y, *line.split()), fit(x, factor * y, *line.split())
-    np.testing.assert_allclose(scaled.model.predict(x) / factor, plain.model.predict(x), atol=1e-4)
-    assert (scaled.notes, scaled.stop_reason) == (plain.notes, plain.stop_reason)
+    plain = fit(x, y, *line.split())
+    for factor in (1e-12, 1e12):
+        scaled = fit(x, factor * y, *line.split())
+        predicted = scaled.model.predict(x) / factor
+        np.testing.assert_allclose(predicted, plain.model.predict(x), atol=1e-4)
+        assert (scaled.notes, scaled.stop_reason) == (plain.notes, plain.stop_reason)
 
 
 def test_a_selection_by_fitness_says_when_fitness_tells_nothing(bumpy):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import COMMAND, cli, client, series, stored_runs
+from forking import forked_python
+from helpers import cli, client, series, stored_runs
 
 import gaexp
 
@@ -133,7 +134,8 @@ def test_resume_skips_finished_runs_unless_the_config_or_the_data_changed(store,
 
 
 def test_eight_processes_start_at_once_in_an_empty_folder(folder):
-    processes = [subprocess.Popen([*COMMAND, "problem=xor", f"seed={seed}"]) for seed in range(8)]
+    command = *forked_python(), "-m", "gaexp"  # with no imports to wait for, they start together
+    processes = [subprocess.Popen([*command, "problem=xor", f"seed={seed}"]) for seed in range(8)]
     assert [process.wait() for process in processes] == [0] * 8
     assert [run.info.status for run in stored_runs(client())] == ["FINISHED"] * 8
 

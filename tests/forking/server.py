@@ -20,6 +20,7 @@ LIBRARIES = (
     "matplotlib.backends.backend_svg",
     "mlflow.store.tracking.sqlalchemy_store",
     "scipy.stats",
+    "sklearn.datasets",
 )
 
 
