@@ -45,8 +45,8 @@ Sizes = Annotated[
 ]
 ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
 UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
-Loss = Literal["squared", "relative", "cross_entropy", "auto"]
-ChosenLoss = str  # a Loss that has been validated
+ROBUST_LOSSES = ("absolute", "huber")  # they grow only linearly with an outlier's miss
+LOSSES = ("squared", "relative", *ROBUST_LOSSES, "worst", "cross_entropy", "error_rate", "auc")
 Precision = Literal["float64", "float32"]
 
 
@@ -178,6 +178,24 @@ class Plugin(Section):
     def code(self) -> Any:
         """The function or class, if it was given rather than named."""
         return self._code
+
+
+def _as_loss(value: Any) -> Any:
+    """A built-in loss's name, or a plug-in, which in Python may be the function itself."""
+    if isinstance(value, Plugin) or (isinstance(value, str) and value in (*LOSSES, "auto")):
+        return value
+    if callable(value):
+        return Plugin.of(value)
+    if isinstance(value, dict) and "_target_" in value:
+        return Plugin.model_validate(value)
+    raise ValueError(
+        f"loss={value!r} is not allowed. It should be {', '.join(LOSSES)} or auto, or a function "
+        "of your own, as in loss='{_target_:module.function}'."
+    )
+
+
+ChosenLoss = str | Plugin  # a Loss that has been validated
+Loss = Annotated[Any, BeforeValidator(_as_loss)]
 
 
 def kind_of(option: Any) -> str | None:

@@ -7,12 +7,15 @@ import numpy as np
 from gaexp.engine.elementary import at_least, exp, log_abs, magnitude, times_plus
 from gaexp.engine.forward import Machine, fetch, forward, set_weights, zero_tile
 from gaexp.engine.jit import part, slot
-from gaexp.engine.tiles import VECTORS, add_folded, load, store, store_vector, vector_lanes
+from gaexp.engine.lanes import Lanes
+from gaexp.engine.tiles import VECTORS, add_folded, lanewise, load, store, store_vector, vector_lanes
 
 # The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
 # The normalised error is Seiffert's: the mean absolute error over the target's range.
 OBJECTIVE, ERROR, NORMALISED = range(3)
 TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
+# The losses that the kernels know. The last two take the outputs as log-odds.
+SQUARED, HUBER, WORST, CROSS_ENTROPY, ERROR_RATE = range(5)
 
 
 class Scorer(NamedTuple):
@@ -20,7 +23,9 @@ class Scorer(NamedTuple):
 
     machine: Machine
     fewest_across: int  # so many individuals, or more, are quicker to score with a lane each
-    softmax: bool
+    loss: int
+    thresholds: np.ndarray  # Huber's, for each scaled output; all but 0 for the absolute loss
+    tie_break: float  # the normalised error's factor in the objective, for a loss that is flat
     error_unit: float  # turns the scaled error into the target's own units
     targets: np.ndarray  # outputs × rows
     residual_factors: np.ndarray  # from row weights and a relative loss; 0 in the padding
@@ -31,15 +36,22 @@ class Scorer(NamedTuple):
     epsilon: float
     allowance: np.ndarray  # 1 / |step from the previous scaled target|, outputs × rows
     trail: np.ndarray  # each output's previous and present tile
+    peaks: np.ndarray  # a tile of the largest misses so far
+    kept: np.ndarray  # individuals × outputs × rows, for a loss that Python computes; or empty
     folded: np.ndarray  # 3 vectors of sums, in the search's precision
     totals: np.ndarray  # the same in float64
 
 
+@lanewise
+def _if_above(x: Lanes, bound: Lanes, then: Lanes, other: Lanes) -> Lanes:
+    return x.where(">", bound, then, other)
+
+
 @part
 def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tuple[Any, Any]:
-    """Add this tile's errors, and leave half their derivative in the outputs' deltas."""
+    """Add this tile's errors, and leave half their derivative, if any, in the outputs' deltas."""
     m = s.machine
-    if not s.softmax:
+    if s.loss == SQUARED:
         for k in range(m.outputs):
             factor = fetch(s.residual_factors, k, row, across)
             miss = (load(m.values, m.output + k) - fetch(s.targets, k, row, across)) * factor
@@ -47,6 +59,28 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
             error = times_plus(miss, miss, error)
             absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
         return error, absolute
+    if s.loss >= CROSS_ENTROPY:
+        return _compare_classes(s, row, across, error, absolute)
+    for k in range(m.outputs):
+        weight = fetch(s.residual_factors, k, row, across)
+        miss = load(m.values, m.output + k) - fetch(s.targets, k, row, across)
+        size = magnitude(miss) * weight
+        absolute = times_plus(size, s.per_range[k], absolute)
+        if s.loss == WORST:
+            store(s.peaks, 0, at_least(size, load(s.peaks, 0)))
+            error = times_plus(size, 0.0, error)  # the sum only carries a NaN or an overflow
+        else:
+            threshold = s.thresholds[k]
+            inner = at_least(_if_above(miss, threshold, threshold, miss), -threshold)
+            slope = inner * (1 / threshold) * weight
+            store(s.deltas, m.output + k, slope * 0.5)
+            error = times_plus(slope, times_plus(inner, -0.5, miss), error)
+    return error, absolute
+
+
+@part
+def _compare_classes(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> Any:
+    m = s.machine
     # Twice the cross-entropy, whose derivative has the same form. A lone output competes with zero.
     zero, weight = zero_tile(m), fetch(s.residual_factors, 0, row, across)
     top = zero if m.outputs == 1 else load(m.values, m.output)
@@ -64,7 +98,24 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
         store(s.deltas, m.output + k, miss)
         log_loss = log_loss - wanted * load(m.values, m.output + k)
         absolute = times_plus(magnitude(miss), s.per_range[k], absolute)
+    if s.loss == ERROR_RATE:  # the log loss only carries a NaN or an overflow
+        wrong = times_plus(log_loss, 0.0, _is_wrong(s, row, across))
+        return times_plus(wrong, weight, error), absolute
     return times_plus(log_loss + log_abs(total), weight + weight, error), absolute
+
+
+@part
+def _is_wrong(s: Scorer, row: int, across: bool) -> Any:
+    """1 where the highest output is that of another class, and else 0. The first wins a tie."""
+    m, one = s.machine, zero_tile(s.machine) + 1.0
+    top, wanted = load(m.values, m.output), fetch(s.targets, 0, row, across)
+    if m.outputs == 1:
+        return _if_above(top, 0.0, one - wanted, wanted)
+    for k in range(1, m.outputs):
+        output = load(m.values, m.output + k)
+        wanted = _if_above(output, top, fetch(s.targets, k, row, across), wanted)
+        top = at_least(output, top)
+    return one - wanted
 
 
 @part
@@ -95,6 +146,17 @@ def add_up(s: Scorer, error: Any, absolute: Any, closeness: Any) -> None:
 
 
 @part
+def _take_peak(s: Scorer, first_lane: int, end_lane: int) -> float:
+    """The largest miss in these lanes of any vector, which are then cleared."""
+    peak, lanes = 0.0, vector_lanes(s.peaks)
+    for vector in range(VECTORS):
+        for place in range(vector * lanes + first_lane, vector * lanes + end_lane):
+            peak = max(peak, s.peaks[0, place])
+            s.peaks[0, place] = 0.0
+    return peak
+
+
+@part
 def write_scores(
     s: Scorer, first_lane: int, end_lane: int, weights: np.ndarray, scores: np.ndarray, i: int
 ) -> None:
@@ -105,6 +167,10 @@ def write_scores(
         absolute += s.totals[1, lane]
         penalty += s.totals[2, lane] * s.adjacent
         s.totals[0, lane] = s.totals[1, lane] = s.totals[2, lane] = 0.0
+    if s.loss == WORST:
+        error += _take_peak(s, first_lane, end_lane) * s.error_unit
+    if s.tie_break:
+        penalty += s.tie_break * absolute
     for j in range(len(s.decay)):
         penalty += s.decay[j] * weights[j] * weights[j]
     scores[OBJECTIVE, i] = error + penalty if error + penalty < np.inf else np.inf
@@ -133,6 +199,8 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
             for row in range(start, min(start + TILES_PER_SUM * tile_rows, m.rows), tile_rows):
                 forward(m, row, across)
                 error, absolute = compare(s, row, across, error, absolute)
+                for k in range(s.kept.shape[1]):
+                    store(s.kept[first], k, row, load(m.values, m.output + k))
                 if s.adjacent:
                     closeness = _add_closeness(s, row, across, closeness)
             add_up(s, error, absolute, closeness)

@@ -1,14 +1,17 @@
 """From a declared network and a problem to the wiring and the scaling that training uses."""
 
+from dataclasses import replace
+
 from gaexp.networks.building import build
 from gaexp.networks.fixed_weights import in_users_units
 from gaexp.networks.form_layers import form_network, form_scaling
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, learn_features, learn_outputs, wanted_outputs
 from gaexp.networks.typed_form import typed_form
+from gaexp.networks.typical import tamed
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec
-from gaexp.units import UNIT_KINDS
+from gaexp.settings import ROBUST_LOSSES, NetworkSpec
+from gaexp.units import UNIT_KINDS, finite_bounds
 
 
 def prepare(spec: NetworkSpec, problem: Problem, loss: str) -> tuple[Network, Scaling]:
@@ -21,7 +24,11 @@ def prepare(spec: NetworkSpec, problem: Problem, loss: str) -> tuple[Network, Sc
     features = learn_features(problem.inputs, rows, spec, may_log=not has_form)
     network = build(spec, len(features), wanted.shape[1], classes and loss == "squared")
     scale = spec.scale_targets and loss != "cross_entropy"
-    outputs = learn_outputs(wanted, network.layers[-1].activation, classes, scale)
+    activation = network.layers[-1].activation
+    outputs = learn_outputs(wanted, activation, classes, scale)
+    if loss in ROBUST_LOSSES and not finite_bounds(activation):  # outliers must not set the scale
+        typical = zip(learn_outputs(tamed(wanted), activation, classes, scale), outputs, strict=True)
+        outputs = [replace(output, seen=plain.seen) for output, plain in typical]
     scaling = Scaling(tuple(features), tuple(outputs))
     if has_form:
         return in_users_units(network, scaling, spec, None if classes else wanted)

@@ -8,28 +8,46 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.engine import forward
+from gaexp.engine import forward, scoring
 from gaexp.engine.program import Program
-from gaexp.engine.scoring import OBJECTIVE, Scorer, score
+from gaexp.engine.scoring import ERROR, OBJECTIVE, Scorer, score
 from gaexp.engine.tiles import VECTORS, aligned_zeros, vector_length
 from gaexp.errors import UserError
 from gaexp.networks.lowering import lower, read_inputs
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, wanted_outputs
+from gaexp.objectives.auc import auc
+from gaexp.objectives.calibration import probabilities
 from gaexp.objectives.error_sizes import ErrorSizes
+from gaexp.objectives.losses import huber_thresholds, lacks_gradient
 from gaexp.objectives.penalties import Adjacent, WeightDecay
-from gaexp.problems.problem import Column, Rows
+from gaexp.objectives.plugin_loss import PluginLoss
+from gaexp.problems.problem import Problem, Rows
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss, Plugin
+
+KERNEL_LOSSES = {
+    "squared": scoring.SQUARED,
+    "relative": scoring.SQUARED,
+    "absolute": scoring.HUBER,
+    "huber": scoring.HUBER,
+    "worst": scoring.WORST,
+    "cross_entropy": scoring.CROSS_ENTROPY,
+    "error_rate": scoring.ERROR_RATE,
+}
+NO_THRESHOLD = 2.0**-100  # it makes Huber's loss the absolute one, and float32 holds its inverse
+TIE_BREAK = 1e-9  # far less than one row, or one pair of rows, adds to a flat loss
+KEPT_CELLS = 50_000  # so many outputs are kept at a time, and stay in cache
 
 
 @dataclass(frozen=True, eq=False)
 class TableBuffers:
     """The arrays that all threads share. `scorer` makes the scratch arrays of one thread."""
 
-    targets: tuple[Column, ...]
+    problem: Problem
     rows: Rows
     network: Network
     scaling: Scaling
-    loss: str
+    loss: ChosenLoss
     penalty: Any
     penalty_function: Callable | None  # of a plug-in
     precision: str
@@ -43,7 +61,7 @@ class TableBuffers:
     @cached_property
     def wanted(self) -> np.ndarray:
         """The outputs that would have no error, as rows × outputs."""
-        return wanted_outputs(self.targets, self.rows.y)
+        return wanted_outputs(self.problem.targets, self.rows.y)
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -63,9 +81,56 @@ class TableBuffers:
         return self.error_sizes.of(self.rows) if self.error_sizes else np.abs(self.wanted)
 
     @cached_property
+    def softmax(self) -> bool:
+        """Whether the outputs are log-odds."""
+        return bool(self.problem.classes) and self.loss != "squared"
+
+    @cached_property
+    def needs_all_outputs(self) -> bool:
+        """Whether the loss cannot be found tile by tile, so that the kernel keeps the outputs."""
+        return isinstance(self.loss, Plugin) or self.loss == "auc"
+
+    @cached_property
+    def plugin_loss(self) -> PluginLoss:
+        """The user's loss, loaded."""
+        assert isinstance(self.loss, Plugin)
+        return PluginLoss(self.loss)
+
+    @cached_property
+    def thresholds(self) -> np.ndarray:
+        """Huber's threshold for each scaled output."""
+        if self.loss == "huber":
+            return huber_thresholds(self.problem) / self.scales
+        return np.full(len(self.scales), NO_THRESHOLD)
+
+    @cached_property
     def error_unit(self) -> float:
-        """Several targets count equally once scaled, so they share their mean square scale."""
+        """What a scaled miss of 1 in one row adds to the error. Penalties are in this unit too.
+
+        Several targets count equally once scaled, so they share their mean square scale. A loss
+        that is no sum over rows is shared out among them, so a penalty weighs as much as usual.
+        """
+        if isinstance(self.loss, Plugin):
+            mean = np.average(self.wanted, axis=0, weights=self.rows.weights)
+            always = np.tile(mean, (len(self.rows), 1))
+            (useless,) = self.plugin_loss([always], self.wanted, self.rows.weights)
+            return (float(useless) if 0 < useless < np.inf else 1.0) / len(self.rows)
+        if self.loss in (*ROBUST_LOSSES, "worst"):
+            scale = float(np.hypot.reduce(self.scales, initial=0) / np.sqrt(len(self.scales)))
+            return scale / len(self.rows) if self.loss == "worst" else scale
+        if self.loss in ("error_rate", "auc"):
+            return 1 / float(self.row_factors.sum())
         return 1.0 if self.loss == "relative" else float(np.mean(self.scales**2))
+
+    @property
+    def error_of_range(self) -> float:
+        """The error of an answer that misses every row by its target's range."""
+        whole = self.error_unit * len(self.rows)
+        if self.loss == "worst":
+            return float(whole * self.spans.max())
+        if lacks_gradient(self.loss):
+            return whole
+        return float(whole * np.sum(self.spans if self.loss in ROBUST_LOSSES else self.spans**2))
 
     @cached_property
     def spans(self) -> np.ndarray:
@@ -88,13 +153,34 @@ class TableBuffers:
     def individuals_at_once(self) -> int:
         """Cutting a population at multiples of this changes no score, not even by rounding."""
         lanes = vector_length(self.precision)
-        return lanes if _fewest_across(len(self.rows), lanes) <= lanes else 1
+        return lanes if self._fewest_across <= lanes else 1
+
+    @cached_property
+    def _fewest_across(self) -> int:
+        """From how many individuals on it is quicker to give each a lane than each row one."""
+        rows, lanes = len(self.rows), vector_length(self.precision)
+        # With many rows, single individuals are as quick, and share out evenly among threads.
+        if rows > 10_000 or self.needs_all_outputs:
+            return lanes + 1
+        # Each way's tiles, with an allowance for loading the weights.
+        for_a_vector = ceil(rows / VECTORS) + lanes / 2
+        for_one = ceil(rows / (lanes * VECTORS)) + 1
+        return max(2, ceil(for_a_vector / for_one / 1.05))
 
     @cached_property
     def row_factors(self) -> np.ndarray:
-        """The squared losses square their factor, and cross-entropy takes it as it is."""
+        """The squared losses square their factor, and the others take it as it is."""
         weights = np.ones(len(self.rows)) if self.rows.weights is None else self.rows.weights
-        return weights if self.loss == "cross_entropy" else np.sqrt(weights)
+        if self.loss == "worst":  # a row's weight stands for its copies, which miss by no more
+            return np.sign(weights)
+        return np.sqrt(weights) if self._kernel_loss == scoring.SQUARED else weights
+
+    @cached_property
+    def _kernel_loss(self) -> int:
+        """Where Python computes the loss, the kernel still finds overflows and the mean miss."""
+        if self.needs_all_outputs:
+            return scoring.CROSS_ENTROPY if self.softmax else scoring.HUBER
+        return KERNEL_LOSSES[str(self.loss)]
 
     @cached_property
     def _matrices(self) -> tuple[np.ndarray, ...]:
@@ -120,11 +206,15 @@ class TableBuffers:
         adjacent = (penalty.strength, penalty.epsilon) if isinstance(penalty, Adjacent) else (0, 0)
         decays = isinstance(penalty, WeightDecay)
         machine = forward.machine(self.program, inputs, n)
+        unit = self.error_unit * n if self.loss == "worst" else self.error_unit
+        kept = (max(1, KEPT_CELLS // targets.size), *targets.shape)
         return Scorer(
             machine=machine,
-            fewest_across=_fewest_across(n, lanes),
-            softmax=self.loss == "cross_entropy",
-            error_unit=self.error_unit,
+            fewest_across=self._fewest_across,
+            loss=self._kernel_loss,
+            thresholds=self.thresholds,
+            tie_break=TIE_BREAK if self.loss in ("error_rate", "auc") else 0.0,
+            error_unit=0.0 if self.needs_all_outputs else unit,
             targets=targets,
             residual_factors=residual_factors,
             per_range=1 / (self.spans * (self.row_factors.sum() * len(self.scales))),
@@ -134,6 +224,8 @@ class TableBuffers:
             epsilon=float(adjacent[1]),
             allowance=allowance,
             trail=aligned_zeros((machine.outputs, 2 * lanes * VECTORS), dtype),
+            peaks=aligned_zeros((1, lanes * VECTORS), dtype),
+            kept=aligned_zeros(kept if self.needs_all_outputs else (0, 0, 0), dtype),
             folded=aligned_zeros((3, lanes), dtype),
             totals=np.zeros((3, lanes)),
         )
@@ -159,16 +251,38 @@ class TableBuffers:
     def score(
         self, scorer: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray
     ) -> None:
-        """Run the `score` kernel on the listed individuals, and add a user's penalty."""
-        score(scorer, weights, which, scores)
+        """Run the `score` kernel on the listed individuals, and add what Python computes."""
+        if self.needs_all_outputs:
+            for first in range(0, len(which), len(scorer.kept)):
+                some = which[first : first + len(scorer.kept)]
+                score(scorer, weights, some, scores)
+                self._add_loss_of_kept(scorer, some, scores)
+        else:
+            score(scorer, weights, which, scores)
         for i in which if self.penalty_function else ():
             scores[OBJECTIVE, i] += self.plugin_penalty(scorer, weights[i])
 
+    def _add_loss_of_kept(self, scorer: Scorer, which: np.ndarray, scores: np.ndarray) -> None:
+        is_finite = scores[OBJECTIVE, which] < np.inf
+        nodes = scorer.kept[: len(which), :, : len(self.rows)][is_finite].astype(float, copy=False)
+        wanted, weights = self.wanted, self.rows.weights
+        losses = np.full(len(which), np.inf)
+        with np.errstate(all="ignore"):
+            if self.loss == "auc":  # a lone output ranks the rows as its probability does
+                ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
+                losses[is_finite] = np.nan_to_num(1 - auc(ranked, wanted, weights), nan=0.5)
+            elif self.softmax:
+                losses[is_finite] = self.plugin_loss(probabilities(nodes.mT), wanted, weights)
+            else:
+                outputs = self.offsets + self.scales * nodes.mT
+                losses[is_finite] = self.plugin_loss(outputs, wanted, weights)
+        scores[ERROR, which] = losses
+        scores[OBJECTIVE, which] += losses
 
-def _fewest_across(rows: int, lanes: int) -> int:
-    """From how many individuals on it is quicker to give each a lane than to give each row one."""
-    if rows > 10_000:  # single individuals are then as quick, and share out evenly among threads
-        return lanes + 1
-    # Each way's tiles, with an allowance for loading the weights.
-    for_a_vector, for_one = ceil(rows / VECTORS) + lanes / 2, ceil(rows / (lanes * VECTORS)) + 1
-    return max(2, ceil(for_a_vector / for_one / 1.05))
+    def reweighting(self, scaled_misses: np.ndarray) -> np.ndarray:
+        """For a robust loss, the weights that make squared misses touch it at these misses.
+
+        Such parabolas lie above the loss, so whatever lowers their sum lowers the loss too. The
+        misses and the weights are rows × outputs, and the rows' own weights are left out.
+        """
+        return 0.5 / np.maximum(np.abs(scaled_misses), np.maximum(self.thresholds, 1e-12))

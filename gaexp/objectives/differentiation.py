@@ -9,8 +9,10 @@ from gaexp.engine.forward import run
 from gaexp.engine.gradients import GradientBuffers, differentiate, fill_jacobian
 from gaexp.engine.tiles import aligned_zeros
 from gaexp.objectives.buffers import TableBuffers
+from gaexp.objectives.losses import without_excess
 from gaexp.objectives.objective import Differentiator, Objective
 from gaexp.objectives.penalties import Adjacent
+from gaexp.settings import ROBUST_LOSSES
 
 JACOBIAN_CELLS = 500_000  # the Jacobian is built this much at a time
 FEWEST_TILES = 8  # of rows in each of those blocks
@@ -81,11 +83,23 @@ class TableDifferentiator(Differentiator):
             total.flat[:: count + 1] += 2 * scorer.decay
         return total
 
+    def error_without_outliers(self, weights: np.ndarray) -> float:
+        """Under a robust loss, roughly the error that is not that of outliers; else infinity."""
+        buffers = self.buffers
+        if buffers.loss not in ROBUST_LOSSES:
+            return np.inf
+        misses = buffers.nodes(self.scorer, weights) - self.scorer.targets[:, : len(buffers.rows)]
+        return buffers.error_unit * float(np.abs(without_excess(misses.T)).sum())
+
     def _root_of_loss_curvature(self, weights: np.ndarray, rows: slice) -> np.ndarray:
         """For each row, a matrix R such that RᵀR is half the loss's curvature by the outputs."""
         factors = self.scorer.residual_factors[:, rows]
         identity = np.eye(len(factors), dtype=factors.dtype)[:, :, None]
-        if not self.scorer.softmax:
+        if self.buffers.loss in ROBUST_LOSSES:  # iteratively reweighted least squares
+            misses = run(self.scorer.machine, weights, rows=rows) - self.scorer.targets[:, rows]
+            roots = np.sqrt(factors * self.buffers.reweighting(misses.T).T).astype(factors.dtype)
+            return np.ascontiguousarray(identity * roots)
+        if not self.buffers.softmax:
             return identity * factors
         nodes = run(self.scorer.machine, weights, rows=rows)
         if len(nodes) == 1:

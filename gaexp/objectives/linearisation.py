@@ -33,7 +33,7 @@ class Linearisation:
         self.scratch = objective.differentiator().scratch
         self.outputs = objective.outputs(weights)
         self.residuals = objective.wanted - self.outputs
-        self.factors = objective.residual_factors
+        self.factors = objective.factors_near(self.residuals)
 
     def triangle(self, factors: np.ndarray) -> np.ndarray:
         """The R of [Jacobian, residuals], after each row and target is multiplied by its factor."""

@@ -19,12 +19,15 @@ from gaexp.networks.preparing import prepare
 from gaexp.networks.scaling import Scaling
 from gaexp.objectives import parallel
 from gaexp.objectives.buffers import TableBuffers
+from gaexp.objectives.calibration import calibrated
 from gaexp.objectives.differentiation import TableDifferentiator
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.linear_outputs import solve_outputs
+from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
+from gaexp.objectives.metrics import baseline_errors
 from gaexp.objectives.objective import Objective
 from gaexp.problems.problem import Problem, Rows
-from gaexp.settings import NetworkSpec, Plugin
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
 from gaexp.units import has_gradient
 
 # In multiplications.
@@ -40,18 +43,18 @@ class TableObjective(Objective):
     rows: Rows
     network: Network
     scaling: Scaling
-    loss: str
+    loss: ChosenLoss
     penalty: Any
     precision: str
     error_sizes: ErrorSizes | None = None  # for a relative loss, in place of the targets' own sizes
 
     @classmethod
     def of(
-        cls, problem: Problem, spec: NetworkSpec, loss: str, penalty: Any, precision: str
+        cls, problem: Problem, spec: NetworkSpec, loss: ChosenLoss, penalty: Any, precision: str
     ) -> "TableObjective":
         """Build the network for the problem, and learn its scaling from the training rows."""
         loss = loss_for(problem, loss)
-        network, scaling = prepare(spec, problem, loss)
+        network, scaling = prepare(spec, problem, stand_in(problem, loss))
         return cls(problem, problem.train, network, scaling, loss, penalty, precision)
 
     def but(self, **changes: Any) -> "TableObjective":
@@ -59,9 +62,15 @@ class TableObjective(Objective):
         return replace(self, **changes)
 
     def model(self, weights: ArrayLike) -> Model:
-        """The network with these weights, ready to predict new rows."""
-        problem, softmax = self.problem, self.loss == "cross_entropy"
-        vector = self._vector_of(weights)
+        """The network with these weights, ready to predict new rows.
+
+        Where the loss leaves the size of the log-odds open, the output layer is calibrated.
+        """
+        problem, softmax, vector = self.problem, self.buffers.softmax, self._vector_of(weights)
+        is_auc_of_two = self.loss == "auc" and self.network.outputs == 1
+        if is_auc_of_two or self.loss == "error_rate":
+            rows = self.in_float64.outputs(vector), self.wanted, self.rows.weights
+            vector = calibrated(self.network, vector, *rows, may_shift=is_auc_of_two)
         columns = problem.inputs, problem.targets
         return Model(*columns, self.network, vector, self.scaling, softmax, problem.table_format)
 
@@ -83,14 +92,18 @@ class TableObjective(Objective):
 
     @override
     def gradient(self, weights: ArrayLike) -> np.ndarray:
+        if lacks_gradient(self.loss):
+            raise UserError(f"There is no gradient: {self.why_no_gradient}. Use `errors` instead.")
         vector = self._vector_of(weights)
         gradient = np.empty(self.size)
         differentiate(self.differentiator().slot, vector, gradient, np.empty((3, 1)))
         return gradient
 
     def load_plugins(self) -> None:
-        """Load a user's penalty and activations now, so that a fault in them is found early."""
+        """Load a user's loss, penalty and activations now, so that a fault is found early."""
         _ = self.buffers.program
+        if isinstance(self.loss, Plugin):  # it must cope with the rows of every split
+            baseline_errors(self.problem, (), self.loss)
 
     def _vector_of(self, weights: ArrayLike) -> np.ndarray:
         if len(matrix := self._matrix_of(weights)) != 1:
@@ -112,7 +125,7 @@ class TableObjective(Objective):
         """The rows and the network as the engine takes them."""
         penalty = plugins.load(self.penalty) if isinstance(self.penalty, Plugin) else None
         return TableBuffers(
-            self.problem.targets,
+            self.problem,
             self.rows,
             self.network,
             self.scaling,
@@ -140,8 +153,15 @@ class TableObjective(Objective):
 
     @property
     def residual_factors(self) -> np.ndarray:
-        """What a squared loss multiplies each residual by, as rows × outputs."""
-        return self.buffers.row_factors[:, None] / self.divisors
+        """What a squared loss would multiply each residual by, as rows × outputs."""
+        weights = np.ones(len(self.rows)) if self.rows.weights is None else self.rows.weights
+        return np.sqrt(weights)[:, None] / self.divisors
+
+    def factors_near(self, residuals: np.ndarray) -> np.ndarray:
+        """The residuals' factors in the least-squares problem that stands for the loss here."""
+        if self.loss not in ROBUST_LOSSES:
+            return self.residual_factors
+        return self.residual_factors * np.sqrt(self.buffers.reweighting(residuals / self.scales))
 
     @property
     def error_unit(self) -> float:
@@ -156,6 +176,8 @@ class TableObjective(Objective):
     @property
     @override
     def why_no_gradient(self) -> str | None:
+        if lacks_gradient(self.loss):
+            return f"{loss_name(self.loss)} has none"
         if form := self.network.form:
             return "a step's place is fitted" if form.has_fitted_step(self.problem.inputs) else None
         flat = [
@@ -194,7 +216,7 @@ class TableObjective(Objective):
         last = self.network.layers[-1]
         inner = self.size - int(np.isnan(last.weights).sum())
         linear = last.kind == "sum" and last.activation == "linear"
-        solvable = linear and inner and self.loss != "cross_entropy"
+        solvable = linear and inner and self.loss in ("squared", "relative")
         if solve_output is True and not solvable:
             raise UserError(
                 "solve_output=true needs hidden units, a linear summing output and a squared "
@@ -209,7 +231,7 @@ class TableObjective(Objective):
     @property
     @override
     def error_of_range(self) -> float:
-        return float(self.error_unit * len(self.rows) * np.sum(self.buffers.spans**2))
+        return self.buffers.error_of_range
 
     @property
     @override
@@ -225,7 +247,8 @@ class TableObjective(Objective):
     def scorer(
         self, population: int, workers: int, solve: bool, out_of_time: Callable[[], bool] | None
     ) -> Any:
-        buffers, in_python = self.buffers, isinstance(self.penalty, Plugin)
+        buffers = self.buffers
+        in_python = isinstance(self.penalty, Plugin) or buffers.needs_all_outputs
         work = population * buffers.work
         threads = max(1, min(workers, int(work / WORK_PER_THREAD)))
         in_batches = out_of_time is not None and (in_python or solve or work > WORK_PER_BATCH)
@@ -258,20 +281,3 @@ class TableObjective(Objective):
     @cached_property
     def _float64_copy(self) -> "TableObjective":
         return self.but(precision="float64")
-
-
-def loss_for(problem: Problem, loss: str) -> str:
-    """The loss with `auto` filled in. One that does not suit the problem is refused."""
-    if loss == "auto":
-        return "cross_entropy" if problem.classes else "squared"
-    if loss == "cross_entropy" and not problem.classes:
-        raise UserError(
-            "loss=cross_entropy is for classes, and the target is a number. Use loss=squared."
-        )
-    if loss == "relative" and (
-        problem.classes or not (problem.train.y.all() and problem.validation.y.all())
-    ):
-        raise UserError(
-            "loss=relative needs a numeric target that is never zero. Use loss=squared."
-        )
-    return loss

@@ -95,9 +95,10 @@ class Backprop(Trainer):
     def check(self, objective: Objective, start: np.ndarray | None) -> None:
         super().check(objective, start)
         if reason := objective.why_no_gradient:
+            *others, last = (f"trainer={kind}" for kind in _kinds_without_gradient())
             raise UserError(
-                f"trainer={self.kind} needs a gradient, and {reason}. Use trainer=ga or "
-                "trainer=cmaes, which need none."
+                f"trainer={self.kind} needs a gradient, and {reason}. Use {', '.join(others)} or "
+                f"{last}, which need none."
             )
         if self.optimizer == "lm" and not objective.has_curvature:
             raise UserError(
@@ -124,6 +125,14 @@ class Backprop(Trainer):
     @override
     def generation_limit(self) -> int:
         return self.generations or UNLIMITED
+
+
+def _kinds_without_gradient() -> list[str]:
+    """The shipped trainers that take no gradient steps, with the GA first."""
+    from gaexp.trainers.catalogue import TRAINERS  # which imports this module
+
+    kinds = (kind for kind, each in TRAINERS.items() if not issubclass(each, Backprop))
+    return sorted(set(kinds) - {"own"}, key=lambda kind: (kind != "ga", kind))
 
 
 class Descent(Search):

@@ -8,8 +8,9 @@ import numpy as np
 from gaexp.engine.gradients import differentiate
 from gaexp.engine.least_squares import eased
 from gaexp.engine.scoring import OBJECTIVE
+from gaexp.objectives.differentiation import TableDifferentiator
 from gaexp.objectives.objective import Differentiator
-from gaexp.trainers.descent_state import DescentState, record_iteration
+from gaexp.trainers.descent_state import REAL_IMPROVEMENT, DescentState, record_iteration
 from gaexp.trainers.progress import Progress, StopRules
 from gaexp.trainers.result import StopReason
 
@@ -67,8 +68,17 @@ class Marquardt:
                 promised = step @ (damping * step - gradient) / 2
                 counters["damping"] = eased(damping, gain / promised, 3)
                 weights[:] = ahead
+                if self._is_hidden_by_outliers(gain):
+                    counters["stalled"] = 0
                 return trial, True
             if self.out_of_time and self.out_of_time():
                 return trial, True  # the driver stops the search, and not for being stuck
             damping, growth = damping * growth, growth * 2
         return trials, False
+
+    def _is_hidden_by_outliers(self, gain: float) -> bool:
+        """Whether a gain is a real improvement of the other rows, however small beside outliers."""
+        differentiator, weights = self.differentiator, self.state.weights
+        if not isinstance(differentiator, TableDifferentiator):
+            return False
+        return gain > REAL_IMPROVEMENT * differentiator.error_without_outliers(weights)
