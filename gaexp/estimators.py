@@ -3,7 +3,7 @@
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -36,6 +36,7 @@ from gaexp.objectives.penalties import NoPenalty, WeightDecay
 from gaexp.problems.arrays import read_weights
 from gaexp.problems.problem import Column, Problem
 from gaexp.problems.repeats import copies_as_weights
+from gaexp.settings import Plugin
 from gaexp.trainers.result import SERIES
 
 _hydra_lock = threading.Lock()  # Hydra has global state, and searches fit on several threads
@@ -79,7 +80,7 @@ class _Estimator(BaseEstimator):
         trainer: str | None = None,
         penalty: str | None = None,
         weight_decay: float | str | None = None,
-        loss: str | None = None,
+        loss: str | Callable[..., float] | None = None,
         population: int | None = None,
         generations: int | None = None,
         validation_fraction: float | None = None,
@@ -109,7 +110,12 @@ class _Estimator(BaseEstimator):
         for key in {"problem.group", "problem.order", "problem.weight"} & set(self.config or ()):
             raise UserError(f"'{key}' names a file's column. Give fit() groups or sample_weight.")
         given = {key: value for key, value in given.items() if value is not None}
-        return _config_of(tuple(line_for(*each) for each in ((self.config or {}) | given).items()))
+        keys = (self.config or {}) | given
+        if not callable(loss := keys.get("loss")):
+            return _config_of(tuple(line_for(*each) for each in keys.items()))
+        # A function cannot be written as an override, so a name for it stands in until then.
+        keys["loss"] = {"_target_": "function"}
+        return _config_of(tuple(line_for(*each) for each in keys.items())).but(loss=loss)
 
     def _seed(self, config: Config) -> int:
         seed = self.random_state
@@ -128,12 +134,14 @@ class _Estimator(BaseEstimator):
     ) -> Self:
         config = self._config()
         selects = needs_selection(config.network, config.penalty)
-        heeds_order = not isinstance(config.penalty, NoPenalty | WeightDecay)
+        needs_each_row = isinstance(config.loss, Plugin) or not isinstance(
+            config.penalty, NoPenalty | WeightDecay
+        )
         weights = None
         if sample_weight is not None:
             weights = read_weights(sample_weight, len(x), "sample_weight")
         # A formula's standard errors depend on the number of rows, copies included.
-        if groups is None and not (heeds_order or config.network.formulas):
+        if groups is None and not (needs_each_row or config.network.formulas):
             x, y, weights = copies_as_weights(x, y, weights)
         problem = Problem.from_arrays(
             x,
@@ -177,7 +185,8 @@ class Regressor(RegressorMixin, _Estimator):
     network, trainer, penalty: options of these config groups, such as "product", "ga", "none".
     hidden: the hidden layers' sizes.  weight_decay: the penalty's strength.
     formula, bounds: your own formula, such as "a*x0/(b+x0)", and bounds such as {"a": (0, None)}.
-    loss, population, generations, validation_fraction: the config keys of these names.
+    loss: a loss's name, such as "absolute", or your own function of outputs and targets.
+    population, generations, validation_fraction: the config keys of these names.
     config: any other keys and groups, such as {"network.activation": "relu"}.
     n_jobs: threads; the result does not depend on them.
 

@@ -45,8 +45,9 @@ Sizes = Annotated[
 ]
 ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
 UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
+LEAST_SQUARES = ("squared", "relative")
 ROBUST_LOSSES = ("absolute", "huber")  # they grow only linearly with an outlier's miss
-LOSSES = ("squared", "relative", *ROBUST_LOSSES, "worst", "cross_entropy", "error_rate", "auc")
+LOSSES = (*LEAST_SQUARES, *ROBUST_LOSSES, "worst", "cross_entropy", "error_rate", "auc")
 Precision = Literal["float64", "float32"]
 
 

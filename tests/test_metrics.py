@@ -6,7 +6,8 @@ from sklearn import metrics as reference
 from sklearn.linear_model import LinearRegression
 
 from gaexp.networks.scaling import Feature
-from gaexp.objectives.metrics import WORST_LOSS, baseline_errors, errors, row_losses
+from gaexp.objectives.losses import WORST_LOSS, row_losses
+from gaexp.objectives.metrics import baseline_errors, errors
 from gaexp.problems.problem import Problem, Rows
 from gaexp.tables.description import Column
 

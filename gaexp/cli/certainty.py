@@ -5,6 +5,7 @@ from math import floor, log10
 
 from gaexp.networks.model import Model
 from gaexp.networks.spelling import printable, quoted
+from gaexp.settings import LEAST_SQUARES, ChosenLoss
 
 MOST_DIGITS = 12
 PLAIN_DIGITS = 6  # of a number that has no standard error
@@ -12,7 +13,7 @@ MOST_INPUTS = 8
 GROWING = 3  # noise that is this many times larger at the largest target deserves a note
 
 
-def form_lines(model: Model, loss: str | None) -> list[str]:
+def form_lines(model: Model, loss: ChosenLoss | None) -> list[str]:
     """The form with its names, and then each number with its standard error."""
     if not (form := model.form):
         return []
@@ -35,7 +36,11 @@ def form_lines(model: Model, loss: str | None) -> list[str]:
             "that tell them apart."
         )
     if not model.uncertainty:
-        lines.append("There are too few rows for standard errors.")
+        lines.append(
+            "There are too few rows for standard errors."
+            if loss in LEAST_SQUARES
+            else "Standard errors need loss=squared or relative, and more rows than numbers."
+        )
     elif loss == "squared" and _has_growing_noise(model):
         lines.append(
             "The noise grows with the target, and these standard errors assume that it does not. "

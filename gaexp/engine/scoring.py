@@ -8,7 +8,15 @@ from gaexp.engine.elementary import at_least, exp, log_abs, magnitude, times_plu
 from gaexp.engine.forward import Machine, fetch, forward, set_weights, zero_tile
 from gaexp.engine.jit import part, slot
 from gaexp.engine.lanes import Lanes
-from gaexp.engine.tiles import VECTORS, add_folded, lanewise, load, store, store_vector, vector_lanes
+from gaexp.engine.tiles import (
+    VECTORS,
+    add_folded,
+    lanewise,
+    load,
+    store,
+    store_vector,
+    vector_lanes,
+)
 
 # The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
 # The normalised error is Seiffert's: the mean absolute error over the target's range.

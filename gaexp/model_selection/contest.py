@@ -11,9 +11,11 @@ from gaexp.model_selection.auto import linear
 from gaexp.model_selection.candidates import Candidate, simplest_good
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_laws
+from gaexp.model_selection.rejudging import rejudged
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.typed.search import fit_typed_form
 from gaexp.objectives.error_sizes import ErrorSizes
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss
 
 
 class Contest:
@@ -30,12 +32,14 @@ class Contest:
         """Every candidate."""
         return [*self.tried, *self.relative_laws, *self.shorter]
 
-    def winner(self) -> Candidate | None:
-        """The simplest of the good candidates, or None if the budget covered none."""
+    def winner(self, loss: ChosenLoss) -> Candidate | None:
+        """The simplest candidate that is good by this loss, or None if the budget covered none."""
         if exact := [each for each in (*self.tried, *self.relative_laws) if each.is_exact]:
             return exact[0]
         if not self.tried:
             return next(iter(self.relative_laws), None)
+        if loss in ROBUST_LOSSES or loss != self.cv.loss:
+            return simplest_good(rejudged(self.cv, self.tried, loss))
         relative = noise.better_law(self.relative, self.relative_laws, self.tried)
         return relative or simplest_good(self.tried)
 

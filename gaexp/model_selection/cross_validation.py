@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -13,11 +14,11 @@ from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.networks.scaling import wanted_outputs
 from gaexp.objectives.error_sizes import ErrorSizes
-from gaexp.objectives.metrics import row_losses
+from gaexp.objectives.losses import huber_thresholds, row_losses, without_excess
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.folds import Folds
 from gaexp.problems.problem import Problem, Rows
-from gaexp.settings import NetworkSpec
+from gaexp.settings import ROBUST_LOSSES, NetworkSpec
 
 MOST_TRUTH_TABLE_ROWS = 256
 
@@ -29,7 +30,7 @@ class CrossValidation:
     problem: Problem  # with every row that the final fit may see, so that the scaling covers them
     folds: Folds
     spec: NetworkSpec
-    loss: str
+    loss: str  # one that has a gradient
     penalty: Any
     fitter: Fitter
     seed: int
@@ -88,12 +89,26 @@ class CrossValidation:
         losses = self.losses(outputs, whole.scales)
         return Candidate(description, whole, fits, fit_to_all_rows, outputs, losses)
 
-    def losses(self, outputs: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
-        """Each held-out row's loss under these outputs, times the row's weight."""
+    @cached_property
+    def _thresholds(self) -> np.ndarray:
+        return huber_thresholds(self.problem)
+
+    def losses(
+        self, outputs: np.ndarray, scales: np.ndarray | float, with_outliers: bool = False
+    ) -> np.ndarray:
+        """Each held-out row's loss under these outputs, times the row's weight.
+
+        The search goes on while the loss falls by some share, and outliers would hide that. So
+        under a robust loss they count in full only `with_outliers`.
+        """
         rows, loss = self.folds.held_out, self.loss
         if self.error_sizes:
             loss, scales = "squared", self.error_sizes.of(rows)
-        losses = row_losses(loss, outputs, wanted_outputs(self.problem.targets, rows.y), scales)
+        wanted = wanted_outputs(self.problem.targets, rows.y)
+        thresholds = self._thresholds if loss == "huber" else 1.0
+        if loss in ROBUST_LOSSES and not with_outliers:
+            outputs = wanted + without_excess(outputs - wanted)
+        losses = row_losses(loss, outputs, wanted, scales, thresholds)
         return losses if rows.weights is None else losses * rows.weights
 
 

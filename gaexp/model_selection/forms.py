@@ -12,8 +12,10 @@ from gaexp.networks.parsing import parse, unknowns
 from gaexp.objectives.linearisation import Linearisation
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.table import TableObjective
+from gaexp.settings import ROBUST_LOSSES
 
 MOST_REFINEMENTS = 10
+MOST_REWEIGHTINGS = 40  # under a robust loss, whose steps converge more slowly
 STEP_LENGTHS = np.array([0, 1, 0.3, 0.03])
 
 
@@ -41,7 +43,7 @@ def refined(fitter: Fitter, fit: Fit) -> Fit:
     form = objective.network.form
     assert form is not None
     with suppress(OutOfBudget):
-        for _ in range(MOST_REFINEMENTS):
+        for _ in range(MOST_REWEIGHTINGS if objective.loss in ROBUST_LOSSES else MOST_REFINEMENTS):
             fitter.spend(2 + 2 * objective.output_count + len(STEP_LENGTHS))
             linear = Linearisation(objective, weights)
             step = linear.solve(linear.factors, ~form.is_at_bound(weights)).step

@@ -65,15 +65,20 @@ def formulas(cv: CrossValidation, stage: StructureStage) -> Iterator[Candidate]:
             yield candidate if rank else _with_standing(cv, candidate, stage, choices)
 
 
-def notes_on_outliers(stage: StructureStage) -> Iterator[str]:
+def notes_on_outliers(stage: StructureStage, is_robust: bool) -> Iterator[str]:
     """A sentence for each target that has rows far from its formula."""
+    effect = (
+        "They count in the errors, and barely move the fitted numbers."
+        if is_robust
+        else "They count in the fitted numbers and the errors, so correct or remove any that is a "
+        "mistake."
+    )
     for search, target in zip(stage.searches, stage.targets, strict=True):
         if outliers := list(search.noise.outliers):
             values = ", ".join(f"{y:.6g}" for y in search.table.size * search.table.y[outliers[:5]])
             yield (
                 f"Far from the formula and from their neighbours: {count(len(outliers))}, with "
-                f"{target.name} = {values}{', ...' * (len(outliers) > 5)}. They count in the "
-                "fitted numbers and the errors, so correct or remove any that is a mistake."
+                f"{target.name} = {values}{', ...' * (len(outliers) > 5)}. {effect}"
             )
 
 

@@ -20,11 +20,11 @@ from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
+from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
 from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay
-from gaexp.objectives.table import loss_for
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
 
 SEARCH_SHARE = 0.8  # of the budget; the rest is for fitting the chosen candidate to all rows
 
@@ -45,7 +45,7 @@ class ModelSelection:
     candidates: list[CandidateSummary]
     chosen: CandidateSummary  # its model is fitted to the training and validation rows together
     unpruned: Model  # the chosen network before any weight was pruned or snapped; all weights are 0
-    loss: str
+    loss: ChosenLoss
     error_floor: float | None  # that of the ErrorSizes, if the errors grow with the target
     decay: float
     validation_errors: dict[str, float]  # of the chosen candidate, over all folds
@@ -65,12 +65,13 @@ class ModelSelection:
             "chosen": tried[0],
             "candidates": tried[1:],
             "unpruned": model_file.dumps(self.unpruned),
+            "loss": None if isinstance(self.loss, Plugin) else self.loss,
         }
         return np.frombuffer(json.dumps(document).encode(), np.uint8)
 
     @classmethod
-    def restored(cls, saved: dict[str, np.ndarray], loss: str) -> "ModelSelection | None":
-        """The selection in a checkpoint, if any. `loss` is for format 1, which stored none."""
+    def restored(cls, saved: dict[str, np.ndarray], loss: ChosenLoss) -> "ModelSelection | None":
+        """The selection in a checkpoint, if any. `loss` is for one that stored none."""
 
         def tried(description: str, size: float, rmse: float, model: str) -> CandidateSummary:
             return CandidateSummary(
@@ -88,6 +89,7 @@ class ModelSelection:
             return None
         fields = json.loads(saved["selection"].tobytes())
         fields["unpruned"] = model_file.loads(fields["unpruned"], allow_code=True)
+        fields["loss"] = fields["loss"] or loss
         fields["candidates"] = [tried(*each) for each in fields["candidates"]]
         return cls(**fields | {"chosen": tried(*fields["chosen"]), "notes": tuple(fields["notes"])})
 
@@ -95,7 +97,7 @@ class ModelSelection:
 def select_model(
     problem: Problem,
     spec: NetworkSpec,
-    loss: str,
+    loss: ChosenLoss,
     penalty: Any,
     fitter: Fitter,
     seed: int = 0,
@@ -114,7 +116,7 @@ def select_model(
         problem.merged(),
         folds_for(problem),
         spec,
-        loss_for(problem, loss),
+        stand_in(problem, loss),
         penalty,
         search,
         seed,
@@ -131,11 +133,18 @@ def select_model(
     if cut_short:
         notes.append("The budget cut model selection short. A larger one may find a better model.")
     fitter.spent += search.spent
-    chosen = contest.winner()
+    loss = loss_for(problem, loss)
+    chosen = contest.winner(loss)
+    if lacks_gradient(loss):
+        notes.append(
+            f"As {loss_name(loss)} has no gradient, the candidates were fitted with "
+            f"loss={cv.loss}. It then judged them, and the trainer minimised it. Validation "
+            "errors are from before that training."
+        )
     if chosen and chosen.whole.error_sizes and not chosen.is_exact:
         notes.append("The errors grow with the target, so they were measured relative to it.")
     if structure and chosen and chosen.model:
-        notes += notes_on_outliers(structure)
+        notes += notes_on_outliers(structure, loss in ROBUST_LOSSES)
 
     fit = _final_fit(cv, fitter, chosen)
     candidates = [summarised(cv, each) for each in contest.entrants]
@@ -152,17 +161,19 @@ def select_model(
     else:
         method = ", by cross-validation" if held_out and not spec.formulas else ""
     model = fit.model
-    if chosen and held_out and not model.form:
+    # Training on another loss moves the predictions away from those whose errors are known.
+    if chosen and held_out and not (model.form or lacks_gradient(loss)):
         model = with_held_out_errors(model, cv.folds.held_out, chosen.outputs)
     penalty, whole = fit.objective.penalty, chosen.whole if chosen else fit.objective
+    loss = loss if lacks_gradient(loss) else whole.loss
     return ModelSelection(
         candidates=candidates,
         chosen=final._replace(model=model, size=model.network.free_count),
         unpruned=whole.model(np.zeros(whole.size)),
-        loss=whole.loss,
+        loss=loss,
         error_floor=whole.error_sizes.floor if whole.error_sizes else None,
         decay=float(penalty.strength) if isinstance(penalty, WeightDecay) else 0.0,
-        validation_errors=_validation_errors(cv, chosen) if chosen and held_out else {},
+        validation_errors=_validation_errors(cv, chosen, loss) if chosen and held_out else {},
         evaluations=fitter.spent,
         seconds=clock.now() - began,
         cut_short=cut_short,
@@ -192,13 +203,14 @@ def _final_fit(cv: CrossValidation, fitter: Fitter, chosen: Candidate | None) ->
     return chosen.fits[0]
 
 
-def _validation_errors(cv: CrossValidation, candidate: Candidate) -> dict[str, float]:
-    loss = candidate.whole.loss
+def _validation_errors(
+    cv: CrossValidation, candidate: Candidate, loss: ChosenLoss
+) -> dict[str, float]:
     return errors(cv.problem, "validation", cv.folds.held_out, candidate.outputs, loss)
 
 
 def summarised(cv: CrossValidation, candidate: Candidate) -> CandidateSummary:
     """The candidate as it is reported. Only a formula is cheap to fit to all the rows."""
-    rmse = _validation_errors(cv, candidate)["validation_rmse"]
+    rmse = _validation_errors(cv, candidate, "squared")["validation_rmse"]
     model = candidate.model or candidate.fits[0].model
     return CandidateSummary(candidate.description, model.network.free_count, rmse, model)

@@ -8,6 +8,7 @@ from gaexp.model_selection.fitting import Fitter
 from gaexp.model_selection.formulas import formulas
 from gaexp.model_selection.selection import CandidateSummary, summarised
 from gaexp.model_selection.structure_stage import StructureStage
+from gaexp.objectives.losses import stand_in
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.folds import Folds
@@ -28,7 +29,7 @@ def short_formulas(
     is_plain = not problem.classes and len(problem.targets) <= MOST_TARGETS
     if not (is_long and is_plain and len(problem.train) >= FEWEST_ROWS):
         return []
-    loss = "squared" if trained.error_sizes else trained.loss
+    loss = "squared" if trained.error_sizes else stand_in(problem, trained.loss)
     stage = StructureStage(problem, loss, seed, generations=GENERATIONS)
     yield from stage.steps(Fitter())
     try:

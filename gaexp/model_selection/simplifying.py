@@ -6,16 +6,22 @@ import numpy as np
 
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import with_fixed_weights
+from gaexp.objectives.losses import without_excess
 from gaexp.objectives.table import TableObjective
+from gaexp.settings import ROBUST_LOSSES
 from gaexp.structure.residuals import EXACT, is_close_to_every_row
 
 DENOMINATORS = (1, 2, 3, 4, 5)
 
 
 def residuals(fitter: Fitter, fit: Fit) -> np.ndarray:
-    """The misses as the loss sees them, so that their squares add up to the scaled error."""
+    """The misses as the loss sees them, so that their squares add up to the scaled error.
+
+    Under a robust loss, outliers are cut down, so that the squares measure the other rows' noise.
+    """
     with np.errstate(all="ignore"):
-        return fitter.misses(fit) / _divisors(fit.objective)
+        misses = fitter.misses(fit) / _divisors(fit.objective)
+    return without_excess(misses) if fit.objective.loss in ROBUST_LOSSES else misses
 
 
 def _divisors(objective: TableObjective) -> np.ndarray:

@@ -10,6 +10,7 @@ from gaexp.engine import clock
 from gaexp.engine.least_squares import EVALUATIONS_PER_PASS
 from gaexp.model_selection.fitting import Fitter
 from gaexp.problems.problem import Problem
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss
 from gaexp.structure.history import point_of
 from gaexp.structure.search import StructureSearch
 from gaexp.structure.variables import ScaledTable
@@ -26,16 +27,17 @@ class StructureStage:
     def __init__(
         self,
         problem: Problem,
-        loss: str,
+        loss: ChosenLoss,
         seed: int,
         workers: int = 1,
         generations: int = UNLIMITED,
     ) -> None:
         rows, self.most_generations = problem.merged().train, generations
         self.targets = problem.targets
+        tables = (ScaledTable(problem.inputs, rows, k) for k in range(len(problem.targets)))
+        is_relative, is_robust = loss == "relative", loss in ROBUST_LOSSES
         self.searches = [
-            StructureSearch(ScaledTable(problem.inputs, rows, k), loss == "relative", seed, workers)
-            for k in range(len(problem.targets))
+            StructureSearch(table, is_relative, seed, workers, is_robust) for table in tables
         ]
         self.history = np.empty(0, POINT)
         self.seconds, self.was_cut_short = 0.0, False

@@ -11,6 +11,7 @@ from gaexp.networks.uncertainty import Noise, StandardError, Uncertainty
 from gaexp.objectives.error_sizes import floors_to_try, with_floor
 from gaexp.objectives.linearisation import Linearisation
 from gaexp.problems.problem import Rows
+from gaexp.settings import LEAST_SQUARES
 
 MOST_ROWS = 3000  # are enough to measure the noise
 MOST_QUANTILES = 199
@@ -23,10 +24,11 @@ def with_standard_errors(fit: Fit) -> Model:
     """The model of a form that is fitted to its objective's rows, with its uncertainty.
 
     The standard errors are the usual ones, which take the noise to be what the loss assumes.
-    The intervals use the noise that the residuals show.
+    The intervals use the noise that the residuals show. Both hold only for least squares, so a
+    form that is fitted with another loss gets neither.
     """
     (objective, weights), model = fit, fit.model
-    if not (form := model.form):
+    if not (form := model.form) or objective.loss not in LEAST_SQUARES:
         return model
     linear, is_free = Linearisation(objective, weights), ~form.is_at_bound(weights)
     if not np.isfinite(linear.residuals).all():

@@ -27,7 +27,9 @@ def prepare(spec: NetworkSpec, problem: Problem, loss: str) -> tuple[Network, Sc
     activation = network.layers[-1].activation
     outputs = learn_outputs(wanted, activation, classes, scale)
     if loss in ROBUST_LOSSES and not finite_bounds(activation):  # outliers must not set the scale
-        typical = zip(learn_outputs(tamed(wanted), activation, classes, scale), outputs, strict=True)
+        typical = zip(
+            learn_outputs(tamed(wanted), activation, classes, scale), outputs, strict=True
+        )
         outputs = [replace(output, seen=plain.seen) for output, plain in typical]
     scaling = Scaling(tuple(features), tuple(outputs))
     if has_form:

@@ -35,7 +35,7 @@ KERNEL_LOSSES = {
     "error_rate": scoring.ERROR_RATE,
 }
 NO_THRESHOLD = 2.0**-100  # it makes Huber's loss the absolute one, and float32 holds its inverse
-TIE_BREAK = 1e-9  # far less than one row, or one pair of rows, adds to a flat loss
+TIE_BREAK = 1e-7  # less than one row, or one pair of rows, adds to a flat loss
 KEPT_CELLS = 50_000  # so many outputs are kept at a time, and stay in cache
 
 
@@ -107,8 +107,8 @@ class TableBuffers:
     def error_unit(self) -> float:
         """What a scaled miss of 1 in one row adds to the error. Penalties are in this unit too.
 
-        Several targets count equally once scaled, so they share their mean square scale. A loss
-        that is no sum over rows is shared out among them, so a penalty weighs as much as usual.
+        Several targets count equally once scaled, so they share their root-mean-square scale. The
+        worst miss and a user's loss are shared out among the rows, so a penalty weighs as usual.
         """
         if isinstance(self.loss, Plugin):
             mean = np.average(self.wanted, axis=0, weights=self.rows.weights)
@@ -118,9 +118,7 @@ class TableBuffers:
         if self.loss in (*ROBUST_LOSSES, "worst"):
             scale = float(np.hypot.reduce(self.scales, initial=0) / np.sqrt(len(self.scales)))
             return scale / len(self.rows) if self.loss == "worst" else scale
-        if self.loss in ("error_rate", "auc"):
-            return 1 / float(self.row_factors.sum())
-        return 1.0 if self.loss == "relative" else float(np.mean(self.scales**2))
+        return float(np.mean(self.scales**2)) if self.loss == "squared" else 1.0
 
     @property
     def error_of_range(self) -> float:
@@ -270,7 +268,8 @@ class TableBuffers:
         with np.errstate(all="ignore"):
             if self.loss == "auc":  # a lone output ranks the rows as its probability does
                 ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
-                losses[is_finite] = np.nan_to_num(1 - auc(ranked, wanted, weights), nan=0.5)
+                areas = np.nan_to_num(auc(ranked, wanted, weights), nan=0.5)
+                losses[is_finite] = len(wanted) * (1 - areas)  # as large as a count of wrong rows
             elif self.softmax:
                 losses[is_finite] = self.plugin_loss(probabilities(nodes.mT), wanted, weights)
             else:

@@ -10,10 +10,15 @@ MOST_ROWS, FEWEST_ROWS = 2000, 100
 MOST_CELLS = 2e7  # over all shuffles, so that a wide table is measured on fewer rows
 
 
-def importances(model: Model, rows: Rows) -> dict[str, float]:
-    """Each input's share of the squared error that shuffling adds. All are 0 for a constant."""
-    used, rng = model.used_columns, np.random.default_rng(0)
-    count = int(np.clip(MOST_CELLS / (len(model.inputs) * len(used) + 1), FEWEST_ROWS, MOST_ROWS))
+def importances(
+    model: Model, rows: Rows, columns: list[int] | None = None, most_cells: float = MOST_CELLS
+) -> dict[str, float]:
+    """Each input's share of the squared error that shuffling adds. All are 0 for a constant.
+
+    With `columns`, only those inputs are shuffled, and the others get 0.
+    """
+    used, rng = columns or model.used_columns, np.random.default_rng(0)
+    count = int(np.clip(most_cells / (len(model.inputs) * len(used) + 1), FEWEST_ROWS, MOST_ROWS))
     rows = rows[np.resize(rng.permutation(len(rows)), count)]  # a few rows are shuffled many times
     wanted, x = wanted_outputs(model.targets, rows.y), rows.x.copy()
     low, high = np.array([output.seen for output in model.scaling.outputs]).T

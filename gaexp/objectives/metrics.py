@@ -84,7 +84,9 @@ def model_errors(problem: Problem, model: Model, loss: ChosenLoss = "squared") -
     for name, rows in splits(problem).items():
         found |= errors(problem, name, rows, model.outputs(rows.x), loss)
     if kind := ranking_kind(loss):  # two losses of the user's own cannot be compared
-        found[f"ranked_by_{kind}"] = float(crc32(repr(loss).encode())) if kind == "own_loss" else 1.0
+        found[f"ranked_by_{kind}"] = (
+            float(crc32(repr(loss).encode())) if kind == "own_loss" else 1.0
+        )
     return found
 
 

@@ -27,7 +27,7 @@ from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_i
 from gaexp.objectives.metrics import baseline_errors
 from gaexp.objectives.objective import Objective
 from gaexp.problems.problem import Problem, Rows
-from gaexp.settings import ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
+from gaexp.settings import LEAST_SQUARES, ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
 from gaexp.units import has_gradient
 
 # In multiplications.
@@ -216,7 +216,7 @@ class TableObjective(Objective):
         last = self.network.layers[-1]
         inner = self.size - int(np.isnan(last.weights).sum())
         linear = last.kind == "sum" and last.activation == "linear"
-        solvable = linear and inner and self.loss in ("squared", "relative")
+        solvable = linear and inner and self.loss in LEAST_SQUARES
         if solve_output is True and not solvable:
             raise UserError(
                 "solve_output=true needs hidden units, a linear summing output and a squared "

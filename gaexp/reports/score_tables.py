@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import Ranking, Standing, known_metrics
-from gaexp.reports.scores import Scores, error_kinds, partial_of, split_of
+from gaexp.reports.scores import Scores, chosen_kind, error_kinds, partial_of, split_of
 from gaexp.reports.wording import metric_name, number
 from gaexp.tracking.upgrading import SPLITS
 
@@ -38,7 +38,9 @@ def run_table(run: Scores) -> Table:
     """One run's errors on every split, above those of the baselines."""
     known = known_metrics([run])
     main, beside = error_kinds(known)
-    keys = [f"{split}_{kind}" for kind in (main, f"partial_{main}", beside) for split in SPLITS]
+    chosen = chosen_kind([run])
+    kinds = (chosen, main, f"partial_{main}") if chosen else (main, f"partial_{main}", beside)
+    keys = [f"{split}_{kind}" for kind in kinds for split in SPLITS]
     keys = [key for key in dict.fromkeys([*keys, "solved"]) if key in known]
     solved = "yes" if run.share_solved else "no"
     cells = [solved if key == "solved" else _cell(run, key, digits=4) for key in keys]
@@ -51,7 +53,8 @@ def _other_metrics(ranking: Ranking) -> list[str]:
     main, beside = error_kinds(known)
     judged = "test" if f"test_{main}" in known else "train"
     keys = [f"{judged}_{main}", f"{judged}_{beside}", "solved"]
-    keys += [f"train_{main}", f"validation_{main}"]
+    fitted = chosen_kind(ranking.variants) or main
+    keys += [f"train_{fitted}", f"validation_{fitted}"]
     keys += [f"{split}_unpredictable", partial_of(ranking.metric)]
     shown = {ranking.metric, ranking.metric.replace("_partial", "")} - {"solved"}
     return [key for key in dict.fromkeys(keys) if key in known and key not in shown]

@@ -1,7 +1,7 @@
 """A variant's final metrics over its seeds, and what the metrics' names mean."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from gaexp.tracking.upgrading import SPLITS
 
 ZERO_IF_MISSING = ("unpredictable", "choice_seconds", "choice_evaluations")
+RANKED_BY = "ranked_by_"  # followed by a kind of metric, it marks the runs of that loss
 HIGHER_IS_BETTER = ("accuracy", "auc", "fitness", "reward", "solved")
 
 
@@ -93,6 +94,25 @@ def default_metric(known: Collection[str]) -> str:
     """Accuracy for classes, RMSE for numbers, or the reward; from the test if there is one."""
     kind = error_kinds(known)[0]
     return f"test_{kind}" if f"test_{kind}" in known else f"train_{kind}"
+
+
+def chosen_kind(variants: Sequence[Scores]) -> str | None:
+    """The kind of metric, such as `mae`, of the loss that all runs share, if it has its own."""
+    marks = {
+        next(((key, run[key]) for key in run if key.startswith(RANKED_BY)), None)
+        for each in variants
+        for run in each.metrics
+    }
+    mark = marks.pop() if len(marks) == 1 else None
+    return mark[0].removeprefix(RANKED_BY) if mark else None
+
+
+def ranking_metric(variants: Sequence[Scores]) -> str:
+    """What ranks these variants by default: their loss if they share it, else the usual metric."""
+    known = {metric for each in variants for run in each.metrics for metric in run}
+    kind = chosen_kind(variants)
+    measured = (f"{split}_{kind}" for split in ("test", "train") if f"{split}_{kind}" in known)
+    return next(measured, default_metric(known))
 
 
 def _value(run: dict[str, float], metric: str) -> float | None:

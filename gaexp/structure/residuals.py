@@ -11,6 +11,7 @@ EVIDENCE = 8  # the gain in log-likelihood for which the noise is taken to be of
 LEAST_FLOOR_ACROSS_ZERO = 0.05
 OUTLIER, ISOLATED = 12, 6  # times the median miss of all rows, and of the row's neighbours
 MOST_OUTLIERS = 0.02  # as a share of the rows, besides the first
+MOST_OUTLIERS_IF_ROBUST = 0.2  # the user has said, by the loss, that there may be many
 FEWEST_ROWS_FOR_AN_OUTLIER = 12
 EXACT = 2e-4  # as a share of each row's target
 
@@ -36,12 +37,16 @@ class Noise(NamedTuple):
 
 
 def likeliest_noise(
-    table: ScaledTable, predictions: np.ndarray, present: Noise, may_change_sizes: bool = True
+    table: ScaledTable,
+    predictions: np.ndarray,
+    present: Noise,
+    may_change_sizes: bool = True,
+    most_outliers: float = MOST_OUTLIERS,
 ) -> Noise:
     """Constant errors or ones that grow with the predictions, if clearly better than `present`."""
     lowest = np.abs(table.y).min() / 10 if table.has_one_sign else LEAST_FLOOR_ACROSS_ZERO
     floors = np.geomspace(max(lowest, 1e-100), 1, FLOORS).tolist()
-    outliers = _outliers(table, predictions - table.y, present)
+    outliers = _outliers(table, predictions - table.y, present, most_outliers)
     if outliers != present.outliers:
         present = present._replace(outliers=outliers)
     kinds = [present]
@@ -54,7 +59,7 @@ def likeliest_noise(
     return kinds[int(np.argmax(np.subtract(scores, handicaps)))]
 
 
-def _outliers(table: ScaledTable, misses: np.ndarray, noise: Noise) -> tuple[int, ...]:
+def _outliers(table: ScaledTable, misses: np.ndarray, noise: Noise, most: float) -> tuple[int, ...]:
     """The few rows that miss by far more than most rows do, and than their own neighbours."""
     if len(table) < FEWEST_ROWS_FOR_AN_OUTLIER or not table.variables:
         return ()
@@ -63,7 +68,7 @@ def _outliers(table: ScaledTable, misses: np.ndarray, noise: Noise) -> tuple[int
     nearby = np.median(sizes[table.neighbours], axis=1)
     is_far = (sizes > OUTLIER * np.median(sizes)) & (sizes > ISOLATED * nearby)
     is_far &= np.abs(misses) > EXACT * np.abs(table.y)
-    worst = np.argsort(-sizes * is_far, kind="stable")[: 1 + int(MOST_OUTLIERS * len(table))]
+    worst = np.argsort(-sizes * is_far, kind="stable")[: 1 + int(most * len(table))]
     return tuple(sorted(worst[is_far[worst]].tolist()))
 
 

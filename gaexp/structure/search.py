@@ -17,6 +17,8 @@ from gaexp.structure.fitting import Fitting, Workspace
 from gaexp.structure.genome import Sum, choices_in, from_lists
 from gaexp.structure.population import Individual, Population
 from gaexp.structure.residuals import (
+    MOST_OUTLIERS,
+    MOST_OUTLIERS_IF_ROBUST,
     Noise,
     first_noise,
     has_pattern,
@@ -35,7 +37,15 @@ GAIN = 3  # in nats of description; less does not count as progress
 class StructureSearch:
     """One search. Its results depend on the seed alone, and not on the workers or on pauses."""
 
-    def __init__(self, table: ScaledTable, is_relative: bool, seed: int, workers: int = 1) -> None:
+    def __init__(
+        self,
+        table: ScaledTable,
+        is_relative: bool,
+        seed: int,
+        workers: int = 1,
+        is_robust: bool = False,
+    ) -> None:
+        self.most_outliers = MOST_OUTLIERS_IF_ROBUST if is_robust else MOST_OUTLIERS
         self.table, self.is_relative, self.seed, self.workers = table, is_relative, seed, workers
         self.population = Population(table.evidence, self._is_safe)
         self.generations = self.stalled = self.passes = 0
@@ -155,7 +165,11 @@ class StructureSearch:
         is_rounding = old.best.error < ONLY_ROUNDING * self.space.least_error
         may_change_sizes = not (self.is_relative or is_rounding)
         noise = likeliest_noise(
-            self.table, self._predictions(old.best), self.noise, may_change_sizes
+            self.table,
+            self._predictions(old.best),
+            self.noise,
+            may_change_sizes,
+            self.most_outliers,
         )
         if noise is self.noise:
             return

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,12 @@ from gaexp.model_selection.typed.starts import draw_starts
 from gaexp.networks.form import Form
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
+from gaexp.settings import ROBUST_LOSSES
 
 SEARCH_SHARE = 0.7  # of the budget; the rest is for polishing and for the folds
 SEARCH_ROWS = 512
+ROBUST_SEARCHES = 2
+TRUSTED_MISSES = 4  # a row that misses by this many median misses has half the weight
 STARTS = 96  # in each round
 MOST_ROUNDS = 150
 KEPT = 24  # of the best fits, and as many of the most natural
@@ -32,34 +36,84 @@ def fit_typed_form(cv: CrossValidation) -> Generator[None, None, Candidate]:
     whole, rng = cv.objective(cv.spec, []), np.random.default_rng(cv.seed)
     form = whole.network.form
     assert form is not None
+    if is_robust := whole.loss in ROBUST_LOSSES:
+        values, starts = yield from _robust_search(cv.fitter, whole, form, rng)
+    else:
+        values, starts = yield from _search(cv.fitter, whole, form, rng)
+
+    def fit_to(fitter: Fitter, rows: Rows) -> Fit:
+        if is_robust:
+            return refined(fitter, form_fit(whole.but(rows=rows), form, values))
+        return _polished(fitter, whole.but(rows=rows), form, values)
+
+    return cv.judge(
+        f"your formula's numbers from {starts:,} starts",
+        form_fit(whole, form, values).objective,
+        cv.on_each_fold(lambda fitter, _, rows: fit_to(fitter, rows)),
+        lambda fitter: refined(fitter, fit_to(fitter, cv.problem.train)),
+    )
+
+
+def _search(
+    budget: Fitter,
+    whole: TableObjective,
+    form: Form,
+    rng: np.random.Generator,
+    share: float = SEARCH_SHARE,
+) -> Generator[None, None, tuple[np.ndarray, int]]:
+    """The numbers with the least squared error, and how many starts were tried."""
     search = _Search(Descents(whole.but(rows=whole.rows.sample(SEARCH_ROWS)), form), rng)
-    fitter = cv.fitter.share(SEARCH_SHARE, SEARCH_SHARE)
+    fitter = budget.share(share, share)
     try:
         yield from search.rounds(fitter)
     except OutOfBudget:
         if not len(search.errors):
             raise
     finally:
-        cv.fitter.spent += fitter.spent
+        budget.spent += fitter.spent
     if not len(search.errors):
         raise UserError(
             f"The formula has no value in some rows, from any of {search.starts:,} starts. Look "
             "for a division by 0, or a logarithm, root or power of a negative number. "
             "network.bounds can narrow the search."
         )
-    fitter = cv.fitter.share(0.5, 0.5)
+    fitter = budget.share(0.5, 0.5)
     values = search.most_natural(fitter, Descents(whole, form))
-    cv.fitter.spent += fitter.spent
+    budget.spent += fitter.spent
+    return values, search.starts
 
-    def fit_to(fitter: Fitter, rows: Rows) -> Fit:
-        return _polished(fitter, whole.but(rows=rows), form, values)
 
-    return cv.judge(
-        f"your formula's numbers from {search.starts:,} starts",
-        form_fit(whole, form, values).objective,
-        cv.on_each_fold(lambda fitter, _, rows: fit_to(fitter, rows)),
-        lambda fitter: refined(fitter, fit_to(fitter, cv.problem.train)),
-    )
+def _robust_search(
+    budget: Fitter, whole: TableObjective, form: Form, rng: np.random.Generator
+) -> Generator[None, None, tuple[np.ndarray, int]]:
+    """The same for a robust loss: least squares, with little weight on the rows that seem wrong.
+
+    At first those are the rows far from the median, and then those far from the fit before.
+    """
+    rows, found, starts = whole.rows, list[tuple[float, np.ndarray]](), 0
+    misses = rows.y - np.median(rows.y, axis=0)
+    for _ in range(ROBUST_SEARCHES):
+        trust = _trust(misses) * (1 if rows.weights is None else rows.weights)
+        trusted = whole.but(rows=replace(rows, weights=trust), loss="squared")
+        try:
+            values, tried = yield from _search(budget, trusted, form, rng, SEARCH_SHARE / 3)
+            fit = refined(budget, form_fit(whole, form, values))
+            error, misses = budget.scores(fit)[0], budget.misses(fit)
+        except OutOfBudget:
+            if not found:
+                raise
+            break
+        found.append((error, np.array(list(fit.model.numbers.values()))))
+        starts += tried
+    return min(found, key=lambda each: each[0])[1], starts
+
+
+def _trust(misses: np.ndarray) -> np.ndarray:
+    """Each row's weight: about 1 for a usual miss, and falling steeply for a far larger one."""
+    sizes = np.abs(misses)
+    with np.errstate(all="ignore"):
+        ratios = np.nan_to_num(sizes / (TRUSTED_MISSES * np.median(sizes, axis=0)))
+        return np.maximum(1 / (1 + ratios.max(axis=1) ** 4), np.finfo(float).eps ** 2)
 
 
 def _polished(fitter: Fitter, objective: TableObjective, form: Form, values: np.ndarray) -> Fit:
