@@ -25,7 +25,7 @@ from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.linear_outputs import solve_outputs
 from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
 from gaexp.objectives.metrics import baseline_errors
-from gaexp.objectives.objective import Objective
+from gaexp.objectives.objective import NetworkObjective
 from gaexp.problems.problem import Problem, Rows
 from gaexp.settings import LEAST_SQUARES, ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
 from gaexp.units import has_gradient
@@ -36,7 +36,7 @@ WORK_PER_BATCH = 1e9  # a time limit is checked at least this often
 
 
 @dataclass(frozen=True, eq=False)
-class TableObjective(Objective):
+class TableObjective(NetworkObjective):
     """A network's loss on some rows of a problem, plus a penalty. Threads can share one."""
 
     problem: Problem
@@ -61,6 +61,7 @@ class TableObjective(Objective):
         """A copy with these changes."""
         return replace(self, **changes)
 
+    @override
     def model(self, weights: ArrayLike) -> Model:
         """The network with these weights, ready to predict new rows.
 
@@ -104,21 +105,6 @@ class TableObjective(Objective):
         _ = self.buffers.program
         if isinstance(self.loss, Plugin):  # it must cope with the rows of every split
             baseline_errors(self.problem, (), self.loss)
-
-    def _vector_of(self, weights: ArrayLike) -> np.ndarray:
-        if len(matrix := self._matrix_of(weights)) != 1:
-            raise UserError(f"Give one vector of weights here, and not {len(matrix)} of them.")
-        return matrix[0]
-
-    def _matrix_of(self, weights: ArrayLike) -> np.ndarray:
-        """The kernels check no index, so weights from outside are checked here."""
-        matrix = np.array(weights, float, ndmin=2, order="C")
-        if matrix.shape[1:] != (self.size,):
-            raise UserError(
-                f"The network has {self.size} free weights, and these have the shape "
-                f"{np.shape(weights)}. Give one vector of that length, or a row for each."
-            )
-        return matrix
 
     @cached_property
     def buffers(self) -> TableBuffers:
@@ -170,11 +156,6 @@ class TableObjective(Objective):
 
     @property
     @override
-    def size(self) -> int:
-        return self.network.free_count
-
-    @property
-    @override
     def why_no_gradient(self) -> str | None:
         if lacks_gradient(self.loss):
             return f"{loss_name(self.loss)} has none"
@@ -189,27 +170,6 @@ class TableObjective(Objective):
     @override
     def has_curvature(self) -> bool:
         return True
-
-    @property
-    @override
-    def ranges(self) -> np.ndarray:
-        return self.network.ranges
-
-    @property
-    @override
-    def is_exponent(self) -> np.ndarray:
-        return self.network.is_exponent
-
-    @property
-    @override
-    def initial_spreads(self) -> np.ndarray:
-        network = self.network
-        fan_ins = np.array([layer.weights.shape[1] for layer in network.layers])
-        return np.where(network.is_exponent, 0.5, 1.0) / np.sqrt(fan_ins[network.positions[:, 0]])
-
-    @override
-    def weight_names(self) -> list[str]:
-        return self.network.weight_names()
 
     @override
     def searched_size(self, solve_output: bool | str) -> int:
