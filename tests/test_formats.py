@@ -54,7 +54,7 @@ def test_a_stored_checkpoint_continues_to_the_stored_history():
     ("file", "line"),
     [
         ("format-1/checkpoint-bp.npz", "trainer=bp"),
-        ("format-1/checkpoint-cmaes.npz", "trainer=cmaes"),
+        ("format-1/checkpoint-cmaes.npz", "trainer=cmaes trainer.library=true"),
         ("format-1/checkpoint-hybrid.npz", HYBRID),
         ("format-1/checkpoint-hybrid-before-handover.npz", HYBRID),
         ("format-1/checkpoint-selection.npz", f"{HYBRID} penalty=auto"),

@@ -8,13 +8,21 @@ from helpers import plan
 from gaexp import limits
 from gaexp.errors import UserError
 
-LARGE = "problem=iris", "trainer=cmaes", "network.hidden=[125]", "population=100"
+LARGE = (
+    "problem=iris",
+    "trainer=cmaes",
+    "trainer.library=true",
+    "network.hidden=[125]",
+    "population=100",
+)
 
 
 @pytest.mark.parametrize(
     "line",
     [
-        "trainer=cmaes network.hidden=[30] population=40",
+        "trainer=cmaes network.hidden=[30] population=40 trainer.library=true",
+        "trainer=cmaes network.hidden=[30] population=40 trainer.restarts=0",
+        "trainer=de network.hidden=[30] population=400",
         "trainer=bp trainer.optimizer=lm network.hidden=[80]",
         "trainer=ga network.hidden=[80] population=1000",
     ],

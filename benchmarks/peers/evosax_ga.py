@@ -34,8 +34,8 @@ def evolution(
     return run
 
 
-def prepare(work: Workload, dtype: str) -> Callable[[], list[float]]:
-    """Which batching is fastest depends on the shape, so each is tried."""
+def error_of(work: Workload, dtype: str) -> Callable:
+    """From one individual's genes to its sum of squared errors."""
     jax.config.update("jax_enable_x64", dtype == "float64")
     x, y = (jnp.asarray(each.T, dtype) for each in work.data())
     x = jnp.log(x) if work.product else x
@@ -50,6 +50,15 @@ def prepare(work: Workload, dtype: str) -> Callable[[], list[float]]:
                 values = w[:, :-1] @ values + w[:, -1:]
                 values = values if depth == len(spans) - 1 else jnp.tanh(values)
         return jnp.sum((values - y) ** 2)
+
+    return error
+
+
+def prepare(
+    work: Workload, dtype: str, evolution: Callable = evolution
+) -> Callable[[], list[float]]:
+    """Which batching is fastest depends on the shape, so each is tried."""
+    error = error_of(work, dtype)
 
     def contender(errors_of: Callable, seeds: int) -> Callable[[], list[float]]:
         run, keys = (

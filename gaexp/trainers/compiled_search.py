@@ -11,6 +11,7 @@ import numpy as np
 from typing_extensions import override
 
 from gaexp.engine.jit import kernel, part
+from gaexp.engine.noise import fill_normal, room_for_pairs
 from gaexp.engine.scoring import OBJECTIVE, score
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Positive
@@ -34,7 +35,7 @@ class GaussianStartTrainer(PopulationTrainer):
 
     @override
     def memory(self, objective: Objective) -> int:
-        return 8 * 6 * self.population * objective.size
+        return 8 * 7 * self.population * objective.size
 
     @override
     def unused_keys(self) -> set[str]:
@@ -49,6 +50,7 @@ class Generation(NamedTuple):
     everyone: np.ndarray  # their indices
     ranges: np.ndarray  # of the searched weights
     sums: np.ndarray  # scratch space for the diversity
+    noise: np.ndarray  # scratch space for two random numbers for each weight
 
 
 class CompiledSearch(Search):
@@ -70,6 +72,7 @@ class CompiledSearch(Search):
             everyone=np.arange(count),
             ranges=objective.ranges[:size].astype(float),
             sums=np.empty((2, size)),
+            noise=room_for_pairs(count * size),
         )
         self.context, self.method, self.scorer = context, method, trainer.scorer(context)
         self.loop = loop.py_func if callable(self.scorer) else loop
@@ -139,8 +142,11 @@ def copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @part
-def draw(mean: np.ndarray, std: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> None:
+def draw(mean: np.ndarray, std: np.ndarray, g: Generation, rng: np.random.Generator) -> None:
     """Fill the searched weights of every individual from a Gaussian."""
-    for i in range(len(weights)):
-        for j in range(len(mean)):
-            weights[i, j] = within(LARGEST_WEIGHT, mean[j] + std[j] * rng.standard_normal())
+    count, size = len(g.weights), len(mean)
+    fill_normal(g.noise, (count + 1) // 2 * size, rng)
+    for i in range(count):
+        weights, normal = g.weights[i], g.noise[i % 2, i // 2 * size :]
+        for j in range(size):
+            weights[j] = within(LARGEST_WEIGHT, mean[j] + std[j] * normal[j])

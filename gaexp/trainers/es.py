@@ -61,7 +61,7 @@ class Strategy(NamedTuple):
 
 @slot
 def _ask(s: Strategy, g: Generation, rng: np.random.Generator) -> None:
-    draw(s.mean, s.std, g.weights, rng)
+    draw(s.mean, s.std, g, rng)
 
 
 @slot

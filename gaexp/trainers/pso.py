@@ -6,7 +6,7 @@ import numpy as np
 from typing_extensions import override
 
 from gaexp.engine.jit import slot
-from gaexp.engine.noise import new_key, uniform_pair
+from gaexp.engine.noise import fill_uniform
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.settings import Amount, Positive
 from gaexp.trainers.compiled_search import (
@@ -61,12 +61,13 @@ class Swarm(NamedTuple):
 @slot
 def _ask(s: Swarm, g: Generation, rng: np.random.Generator) -> None:
     leader, ranges = s.bests[lowest(s.best_errors)], g.ranges
+    fill_uniform(g.noise, s.velocities.size, rng)
     for i in range(len(g.weights)):
-        position, velocity, own, key = g.weights[i], s.velocities[i], s.bests[i], new_key(rng)
-        for j in range(len(velocity)):
-            to_own, to_leader = uniform_pair(key, j)
-            pull = s.cognitive * to_own * (own[j] - position[j])
-            pull += s.social * to_leader * (leader[j] - position[j])
+        position, velocity, own = g.weights[i], s.velocities[i], s.bests[i]
+        to_own, to_leader = g.noise[0, i * len(own) :], g.noise[1, i * len(own) :]
+        for j in range(len(own)):
+            pull = s.cognitive * to_own[j] * (own[j] - position[j])
+            pull += s.social * to_leader[j] * (leader[j] - position[j])
             velocity[j] = within(s.max_speed * ranges[j], s.inertia * velocity[j] + pull)
             position[j] = within(LARGEST_WEIGHT, position[j] + velocity[j])
 

@@ -35,7 +35,7 @@ class Cloud(NamedTuple):
 
 @slot
 def _ask(cloud: Cloud, g: Generation, rng: np.random.Generator) -> None:
-    draw(cloud.mean, cloud.std, g.weights, rng)
+    draw(cloud.mean, cloud.std, g, rng)
 
 
 @slot
