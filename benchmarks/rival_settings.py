@@ -1,5 +1,6 @@
 """The settings that gaexp's de, pso and es share with their peers: evosax's defaults."""
 
+import json
 from typing import Any
 
 import ours
@@ -21,7 +22,7 @@ METHODS: dict[str, dict[str, Any]] = {
         "differential_weight": 0.8,
         "crossover_rate": 0.9,
     },
-    "pso": {"kind": "pso", "inertia": 0.75, "cognitive": 1.5, "social": 2.0, "max_speed": "null"},
+    "pso": {"kind": "pso", "inertia": 0.75, "cognitive": 1.5, "social": 2.0, "max_speed": None},
     "es": {"kind": "es"},
 }
 
@@ -33,6 +34,6 @@ def our_setup(method: str, workload: str, *lines: str) -> Setup:
         *(line for line in ours.overrides(workload) if not line.startswith(of_the_ga)),
         f"network.exponent_range={RANGE}",
         f"trainer={keys.pop('kind')}",
-        *(f"trainer.{key}={value}" for key, value in keys.items()),
+        *(f"trainer.{key}={json.dumps(value)}" for key, value in keys.items()),
         *lines,
     )

@@ -7,6 +7,7 @@ from scipy import stats
 
 import gaexp
 from gaexp.engine import noise
+from gaexp.engine.scoring import NORMALISED
 from gaexp.errors import UserError
 from gaexp.trainers.driver import Driver, generator
 
@@ -40,6 +41,8 @@ class Function(gaexp.Objective):
     def scorer(self, population, workers, solve, out_of_time):
         def score(weights, which, scores):
             scores[:, which] = self.errors(weights[which])
+            if self.is_reward:  # it has no target to fall short of
+                scores[NORMALISED, which] = np.nan
 
         return score
 
@@ -80,7 +83,7 @@ def test_the_methods_that_adapt_follow_a_curved_valley(name):
 
 
 def test_shade_learns_that_a_separable_function_wants_a_low_crossover_rate():
-    trainer = gaexp.DE(population=30, generations=250, crossover_rate=0.6)
+    trainer = gaexp.DE(population=40, generations=300)
     adapting, fixed = (
         np.median([gaexp.minimise(Function(rastrigin), each, seed=seed).error for seed in range(3)])
         for each in (trainer, trainer.but(variant="classic"))

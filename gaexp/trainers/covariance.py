@@ -15,7 +15,7 @@ WIDEST_SPREAD = 1e6  # beyond it, the search has diverged
 
 
 class CovarianceAdaptation:
-    """A Gaussian that learns its mean, its step size and its shape from the ranks of its samples."""
+    """A Gaussian that learns its mean, step size and shape from the ranks of its samples."""
 
     def __init__(
         self, mean: np.ndarray, sigma: float, population: int, rng: np.random.Generator
