@@ -16,6 +16,8 @@ problem:
   test_fraction: 0.2
   validation_fraction: 0.2 # of the rest
   split_seed: 0 # the splits do not depend on `seed`
+  folds: null # cross-validate on this many folds, in place of test_fraction
+  fold: null # run only this one of them, from 1
   group: null # a column, or a list: rows that agree in it stay on one side of every split
   order: null # a column of numbers, dates or times: held-out rows come later than training rows
   weight: null # a column that gives each row's weight in the loss

@@ -109,6 +109,13 @@ def _no_such_key(config: Any, key: str) -> str:
 
         is_public = config.problem.get("kind") == "public"
         name = key.removeprefix("problem.")
+        if name in ("folds", "fold"):
+            if is_public or config.problem.get("kind") == "csv":
+                return f"This problem's file does not list '{key}'. Write +{key} to add it."
+            return (
+                f"'{key}' is for problem=csv and the public data sets, such as problem=iris. This "
+                "problem sets its own test, so leave the key out."
+            )
         if name in Csv.model_fields and not (is_public and name in Public.model_fields):
             return f"'{key}' is for your own table. Add problem=csv."
     siblings = [each for each in known if each.startswith(f"{group}.")]

@@ -14,6 +14,7 @@ from gaexp.config.hydra_api import Hydra, Override, hydra_with, parse_override
 from gaexp.config.overrides import parse
 from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
+from gaexp.problems.settings import Splits
 from gaexp.settings import UnknownKey, flatten
 
 UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")  # in labels, unless swept
@@ -112,9 +113,29 @@ def variants(hydra: Hydra, command: Command) -> list[Variant]:
         found.append(replace(variant_of(command, composed, telling or applied), loaded=loaded))
     if len({variant.config.tracking.uri for variant in found}) > 1:
         raise UserError("A sweep logs to one store. Give tracking.uri one value.")
-    runs = sum(variant.config.repeats for variant in found)
+    runs = sum(variant.config.repeats * max(1, len(_folds_to_run(variant))) for variant in found)
     limits.require_at_most(runs, limits.RUNS, "runs", "Lower repeats, or sweep fewer values.")
-    return _with_distinct_labels(found)
+    return [each for variant in _with_distinct_labels(found) for each in in_folds(variant)]
+
+
+def in_folds(variant: Variant) -> list[Variant]:
+    """A variant for each fold that problem.folds asks for, all with one label; or else itself."""
+    config, tree = variant.config, variant.tree
+    return [
+        replace(
+            variant,
+            config=config.model_copy(update={"problem": config.problem.but(fold=fold)}),
+            tree=tree | {"problem": tree["problem"] | {"fold": fold}},
+        )
+        for fold in _folds_to_run(variant)
+    ] or [variant]
+
+
+def _folds_to_run(variant: Variant) -> range:
+    """None, if it has no folds or names one. A plug-in's key `folds` is its own affair."""
+    problem = variant.config.problem
+    asks = isinstance(problem, Splits) and problem.fold is None
+    return range(1, (problem.folds or 0) + 1 if asks else 1)
 
 
 def compose_point(

@@ -12,7 +12,7 @@ from gaexp.problems import arrays
 from gaexp.problems.leaks import find_leaks
 from gaexp.problems.repeats import group_repeats
 from gaexp.problems.rows import Rows, count
-from gaexp.problems.splits import Split, split
+from gaexp.problems.splits import HeldOutFold, Split, split
 from gaexp.tables.description import Column, TableFormat
 
 __all__ = ["Column", "Problem", "Rows"]
@@ -29,6 +29,7 @@ class Problem:
     test: Rows
     notes: tuple[str, ...] = ()  # what was left out or retyped, and why
     table_format: TableFormat | None = None  # for a problem that was read from a file
+    fold: HeldOutFold | None = None  # for one fold of a cross-validation
 
     @classmethod
     def from_arrays(
@@ -99,7 +100,12 @@ class Problem:
 
     @classmethod
     def from_split(
-        cls, inputs: tuple[Column, ...], targets: tuple[Column, ...], rows: Rows, parts: Split
+        cls,
+        inputs: tuple[Column, ...],
+        targets: tuple[Column, ...],
+        rows: Rows,
+        parts: Split,
+        fold: HeldOutFold | None = None,
     ) -> "Problem":
         """Divide rows by their positions, and note what would make the test error misleading.
 
@@ -108,13 +114,16 @@ class Problem:
         train, validation, test = parts
         seen = rows[np.r_[train, validation]].normalised()
         notes = [*_absent_classes(targets[0].labels, seen), *find_leaks(seen, inputs, targets)]
-        if unused := len(rows) - len(seen) - len(test):
+        if fold and rows.order is not None:
+            others = "" if rows.groups is None else " and of other groups"
+            notes.append(f"Each fold trains only on rows that are before its test rows{others}.")
+        elif unused := len(rows) - len(seen) - len(test):
             notes.append(
                 f"Left out {unused:,} of {count(len(rows))}, as groups overlap in time: the late "
                 "rows of groups that train, and the early rows of groups that are held out."
             )
         splits = seen[: len(train)], seen[len(train) :], rows[test].normalised()
-        return cls(inputs, targets, *splits, tuple(notes))
+        return cls(inputs, targets, *splits, tuple(notes), fold=fold)
 
     def with_first_notes(self, notes: Sequence[str]) -> "Problem":
         """Return the problem with these notes before those that it has."""
@@ -132,6 +141,8 @@ class Problem:
     def digest(self) -> str:
         """Return a hash that changes whenever a name, a value or a split does."""
         digest = hashlib.sha256(repr((self.inputs, self.targets)).encode())
+        if self.fold:  # a single split can have the same rows, and must not be resumed as a fold
+            digest.update(repr(tuple(self.fold)).encode())
         for rows in (self.train, self.validation, self.test):
             digest.update(repr(len(rows)).encode())
             for name, values in rows.arrays().items():

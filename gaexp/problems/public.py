@@ -1,10 +1,17 @@
 """Public data sets, from the copies that scikit-learn ships. docs/papers.md credits them."""
 
 from gaexp.problems.problem import Column, Problem, Rows
-from gaexp.problems.splits import split
+from gaexp.problems.splits import HeldOutFold, split
 
 
-def load(name: str, test_fraction: float, validation_fraction: float, split_seed: int) -> Problem:
+def load(
+    name: str,
+    test_fraction: float,
+    validation_fraction: float,
+    split_seed: int,
+    folds: int | None = None,
+    fold: int | None = None,
+) -> Problem:
     """Return iris, wine, breast_cancer or diabetes, split at random."""
     from sklearn import datasets  # slow to import
 
@@ -18,6 +25,7 @@ def load(name: str, test_fraction: float, validation_fraction: float, split_seed
     inputs = tuple(Column(str(column)) for column in data.feature_names[:count])
     rows = Rows(data.data[:, :count].astype(float), data.target[:, None].astype(float))
     # Two of the irises have the same measurements. They are two flowers, and so not one group.
-    parts = split(rows, bool(target.labels), test_fraction, validation_fraction, split_seed)
+    classes, tested = bool(target.labels), HeldOutFold.of(fold, folds)
+    parts = split(rows, classes, test_fraction, validation_fraction, split_seed, tested)
     train, validation, test = (rows[part] for part in parts)
-    return Problem(inputs, (target,), train, validation, test)
+    return Problem(inputs, (target,), train, validation, test, fold=tested)

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from gaexp import limits
 from gaexp.settings import Count, Fraction, Plain, Plugin, Section
+MOST_FOLDS = 1000
+
 
 Columns = str | int | list[str | int] | None
 
@@ -28,6 +30,9 @@ class Splits(Plain):
     test_fraction: Fraction
     validation_fraction: Fraction
     split_seed: Count
+    # Configs stored by earlier releases lack these two.
+    folds: Annotated[int, Field(ge=2, le=MOST_FOLDS)] | None = None
+    fold: PositiveCount | None = None
 
 
 class Public(Splits):

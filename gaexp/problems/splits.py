@@ -4,6 +4,8 @@ Every function returns positions of rows. Those of a split are sorted, because t
 penalty depends on the order of the rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gaexp.errors import UserError
@@ -14,14 +16,42 @@ TIMES_TRIED = 50  # how many dividing times are compared when groups overlap in 
 Split = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
+class HeldOutFold(NamedTuple):
+    """The fold of a cross-validation that is held out for the test."""
+
+    number: int  # from 1
+    folds: int
+
+    @classmethod
+    def of(cls, fold: int | None, folds: int | None) -> "HeldOutFold | None":
+        """The fold that problem.fold and problem.folds name, or None for a single split."""
+        if folds is None and fold is None:
+            return None
+        if folds is None or fold is None or fold > folds:
+            raise UserError(
+                f"There is no fold {fold} of problem.folds={folds or 'null'}. Set problem.folds to "
+                "their number, and leave problem.fold out to run them all."
+            )
+        return cls(fold, folds)
+
+
 def split(
-    rows: Rows, stratify: bool, test_fraction: float, validation_fraction: float, seed: int
+    rows: Rows,
+    stratify: bool,
+    test_fraction: float,
+    validation_fraction: float,
+    seed: int,
+    fold: HeldOutFold | None = None,
 ) -> Split:
     """Return the positions of the training, validation and test rows.
 
-    The test takes a share of all rows, and validation a share of the rest. With both groups and
-    an order, some rows may fit on no side.
+    The test takes a share of all rows, or else the `fold`, and validation a share of the rest.
+    With both groups and an order, some rows may fit on no side.
     """
+    if fold:
+        rest, test = _hold_out_fold(rows, stratify, fold, seed)
+        train, validation, _ = split(rows[rest], stratify, 0, validation_fraction, seed)
+        return rest[train], rest[validation], test
     shares = {
         "problem.test_fraction": test_fraction,
         "problem.validation_fraction": validation_fraction,
@@ -84,6 +114,44 @@ def shuffled_groups(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
         strata[:] = len(sizes)
         np.minimum.at(strata, groups, commonness[classes])
     return np.argsort(_shuffled(strata, seed))[groups]
+
+
+def _hold_out_fold(
+    rows: Rows, stratify: bool, fold: HeldOutFold, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows that the fold may learn from, and those that it tests. None is tested twice.
+
+    With an order this is forward chaining: time is cut into one period more than there are folds,
+    and each fold tests one period on those before it.
+    """
+    if rows.order is None:
+        tested = _even_parts(shuffled_groups(rows, stratify, seed), fold.folds) == fold.number - 1
+        rest, test = np.flatnonzero(~tested), np.flatnonzero(tested)
+    else:
+        periods = _even_parts(np.unique(rows.order, return_inverse=True)[1], fold.folds + 1)
+        past, tested = np.flatnonzero(periods <= fold.number), periods == fold.number
+        share = tested.sum() / len(past)
+        parts = hold_out(rows[past], stratify, share if share < 1 else 0, seed)
+        rest, test = past[parts[0]], past[parts[1]]
+        test = test[tested[test]]
+    if not len(test) or not len(rest):
+        raise UserError(
+            f"{_extent(rows)}, which is too few for problem.folds={fold.folds}. Use fewer folds."
+        )
+    return rest, test
+
+
+def _even_parts(blocks: np.ndarray, parts: int) -> np.ndarray:
+    """Cut blocks 0, 1, 2 ... into stretches of about as many rows, and number each row's stretch.
+
+    Every stretch gets a block. If there are too few for that, all rows get the number 0.
+    """
+    sizes, cuts = np.bincount(blocks), np.arange(1, parts)
+    if len(sizes) < parts:
+        return np.zeros(len(blocks), int)
+    nearest = np.searchsorted(np.cumsum(sizes) - sizes / 2, cuts * len(blocks) / parts)
+    starts = cuts + np.maximum.accumulate(nearest - cuts).clip(0, len(sizes) - parts)
+    return np.searchsorted(starts, blocks, side="right")
 
 
 def _shuffled_rows(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
@@ -152,13 +220,17 @@ def _dividing_times(groups: np.ndarray, order: np.ndarray) -> np.ndarray:
     return np.union1d(times, starts.take(np.r_[after - 1, after], mode="clip"))
 
 
-def _why_indivisible(rows: Rows, shares: str) -> str:
+def _extent(rows: Rows) -> str:
     limits = [
         f"{count(len(np.unique(values)), noun)} (problem.{key})"
         for values, noun, key in ((rows.groups, "group", "group"), (rows.order, "time", "order"))
         if values is not None
     ]
+    return f"The rows have {' and '.join(limits)}" if limits else f"There are {count(len(rows))}"
+
+
+def _why_indivisible(rows: Rows, shares: str) -> str:
     return (
-        f"The rows have {' and '.join(limits)}, which is too few to hold some out and train on "
-        f"the rest. Choose a column with more values, or set {shares} to 0."
+        f"{_extent(rows)}, which is too few to hold some out and train on the rest. Choose a "
+        f"column with more values, or set {shares} to 0."
     )

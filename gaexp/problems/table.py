@@ -14,7 +14,7 @@ from gaexp.problems.repeats import group_repeats
 from gaexp.problems.row_keys import RowKeys, describe_keys, not_inputs, read_keys, stacked
 from gaexp.problems.rows import count
 from gaexp.problems.second_table import with_test_rows
-from gaexp.problems.splits import Split, split
+from gaexp.problems.splits import HeldOutFold, Split, split
 from gaexp.tables import columns
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.matching import read_test_rows
@@ -40,6 +40,8 @@ def load(
     order: str | int | None = None,
     weight: str | int | None = None,
     uses: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None,
+    folds: int | None = None,
+    fold: int | None = None,
     **reading_options: Any,
 ) -> Problem:
     """Read a table, leave out what cannot be used, and split the rest.
@@ -50,6 +52,12 @@ def load(
     """
     if task not in TASKS:
         raise UserError(f"problem.task cannot be '{task}'. {suggest(task, TASKS)}")
+    if folds and test_path:
+        raise UserError(
+            "problem.folds takes its test rows from problem.path, so it cannot be used with "
+            "problem.test_path. Leave one of them out."
+        )
+    tested = HeldOutFold.of(fold, folds)
     table = without_summary_rows(read(path, **reading_options))
     verbatim = positions(table, "categories", categories)
     targets = positions(table, "target", as_list(target) or table.declared.targets)
@@ -73,6 +81,7 @@ def load(
         test_fraction=0.0 if test_path else test_fraction,
         validation_fraction=validation_fraction,
         seed=split_seed,
+        fold=tested,
     )
     # Inputs that the user named are all kept, so their gaps cost rows from the start.
     candidates, _ = _usable_rows(table, [*(xs if named or used else []), *ys], keys)
@@ -94,8 +103,8 @@ def load(
 
     notes = [*table.notes, *notes, *losses, *(note for one in xs + ys for note in one.notes)]
     notes += [*describe_keys(keys, [column.name for column in x_columns]), *repeats]
-    problem = Problem.from_split(x_columns, y_columns, rows, parts).with_first_notes(notes)
-    problem = replace(problem, table_format=table.format)
+    problem = Problem.from_split(x_columns, y_columns, rows, parts, tested)
+    problem = replace(problem.with_first_notes(notes), table_format=table.format)
     return with_test_rows(problem, tests[0], test_keys[0], keys) if tests else problem
 
 
