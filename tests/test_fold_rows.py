@@ -84,7 +84,10 @@ def test_the_folds_share_a_label_and_one_can_be_run_alone():
 
 
 def test_a_fold_is_not_taken_for_the_single_split_with_the_same_rows():
-    (single,), (fold, _) = variants_for("problem=iris"), variants_for("problem=iris", "problem.folds=2")
+    (single,), (fold, _) = (
+        variants_for("problem=iris"),
+        variants_for("problem=iris", "problem.folds=2"),
+    )
     assert np.array_equal(single.problem.test.x, fold.problem.test.x)
     assert single.digest != fold.digest
 

@@ -1,37 +1,28 @@
 """Compare the variants of a sweep, an experiment or a run, in one HTML file."""
 
 import math
+from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from gaexp.cli.arguments import parse, parser_for
 from gaexp.cli.outputs import add_output, check_output
 from gaexp.errors import UserError, suggest
 
+if TYPE_CHECKING:
+    from gaexp.reports.analysis import Analysis
+    from gaexp.reports.comparisons import Comparison
+
 MOST_ROWS = 30
 
 
 def run(arguments: list[str]) -> int:
-    """Print each problem's ranking and verdict, and write the page."""
-    parser = parser_for("report", __doc__)
-    parser.add_argument(
-        "name", nargs="?", help="a sweep, experiment or run id; by default the last"
-    )
-    parser.add_argument(
-        "--metric", help="what to rank on; by default test_rmse, or test_accuracy for classes"
-    )
-    parser.add_argument(
-        "--target", type=float, help="the normalised training error that counts as a success"
-    )
-    add_output(parser, ".html")
-    flags = parse(parser, arguments)
-    if flags.target is not None and not 0 <= flags.target < math.inf:
-        raise UserError("--target is a share of the target's range, such as 0.01. Give 0 or more.")
+    """Print the rankings and the verdicts, and write the page."""
+    flags = _flags(arguments)
 
     from gaexp.reports.comparisons import gather
-    from gaexp.reports.findings import Findings
     from gaexp.reports.publishing import default_path, publish
-    from gaexp.reports.ranking import known_metrics
     from gaexp.reports.sweep_page import sweep_page
-    from gaexp.reports.terminal import print_ranking, print_table
+    from gaexp.reports.unfinished import unfinished_note
     from gaexp.reports.wording import counted
     from gaexp.tracking.store import Store
 
@@ -40,26 +31,79 @@ def run(arguments: list[str]) -> int:
     stored = store.named(flags.name)
     name = stored[0].sweep if flags.name in (None, "latest") else flags.name
     comparisons, left_out = gather(store, stored)
-    known = sorted(known_metrics([sample for each in comparisons for sample in each.samples]))
-    if flags.metric not in (None, *known):
-        raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
-    problems = [Findings.of(each, flags.metric, flags.target) for each in comparisons]
-    for each in problems:
-        print(each.comparison.title)
-        print_ranking(each.ranking, MOST_ROWS)
-        print()
-        print_table(each.success_table(), MOST_ROWS)
-        print(flush=True)
+    analysis = _analysed(comparisons, flags)
+    analysis.print(MOST_ROWS, in_full=True)
     if left_out:
         print(f"{counted(len(left_out), 'run')} left out; the page says which, and why.")
+    if unfinished := [each.run for each in left_out if each.is_unfinished]:
+        print(unfinished_note(unfinished))
+    if verdict := analysis.verdict():
+        print(verdict, flush=True)
 
-    # Options change the verdict, so they are part of the report's title and of its file's name.
-    options = {"metric": flags.metric, "target": flags.target}
+    # Options change the verdict, so they are part of the report's heading and of its file's name.
+    options = {key: getattr(flags, key) for key in ("metric", "target", "baseline")}
     given = [f"{key} {value}" for key, value in options.items() if value is not None]
-    page = sweep_page(store, ", ".join([f"Report on {name}", *given]), problems, left_out)
+    given += [f"problem {each}" for each in flags.problems]
+    page = sweep_page(store, ", ".join([name, *given]), analysis, left_out)
     stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
     # MLflow has no place for a sweep's files, so its best run holds the report.
-    ranking = problems[0].ranking
-    best = ranking.variants[0].best_first(ranking.metric)[0]
-    publish(page, flags.output or default_path(stem, ".html"), store, best.stored, stem)
+    holder = stored[0]
+    if analysis.problems:
+        ranking = analysis.problems[0].ranking
+        holder = ranking.variants[0].best_first(ranking.metric)[0].stored
+    publish(page, flags.output or default_path(stem, ".html"), store, holder, stem)
     return 0
+
+
+def _flags(arguments: list[str]) -> Namespace:
+    parser = parser_for("report", __doc__)
+    parser.add_argument(
+        "name", nargs="?", help="a sweep, experiment or run id; by default the last"
+    )
+    parser.add_argument(
+        "--metric", help="what to rank on; by default test_rmse, test_accuracy or test_reward"
+    )
+    parser.add_argument(
+        "--target", type=float, help="the normalised training error that counts as a success"
+    )
+    parser.add_argument(
+        "--baseline",
+        metavar="METHOD",
+        help="what to count wins against across problems; by default random search, or else the GA",
+    )
+    parser.add_argument(
+        "--name",
+        dest="names",
+        action="append",
+        default=[],
+        metavar="OLD:NEW",
+        help="a name for a setting, a method or a problem, as in trainer=ga:GA; can be repeated",
+    )
+    parser.add_argument(
+        "--problem",
+        dest="problems",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="report only on this problem; can be repeated",
+    )
+    add_output(parser, ".html")
+    flags = parse(parser, arguments)
+    if flags.target is not None and not 0 <= flags.target < math.inf:
+        raise UserError("--target is a share of the target's range, such as 0.01. Give 0 or more.")
+    return flags
+
+
+def _analysed(comparisons: list["Comparison"], flags: Namespace) -> "Analysis":
+    from gaexp.reports.analysis import Analysis
+    from gaexp.reports.comparisons import only_problems
+    from gaexp.reports.methods import read_names
+    from gaexp.reports.ranking import known_metrics
+
+    if not comparisons:  # no run has finished, so the options have nothing to act on
+        return Analysis.of([])
+    chosen = only_problems(comparisons, flags.problems) if flags.problems else comparisons
+    known = sorted(known_metrics([sample for each in chosen for sample in each.samples]))
+    if flags.metric not in (None, *known):
+        raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
+    return Analysis.of(chosen, flags.metric, flags.target, flags.baseline, read_names(flags.names))

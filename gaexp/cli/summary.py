@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 from gaexp.cli.run_summary import print_run
 from gaexp.config.variant import Variant
-from gaexp.reports.ranking import rank
-from gaexp.reports.scores import Scores
-from gaexp.reports.terminal import print_ranking
+from gaexp.reports.analysis import Analysis
+from gaexp.reports.comparisons import Run, compare
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import Location
+from gaexp.tracking.runs import StoredRun
 
 
 def summarise(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
@@ -22,29 +22,46 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
         print_run(variants[0].problem, run, location)
         print(f"\nRun {run.run_id}\nOpen it:  {location.command('ui', run.run_id)}")
     elif finished:
-        for digest in dict.fromkeys(each.data_digest for each in finished):
-            _print_problem([each for each in outcomes if each.data_digest == digest])
-        print(f"\nSweep {finished[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
-        print(f"Who wins:  {location.command('report')}\nOpen them: {location.command('ui')}")
+        _print_sweep(variants, outcomes, location)
     _print_failures(outcomes)
 
 
-def _print_problem(outcomes: list[Outcome]) -> None:
-    # A seed counts once, as in the report, even if a tuner has tried its variant twice.
-    runs: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
-    finished = [each for each in outcomes if not each.error]
-    for each in finished:
-        runs[each.variant].setdefault(each.seed, each.metrics)
-    failures = {(each.variant, each.seed) for each in outcomes if each.error}
-    failed = Counter(label for label, seed in failures if seed not in runs.get(label, ()))
-    variants = [
-        Scores(label, [seeds[n] for n in sorted(seeds)], failed=failed[label])
-        for label, seeds in runs.items()
-    ]
+def _print_sweep(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
+    runs = _as_stored(variants, outcomes)
+    finished, failed = (
+        [Run(run, {}) for run in runs if run.is_finished],
+        [run for run in runs if not run.is_finished],
+    )
+    analysis = Analysis.of(compare(finished, failed))
     print()
-    print_ranking(rank(variants))
-    stops = Counter(outcome.stop_reason.replace("_", " ") for outcome in finished)
+    analysis.print()
+    stops = Counter(each.stop_reason.replace("_", " ") for each in outcomes if not each.error)
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
+    print(f"Sweep {outcomes[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
+    print(f"Who wins:  {location.command('report')}\nOpen them: {location.command('ui')}")
+    if verdict := analysis.verdict():
+        print(f"\n{verdict}")
+
+
+def _as_stored(variants: list[Variant], outcomes: list[Outcome]) -> list[StoredRun]:
+    """The outcomes as the report will find them in the store, which is slow to read."""
+    by_label = {(each.label, each.data_digest): each for each in variants}
+    # A tuner's trials are not among the variants, but one on the same rows has their problem.
+    by_rows = {each.data_digest: each for each in variants}
+
+    def stored(outcome: Outcome) -> StoredRun:
+        label, rows = outcome.variant, outcome.data_digest
+        variant = by_label.get((label, rows)) or by_rows.get(rows)
+        tags = {"sweep": outcome.sweep, "variant": label, "seed": str(outcome.seed)}
+        tags |= {"data_digest": rows, "config_digest": label}  # in one sweep, a label is a config
+        tags["varied"] = " ".join(variant.varied) if (label, rows) in by_label and variant else ""
+        status, params = (
+            "FAILED" if outcome.error else "FINISHED",
+            variant.params if variant else {},
+        )
+        return StoredRun(outcome.run_id or "", "", status, 0, params, outcome.metrics, tags)
+
+    return list(map(stored, outcomes))
 
 
 def _print_failures(outcomes: list[Outcome]) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gaexp import limits
-from gaexp.settings import Count, Fraction, Plain, Plugin, Section
+from gaexp.settings import Count, Fraction, Plain, Plugin, PositiveCount, Section
+
 MOST_FOLDS = 1000
 
 

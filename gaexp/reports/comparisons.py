@@ -1,13 +1,13 @@
 """Stored runs, sorted into what may be compared: for each problem, its variants and their seeds."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from gaexp.errors import UserError
+from gaexp.errors import UserError, suggest
 from gaexp.reports.scores import Scores
 from gaexp.reports.statistics import ranks
 from gaexp.tracking import artifacts
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result
 MOST_KEYS = 3  # how many params may be added to a name to tell it from an equal one
+FOLD = "problem.fold"
+# Problems that differ only in keys that end so are one data set, or one task.
+SPLITTING = ("seed", "_fraction", ".fold", ".folds", ".rows", "episodes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,11 @@ class Run:
         """A hybrid's first point after its GA."""
         return int(self.metrics["handover"]) if "handover" in self.metrics else None
 
+    @property
+    def structure_end(self) -> int | None:
+        """The first point after the search for a formula's structure."""
+        return int(self.metrics.get("structure_generations", 0)) or None
+
     def series(self, name: str) -> np.ndarray:
         """A series of the history, or `generation`, which numbers its points.
 
@@ -55,24 +63,42 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Sample(Scores):
-    """One variant's stored runs, one for each seed."""
+    """One variant's stored runs, one for each seed, or for each seed and fold."""
 
     runs: list[Run]
+    failures: list["StoredRun"] = field(default_factory=list)
+    full_label: str = ""  # stays when `label` is replaced by a short name
 
     @classmethod
-    def of(cls, label: str, runs: list[Run]) -> "Sample":
-        """The sample of these runs."""
-        return cls(label, [run.metrics for run in runs], runs)
+    def of(cls, label: str, runs: list[Run], failures: Iterable["StoredRun"] = ()) -> "Sample":
+        """The sample of these finished and failed runs."""
+        metrics, failed = [run.metrics for run in runs], list(failures)
+        return cls(label, metrics, runs, failed, label, failed=len(failed))
+
+    @property
+    def stored(self) -> list["StoredRun"]:
+        """The finished runs, and then the failed ones."""
+        return [*(run.stored for run in self.runs), *self.failures]
+
+    @property
+    def folds(self) -> set[int]:
+        """The folds that it was run on; none for a single split."""
+        return set(filter(None, map(fold_of, self.stored)))
+
+    @property
+    def has_rewards(self) -> bool:
+        """Whether its runs maximise a reward, and have no table of rows."""
+        return "train_reward" in self.metrics[0]
 
     @property
     def params(self) -> dict[str, str]:
         """The variant's settings, as MLflow holds them."""
-        return self.runs[0].stored.params
+        return self.stored[0].params
 
     @property
     def varied(self) -> list[str]:
         """The keys that its sweep varied, and that apply to this variant."""
-        return self.runs[0].stored.tags.get("varied", "").split()
+        return self.stored[0].tags.get("varied", "").split()
 
     def best_first(self, metric: str) -> list[Run]:
         """The runs, from the best to the worst."""
@@ -86,10 +112,23 @@ class Sample(Scores):
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The variants that saw the very same rows."""
+    """The variants that saw the very same rows, in one split or in the same folds."""
 
     title: str
     samples: list[Sample]
+    crashed: list[Sample] = field(default_factory=list)  # the variants whose every run failed
+
+    @property
+    def data_set(self) -> Hashable:
+        """Equal for splits and versions of one data set, which are not independent problems."""
+        params = self.samples[0].params
+        if params.get("problem.kind") == "csv":
+            return tuple(params.get(f"problem.{key}") for key in ("path", "sheet", "target"))
+        return frozenset(
+            (key, value)
+            for key, value in params.items()
+            if key.startswith("problem.") and not key.endswith(SPLITTING)
+        )
 
     @property
     def runs(self) -> list[Run]:
@@ -103,6 +142,11 @@ class LeftOut:
 
     run: "StoredRun"
     reason: str
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it was interrupted, or is still training."""
+        return self.run.status not in ("FINISHED", "FAILED")
 
 
 def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison], list[LeftOut]]:
@@ -121,18 +165,69 @@ def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison],
                 runs[key] = _with_history(store, each)
             except UserError as error:
                 left_out.append(LeftOut(each, str(error)))
-    if not runs:
+    if not runs and not any(each.is_unfinished for each in left_out):
         raise UserError(
             f"None of the {len(stored)} runs can be reported on; the newest is left out as "
             f"'{left_out[0].reason}'. Finish them with resume=true, or name another sweep."
         )
-    ordered = sorted(runs.values(), key=lambda run: (run.stored.variant, run.stored.seed))
-    failures = {_identity(each.run) for each in left_out if each.run.status == "FAILED"}
-    failed = Counter((variant, digest) for variant, digest, _ in failures - runs.keys())
-    problems = _groups(ordered, lambda run: run.stored.tags["data_digest"])
-    found = [_comparison(each, failed) for each in problems]
+    failures = [each.run for each in left_out if each.run.status == "FAILED"]
+    return compare(list(runs.values()), failures), left_out
+
+
+def compare(runs: list[Run], failures: list["StoredRun"]) -> list[Comparison]:
+    """Sort finished and failed runs by problem and variant. The folds of a problem are pooled.
+
+    A seed counts once, by its first finished run, and as failed only if it has none.
+    """
+    counted: dict[tuple, Run] = {}
+    for run in [*runs, *(Run(each, {}) for each in failures)]:
+        counted.setdefault(_identity(run.stored), run)
+    ordered = sorted(
+        counted.values(),
+        key=lambda run: (run.stored.variant, fold_of(run.stored) or 0, run.stored.seed),
+    )
+    problems = [each for each in _pooled(ordered, "data_digest") if any(map(_is_finished, each))]
+    found = list(map(_comparison, problems))
     titles = _told_apart([(each.title, each.runs[0]) for each in found], "problem.", "data")
-    return [replace(c, title=title) for c, title in zip(found, titles, strict=True)], left_out
+    return [replace(each, title=title) for each, title in zip(found, titles, strict=True)]
+
+
+def only_problems(comparisons: list[Comparison], names: list[str]) -> list[Comparison]:
+    """The problems with these titles. A file's path is enough, and a name covers all its splits."""
+
+    def spellings(each: Comparison) -> set[str]:
+        params = each.samples[0].params
+        return {each.title, problem_title(params), params.get("problem.path", each.title)}
+
+    for name in names:
+        if not any(name in spellings(each) for each in comparisons):
+            titles = [each.title for each in comparisons]
+            raise UserError(f"These runs have no problem '{name}'. {suggest(name, titles)}")
+    return [each for each in comparisons if spellings(each) & set(names)]
+
+
+def fold_of(run: "StoredRun") -> int | None:
+    """The number of the run's fold, if it is part of a cross-validation."""
+    fold = run.params.get(FOLD, "")
+    is_ours = run.params.get("problem.kind") in ("csv", "public")  # and not a plug-in's own key
+    return int(fold) if is_ours and fold.isdecimal() else None
+
+
+def problem_title(params: dict[str, str]) -> str:
+    """The name of the problem that a run with these params was trained on."""
+    if params.get("problem.kind") != "csv":
+        names = ("problem.env", "problem.function._target_", "problem")
+        return next((params[key] for key in names if params.get(key, "None") != "None"), "problem")
+    title = f"{params['problem.path']}, target {params['problem.target']}"
+    return title.removesuffix(", target None")  # a KEEL file names its target itself
+
+
+def groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The items, sorted into lists by their key, in the order in which they came."""
+    found = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return list(found.values())
 
 
 def predictions_of(store: "Store", run: Run) -> artifacts.Predictions:
@@ -147,34 +242,49 @@ def _with_history(store: "Store", run: "StoredRun") -> Run:
     return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))
 
 
-def _identity(run: "StoredRun") -> tuple[str, str, int]:
-    return run.variant, run.tags["config_digest"], run.seed
+def _identity(run: "StoredRun") -> tuple[str, str, str, int]:
+    return run.variant, run.tags["config_digest"], run.tags["data_digest"], run.seed
 
 
-def _comparison(runs: list[Run], failed: Counter[tuple[str, str]]) -> Comparison:
-    groups = _groups(runs, lambda run: _identity(run.stored)[:2])
-    labels = _told_apart([(each[0].stored.variant, each[0]) for each in groups], "", "config")
-    params = runs[0].stored.params
-    title = params.get("problem", "problem")
-    if params.get("problem.kind") == "csv":
-        title = f"{params['problem.path']}, target {params['problem.target']}"
-        title = title.removesuffix(", target None")  # a KEEL file names its target itself
-    samples = map(Sample.of, labels, groups)
-    counted = [replace(each, failed=failed[_identity(each.runs[0].stored)[:2]]) for each in samples]
-    return Comparison(title, counted)
+def _is_finished(run: Run) -> bool:
+    return run.stored.is_finished
 
 
-def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
+def _comparison(runs: list[Run]) -> Comparison:
+    namesakes = groups(runs, lambda run: run.stored.variant)
+    variants = [variant for each in namesakes for variant in _pooled(each, "config_digest")]
+    labels = _told_apart([(each[0].stored.variant, each[0]) for each in variants], "", "config")
+    samples = [
+        Sample.of(
+            label,
+            list(filter(_is_finished, each)),
+            (run.stored for run in each if not _is_finished(run)),
+        )
+        for label, each in zip(labels, variants, strict=True)
+    ]
+    finished = [each for each in samples if each.runs]
+    crashed = [each for each in samples if not each.runs]
+    return Comparison(problem_title(finished[0].params), finished, crashed)
+
+
+def _pooled(runs: list[Run], tag: str) -> list[list[Run]]:
+    """Group the runs by a digest. Each fold has its own, so a variant's folds are joined."""
+
+    def variant(run: Run) -> Hashable:
+        settings = (each for each in run.stored.params.items() if each[0] not in (FOLD, "seed"))
+        return run.stored.sweep, run.stored.variant, frozenset(settings)
+
+    joined = {run.stored.tags[tag]: frozenset([run.stored.tags[tag]]) for run in runs}
+    for folds in groups((run for run in runs if fold_of(run.stored)), variant):
+        digests = frozenset().union(*(joined[run.stored.tags[tag]] for run in folds))
+        joined |= dict.fromkeys(digests, digests)
+    return groups(runs, lambda run: joined[run.stored.tags[tag]])
 
 
 def _told_apart(named: list[tuple[str, Run]], prefix: str, digest: str) -> list[str]:
     """Make equal names distinct, by adding the params that differ, or else the digests."""
     endings: dict[Run, str] = {}
-    for namesakes in _groups(named, lambda pair: pair[0]):
+    for namesakes in groups(named, lambda pair: pair[0]):
         runs = [run for _, run in namesakes]
         if len(runs) == 1:
             continue
@@ -183,7 +293,7 @@ def _told_apart(named: list[tuple[str, Run]], prefix: str, digest: str) -> list[
             for key in sorted(runs[0].stored.params, key=lambda key: (key.count("."), key))
             if key.startswith(prefix)
             and not key.startswith(BOOKKEEPING)
-            and len({run.stored.params.get(key) for run in runs}) > 1
+            and len({run.stored.params.get(key, "None") for run in runs}) > 1
         ][:MOST_KEYS]
         texts = [" ".join(f"{k}={run.stored.params.get(k)}"[:60] for k in keys) for run in runs]
         if len(set(texts)) < len(runs):

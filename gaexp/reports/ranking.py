@@ -1,7 +1,7 @@
 """The order of a problem's variants, and whether their seeds can tell them apart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -15,7 +15,8 @@ from gaexp.reports.statistics import Difference
 
 ALL_PAIRS_UP_TO = 30  # with more variants than this, only the leader's pairs are tested
 DIGITS = 6  # values that agree to this many significant digits are tied
-EXACT_FIT = 1e-12  # RMSEs below this share of the target's spread are tied
+EXACT_FIT = 1e-12  # errors below this share of the target's spread are tied
+IN_TARGETS_UNITS = ("rmse", "mae", "worst_error")
 S = TypeVar("S", bound=Scores, covariant=True)
 
 
@@ -26,15 +27,21 @@ class Standing(Generic[S]):
     place: int
     scores: S
     values: np.ndarray
+    key: tuple[float, ...]  # lower is better, and equal keys are a tie
 
     @property
     def median(self) -> float:
         """The median of the values."""
         return float(np.median(self.values))
 
+    @property
+    def average(self) -> float:
+        """The value that decides its place."""
+        return self.median
+
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """The median's 95% interval."""
+        """The average's 95% interval."""
         return statistics.median_interval(self.values)
 
     @property
@@ -50,7 +57,13 @@ class Ranking(Generic[S]):
     metric: str
     standings: list[Standing[S]]
     differences: dict[tuple[Standing, Standing], Difference]  # the better placed first; Holm's p
-    unranked: list[S]  # the variants that did not measure the metric
+    unranked: list[S]  # the variants that did not measure the metric, or not on every fold
+    folds: int = 0  # how many folds are pooled; 0 for a single split
+
+    @property
+    def average(self) -> str:
+        """The kind of average that the variants are ranked by."""
+        return "mean" if self.folds else "median"
 
     @property
     def variants(self) -> list[S]:
@@ -70,12 +83,11 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
         metric = default_metric(known)
     unranked = [each for each in variants if not each.has(metric)]
     ranked = [each for each in variants if each.has(metric)]
-    # An exact fit's RMSE is only rounding noise. The mean's RMSE gives the target's scale.
-    scale = ranked[0].metrics[0].get(f"mean_{metric}", 0) if metric.endswith("rmse") else 0
     keys: dict[Scores, np.ndarray] = {
-        each: _rounded(each.measured(metric).sort_keys(metric), EXACT_FIT * scale)
-        for each in ranked
+        each: each.measured(metric).sort_keys(metric) for each in ranked
     }
+    for rows in keys.values():
+        rows[:, 0] = rounded(rows[:, 0], metric, ranked[0])
     every = np.concatenate(list(keys.values()))
     # If every run misses as many rows, the other rows decide, so their error is the one to show.
     if np.isinf(every[:, 0]).all() and not np.ptp(every[:, 1]) and partial_of(metric) in known:
@@ -87,36 +99,45 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     ranks = dict(zip(keys, np.split(statistics.ranks(every), ends[:-1]), strict=True))
     log_loss = f"{split_of(metric)}_log_loss"
 
+    medians = {each: tuple(np.median(rows, axis=0).tolist()) for each, rows in keys.items()}
+
     def position(each: Scores) -> tuple:
         # Medians often tie, as accuracies do. The mean rank then agrees with the tests.
-        medians = np.median(keys[each], axis=0)
-        return *medians, ranks[each].mean(), each.median(log_loss), each.label
+        return *medians[each], ranks[each].mean(), each.median(log_loss)
 
     standings = [
         Standing(
             place,
             each,
             np.r_[each.measured(metric).values(metric), [sign_of(metric) * np.inf] * each.failed],
+            medians[each],
         )
         for place, each in enumerate(sorted(ranked, key=position), 1)
     ]
-    differences = _differences({each: ranks[each.scores] for each in standings})
-    return Ranking(metric, standings, differences, unranked)
+    tests = differences(
+        standings, lambda a, b: statistics.difference(ranks[a.scores], ranks[b.scores])
+    )
+    return Ranking(metric, standings, tests, unranked)
 
 
-def _rounded(keys: np.ndarray, noise: float) -> np.ndarray:
+def rounded(values: np.ndarray, metric: str, scores: Scores) -> np.ndarray:
     """Make runs that found the same model tie, or their last digits would pick a winner."""
-    errors = np.where(np.abs(keys[:, 0]) < noise, 0, keys[:, 0])
-    return np.column_stack([[float(f"{each:.{DIGITS}g}") for each in errors], keys[:, 1:]])
+    # An exact fit's error is only rounding noise. The mean's error gives the target's scale.
+    scale = scores.metrics[0].get(f"mean_{metric}", 0) if metric.endswith(IN_TARGETS_UNITS) else 0
+    errors = np.where(np.abs(values) < EXACT_FIT * scale, 0, values)
+    return np.array([float(f"{each:.{DIGITS}g}") for each in errors])
 
 
-def _differences(ranks: dict[Standing, np.ndarray]) -> dict[tuple[Standing, Standing], Difference]:
-    leader, *rest = ranks
-    few = len(ranks) <= ALL_PAIRS_UP_TO
-    pairs = list(combinations(ranks, 2)) if few else [(leader, each) for each in rest]
-    tests = [statistics.difference(ranks[a], ranks[b]) for a, b in pairs]
+def differences(
+    standings: Sequence[Standing], compare: Callable[[Standing, Standing], Difference]
+) -> dict[tuple[Standing, Standing], Difference]:
+    """Test each pair with `compare`, the better placed first, and apply Holm's correction."""
+    leader, *rest = standings
+    few = len(standings) <= ALL_PAIRS_UP_TO
+    pairs = list(combinations(standings, 2)) if few else [(leader, each) for each in rest]
+    tests = [compare(a, b) for a, b in pairs]
     # The leader was picked from the results, so the correction is for all pairs, tested or not.
-    adjusted = statistics.holm([test.p for test in tests], math.comb(len(ranks), 2))
+    adjusted = statistics.holm([test.p for test in tests], math.comb(len(standings), 2))
     return {
         pair: Difference(test.a12, float(p))
         for pair, test, p in zip(pairs, tests, adjusted, strict=True)

@@ -14,6 +14,7 @@ class Target:
 
     error: float
     origin: str
+    is_fixed: bool = True  # and not taken from the results
 
     @classmethod
     def of(cls, comparison: Comparison, given: float | None = None) -> "Target":
@@ -24,8 +25,16 @@ class Target:
         # A run ends at its stop.error, so the largest is the only one that every run could reach.
         if stops:
             return cls(max(map(float, stops)), "the runs' stop.error")
+        if comparison.samples[0].has_rewards:
+            return cls(0.0, "the task's own target")
         best = [np.fmin.reduce(_errors(run), initial=np.inf) for run in comparison.runs]
-        return cls(float(np.median(best)), "the median run's best")
+        return cls(float(np.median(best)), "the median run's best", is_fixed=False)
+
+    @staticmethod
+    def applies_to(comparison: Comparison) -> bool:
+        """Whether there is a normalised error. A reward without a target has none."""
+        has_errors = (np.isfinite(_errors(run)).any() for run in comparison.runs)
+        return not comparison.samples[0].has_rewards or any(has_errors)
 
     def success_rate(self, sample: Sample) -> float:
         """The share of the runs that reached it."""

@@ -1,20 +1,26 @@
-"""The page of `gaexp report`: a section for each problem."""
+"""The page of `gaexp report`: the overall verdict, and a section for each problem."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.reports.comparisons import LeftOut, Sample, predictions_of
+from gaexp.reports import overall_section
+from gaexp.reports.analysis import Analysis
+from gaexp.reports.comparisons import LeftOut, Sample, predictions_of, problem_title
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.figures.predictions import predictions
 from gaexp.reports.findings import Findings, curves_csv, numbers_csv
 from gaexp.reports.page import Block, Page, Section, Table, Verdict
 from gaexp.reports.ranking import Ranking
-from gaexp.reports.score_tables import ranking_table
-from gaexp.reports.verdicts import remarks, verdict
-from gaexp.reports.wording import counted, metric_name
+from gaexp.reports.successes import Target
+from gaexp.reports.sweep_setup import setup_blocks, title_of
+from gaexp.reports.typesetting import with_files
+from gaexp.reports.unfinished import unfinished_blocks, unfinished_note
+from gaexp.reports.verdicts import remarks
+from gaexp.reports.wording import counted, listed, metric_name
 from gaexp.tracking.artifacts import SAMPLE_ROWS
 
 if TYPE_CHECKING:
@@ -30,6 +36,11 @@ CURVES = {
     ),
     "diversity": (["diversity"], "The weights' standard deviation, as a share of their range"),
 }
+REWARD_CURVES = {
+    "fitness": (["best_fitness", "avg_fitness"], "The training reward in each generation"),
+    "reward": (["kept_fitness"], "The training reward of the best so far"),
+    "diversity": CURVES["diversity"],
+}
 METHOD = (
     "Variants are ranked by their median over seeds, and compared only if they saw the same rows. "
     "Intervals are 95% percentile bootstraps of the median. Pairs get a two-sided Mann-Whitney "
@@ -43,31 +54,69 @@ METHOD = (
     "its points is one or more iterations, and its “average” is where it stands. Compare it with "
     "a GA by evaluations.",
 )
+FOLD_METHOD = (
+    "With folds, the seeds are averaged within each fold, and variants are ranked by their mean "
+    "over the folds. Folds share training rows, so the intervals and the tests are those of Nadeau "
+    "and Bengio's corrected resampled t, again with Holm's correction."
+)
 
 
 @style.styled()
-def sweep_page(
-    store: "Store", title: str, problems: list[Findings], left_out: list[LeftOut]
-) -> Page:
-    """The report, with a section for each problem. `store` fetches the runs' predictions."""
-    sections = [
-        Section(each.comparison.title, list(_blocks(store, each, f"{n}-" if problems[1:] else "")))
-        for n, each in enumerate(problems, 1)
-    ]
+def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[LeftOut]) -> Page:
+    """The report. `name` says what was asked for, and `store` fetches the runs' predictions."""
+    problems, colours = analysis.problems, _colours(analysis)
     samples = [sample for each in problems for sample in each.comparison.samples]
+    runs = [run.stored for each in samples for run in each.runs]
     summary = (
-        f"{counted(sum(len(each.runs) for each in samples), 'finished run')} of "
+        f"Report on {name}: {counted(len(runs), 'finished run')} of "
         f"{counted(len(samples), 'variant')}, on {counted(len(problems), 'problem')}."
     )
+    sections, method = [], list(METHOD)
+    if any(each.ranking.folds for each in problems):
+        method.append(FOLD_METHOD)
+    if overall := analysis.overall:
+        sections.append(Section("Overall", list(overall_section.overall_blocks(overall, colours))))
+        method.append(overall_section.METHOD)
+    for n, each in enumerate(problems, 1):
+        blocks = _blocks(store, each, f"{n}-" if problems[1:] else "", colours, analysis.is_brief)
+        sections.append(Section(each.comparison.title, list(blocks)))
     if left_out:
         summary += f" {counted(len(left_out), 'other run')} left out."
+    if unfinished := [each.run for each in left_out if each.is_unfinished]:
+        summary += f" {unfinished_note(unfinished)}"
+        sections.append(Section("Unfinished runs", list(unfinished_blocks(store, unfinished))))
+    if left_out:
         sections.append(Section("Left out", [_left_out_table(left_out)]))
-    series = [name for names, _ in CURVES.values() for name in names]
-    extras = {
-        "numbers.csv": numbers_csv(problems),
-        "curves.csv": curves_csv(problems, series, IN_CURVES),
-    }
-    return Page(title, summary, [*sections, Section("Method", METHOD)], extras)
+    sections.append(Section("What was run", list(setup_blocks(runs or unfinished))))
+    if not problems:
+        titles = listed(sorted({problem_title(run.params) for run in unfinished}))
+        return Page(f"An unfinished sweep on {titles}", summary, sections)
+    return Page(
+        title_of(problems), summary, [*sections, Section("Method", method)], _data(analysis)
+    )
+
+
+def _colours(analysis: Analysis) -> dict[str, int]:
+    """Each method's index in the style. The best get the first ones, which differ the most.
+
+    Among those the order is that of the labels, so another --metric changes no colour.
+    """
+    samples = (sample for each in analysis.problems for sample in each.comparison.samples)
+    ranked = [name for each in analysis.problems for name in each.standings]
+    best = list(dict.fromkeys(analysis.overall.methods if analysis.overall else ranked))
+    leading = [each.label for each in samples if each.label in best[:IN_CURVES]]
+    return {name: index for index, name in enumerate(dict.fromkeys([*leading, *best]))}
+
+
+def _data(analysis: Analysis) -> dict[str, bytes]:
+    """The numbers, and the curves that are drawn."""
+    if analysis.is_brief:
+        most = overall_section.MOST_METHODS
+        drawn = curves_csv(analysis.problems, ["kept_error"], most, ["evaluations"])
+    else:
+        series = [name for names, _ in CURVES.values() for name in names]
+        drawn = curves_csv(analysis.problems, series, IN_CURVES)
+    return {"numbers.csv": numbers_csv(analysis.problems), "curves.csv": drawn}
 
 
 def _left_out_table(runs: list[LeftOut]) -> Table:
@@ -77,37 +126,57 @@ def _left_out_table(runs: list[LeftOut]) -> Table:
     return Table(caption, header, rows, text_columns=4, folded=len(rows) > 10)
 
 
-def _blocks(store: "Store", findings: Findings, prefix: str) -> Iterator[Block]:
-    ranking, metric = findings.ranking, metric_name(findings.ranking.metric)
-    yield Verdict(verdict(ranking))
+def _blocks(
+    store: "Store", findings: Findings, prefix: str, colours: Mapping[str, int], is_brief: bool
+) -> Iterator[Block]:
+    ranking = findings.ranking
+    yield Verdict(findings.verdict())
     yield from remarks(ranking)
-    yield ranking_table(ranking)
-    samples, which = _leading(ranking, IN_SPREAD)
-    caption = f"Each seed's {metric}, with the median and its 95% interval in black.{which}"
-    yield style.picture(finals.spread(samples, ranking.metric), f"{prefix}spread", caption)
-    if figure := finals.heat_map(ranking):
-        yield style.picture(figure, f"{prefix}heat-map", f"Median {metric}. Lighter is better.")
+    yield with_files(findings.ranking_table(), f"{prefix}ranking", findings.comparison.title)
+    if not is_brief:
+        yield from _finals(ranking, prefix, colours)
     if ranking.differences:
         yield findings.difference_table()
-    yield findings.success_table()
-    yield from _curves(ranking, prefix)
-    yield _predictions(store, ranking, prefix)
+    if Target.applies_to(findings.comparison):
+        yield replace(findings.success_table(), folded=is_brief)
+    if not is_brief:
+        yield from _curves(ranking, prefix, colours)
+        if not ranking.variants[0].has_rewards:
+            yield _predictions(store, ranking, prefix)
 
 
-def _curves(ranking: Ranking[Sample], prefix: str) -> Iterator[Block]:
+def _finals(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -> Iterator[Block]:
+    metric, which = metric_name(ranking.metric), _leading(ranking, IN_SPREAD)[1]
+    caption = (
+        f"Each {'fold' if ranking.folds else 'seed'}'s {metric}, with the {ranking.average} and "
+        f"its 95% interval in black.{which}"
+    )
+    dots = finals.spread(ranking.standings[:IN_SPREAD], ranking.metric, colours)
+    yield style.picture(dots, f"{prefix}spread", caption)
+    if figure := finals.heat_map(ranking):
+        caption = f"{ranking.average.capitalize()} {metric}. Lighter is better."
+        yield style.picture(figure, f"{prefix}heat-map", caption)
+
+
+def _curves(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -> Iterator[Block]:
     samples, which = _leading(ranking, IN_CURVES)
     runs = [run for sample in samples.values() for run in sample.runs]
+    if any(run.structure_end for run in runs):
+        which += " A diamond marks where the search for a formula ends, and training begins."
     if any(run.handover for run in runs):
         which += " A ring marks where a hybrid's GA hands over to gradients."
     evolved = any(np.isfinite(run.series("diversity")).any() for run in runs)
-    for name, (series, meaning) in CURVES.items():
+    has_rewards, unit = ranking.variants[0].has_rewards, "run" if ranking.folds else "seed"
+    for name, (series, meaning) in (REWARD_CURVES if has_rewards else CURVES).items():
         if evolved or name != "diversity":
-            caption = f"{meaning}. Medians, in a band that holds half of the seeds.{which}"
+            caption = f"{meaning}. Medians, in a band that holds half of the {unit}s.{which}"
             caption += f" {curves.rise_note(samples, series)}"
-            yield style.picture(curves.medians(samples, series), prefix + name, caption.strip())
-    series = ["best_fitness", "avg_fitness", "kept_error", *["diversity"] * evolved]
-    caption = f"Each seed, with the median in black.{which}"
-    yield style.picture(curves.seeds(samples, series), f"{prefix}seeds", caption)
+            figure = curves.medians(samples, series, colours)
+            yield style.picture(figure, prefix + name, caption.strip())
+    kept = "kept_fitness" if has_rewards else "kept_error"
+    series = ["best_fitness", "avg_fitness", kept, *["diversity"] * evolved]
+    caption = f"Each {unit}, with the median in black.{which}"
+    yield style.picture(curves.seeds(samples, series, colours), f"{prefix}seeds", caption)
 
 
 def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block:
@@ -135,4 +204,4 @@ def _leading(ranking: Ranking[Sample], most: int) -> tuple[dict[str, Sample], st
     """The first variants by their names, and a remark if they are not all."""
     count = len(ranking.standings)
     remark = f" Only the best {most} of {count} variants are drawn." if count > most else ""
-    return {each.name: each.scores for each in ranking.standings[:most]}, remark
+    return {each.scores.label: each.scores for each in ranking.standings[:most]}, remark

@@ -1,4 +1,4 @@
-"""Tables and rankings in the terminal."""
+"""Tables in the terminal."""
 
 from rich import box
 from rich.cells import cell_len
@@ -6,9 +6,6 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import Ranking
-from gaexp.reports.score_tables import ranking_table
-from gaexp.reports.verdicts import remarks, verdict
 
 PIPE_WIDTH = 300  # a pipe has no width to fit, so its rows are not wrapped
 NAME_WIDTH = 26  # the room that is kept for names; longer ones wrap
@@ -40,12 +37,6 @@ def print_table(table: Table, most_rows: int | None = None) -> None:
         print(f"The page has {hidden} more rows.")
     if table.caption:
         print(table.caption)
-
-
-def print_ranking(ranking: Ranking, most_rows: int | None = None) -> None:
-    """Print a problem's ranking and its verdict."""
-    print_table(ranking_table(ranking), most_rows)
-    print("", verdict(ranking), *remarks(ranking), sep="\n")
 
 
 def _number_columns(table: Table, room: int) -> list[dict[int, int]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaexp.reports import statistics
 from gaexp.reports.ranking import DIGITS, Ranking, Standing, known_metrics
-from gaexp.reports.scores import Scores, default_metric, sign_of, split_of
+from gaexp.reports.scores import Scores, baseline_of, default_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
 
 EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
@@ -35,22 +35,39 @@ def remarks(ranking: Ranking) -> Iterator[str]:
     """Sentences on variants that are not ranked, or that have learnt nothing."""
     if ranking.unranked:
         names = _names(ranking.unranked, "or")
-        yield f"Not ranked: no run of {names} has a {metric_name(ranking.metric)}."
+        metric = metric_name(ranking.metric)
+        if ranking.folds:
+            yield f"Not ranked: {_names(ranking.unranked)}, for lack of a {metric} on every fold."
+        else:
+            yield f"Not ranked: no run of {names} has a {metric}."
     if poor := [each for each in ranking.variants if has_learnt_nothing(each)]:
         verb = "are" if poor[1:] else "is"
         yield f"{_names(poor)} {verb} no better than {trivial_prediction(poor[0])}."
+    validation = ranking.metric.replace("test_", "validation_")
+    if ranking.differences and validation in known_metrics(ranking.variants) - {ranking.metric}:
+        yield (
+            f"Tune on the {metric_name(validation)} (gaexp report --metric {validation}). The "
+            "test flatters whatever it was used to choose."
+        )
+
+
+def work_is_unequal(ranking: Ranking) -> bool:
+    """Whether some variants had more evaluations than others, or may have had."""
+    return any(_unequal_work(ranking))
 
 
 def has_learnt_nothing(scores: Scores) -> bool:
     """Whether its median does not clearly beat the baseline that ignores the inputs."""
     metric = default_metric(known_metrics([scores]))
-    ours, baseline = scores.median(metric), scores.median(f"mean_{metric}")
+    ours, baseline = scores.median(metric), scores.median(baseline_of(metric))
     gain = sign_of(metric) * (baseline - ours)
-    return math.isfinite(gain) and gain <= CLEAR_GAIN * baseline
+    return math.isfinite(gain) and gain <= CLEAR_GAIN * abs(baseline)
 
 
 def trivial_prediction(scores: Scores) -> str:
     """What the baseline that ignores the inputs does."""
+    if scores.has("train_reward"):
+        return "a network with random weights"
     return f"predicting the {'commonest class' if scores.has('train_accuracy') else 'mean'}"
 
 
@@ -58,24 +75,28 @@ def _outcome(ranking: Ranking) -> str:
     leader, *rest = ranking.standings
     name = _names([leader.scores])
     metric = metric_name(ranking.metric)
-    median = f"median {metric} {number(leader.median)}"
+    average = f"{ranking.average} {metric} {number(leader.average)}"
     if not rest:
-        return f"There is one variant, so nothing to compare: {name} has {median}."
+        return f"There is one variant, so nothing to compare: {name} has {average}."
     tests = {each.scores: ranking.differences[leader, each] for each in rest}
     beaten = [each for each, test in tests.items() if test.favours_first]
     if level := [each for each, test in tests.items() if not test.favours_first]:
-        sentence = f"These seeds cannot tell {name} ({median}) from {_names(level, 'or')}."
+        trials = f"{ranking.folds} folds" if ranking.folds else "seeds"
+        sentence = f"These {trials} cannot tell {name} ({average}) from {_names(level, 'or')}."
         if beaten:
             return f"{sentence} It beats {_names(beaten)}."
-        return " ".join([sentence, *_too_few_seeds(ranking.standings)])
+        return (
+            sentence if ranking.folds else " ".join([sentence, *_too_few_seeds(ranking.standings)])
+        )
     second, p = rest[0], max(test.p for test in tests.values())
     runner_up = "the runner-up, " if rest[1:] else ""
     significance = f"p ≤ {p:.2g} against every other" if rest[1:] else f"p = {p:.2g}"
-    ours, theirs = _distinctly(leader.median, second.median)
+    ours, theirs = _distinctly(leader.average, second.average)
+    pairs = f"the {ranking.folds} folds" if ranking.folds else "their pairs of runs"
     return (
-        f"{name} wins, with median {metric} {ours} against {theirs} for {runner_up}"
+        f"{name} wins, with {ranking.average} {metric} {ours} against {theirs} for {runner_up}"
         f"{_names([second.scores])}. It is the better in {tests[second.scores].a12:.0%} of "
-        f"their pairs of runs ({significance}).{_lead_in_rows(ranking)}"
+        f"{pairs} ({significance}).{_lead_in_rows(ranking)}"
     )
 
 
@@ -90,7 +111,7 @@ def _lead_in_rows(ranking: Ranking) -> str:
     first, second, *_ = ranking.standings
     rows = first.scores.metrics[0].get("test_rows")
     lead = first.median - second.median
-    if ranking.metric != "test_accuracy" or not rows or not 0 < lead < math.inf:
+    if ranking.folds or ranking.metric != "test_accuracy" or not rows or not 0 < lead < math.inf:
         return ""
     return f" Its lead is {number(lead * rows, digits=2)} of the {rows:,.0f} test rows."
 

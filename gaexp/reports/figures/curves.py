@@ -1,6 +1,6 @@
 """How runs progress: medians with their bands, and each seed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,15 +20,26 @@ SERIES_NAMES = {
     "kept_normalised_error": "normalised error",
     "diversity": "diversity",
 }
+REWARD_NAMES = {
+    "best_fitness": "best reward",
+    "avg_fitness": "average reward",
+    "kept_fitness": "reward of the best so far",
+}
+Colours = Mapping[str, int] | None  # each name's index in the style; by default its place
 
 
-def medians(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
+def series_name(sample: Sample, series: str) -> str:
+    """The series in words. Where there are rewards, they are the fitness."""
+    return (SERIES_NAMES | (REWARD_NAMES if sample.has_rewards else {}))[series]
+
+
+def medians(samples: dict[str, Sample], series: Sequence[str], colours: Colours = None) -> Figure:
     """A row for each series: by generation, and by evaluations."""
     height = 0.5 + 1.9 * len(series) + 0.12 * len(samples)
     figure, grid = style.panels(len(series), 2, height, sharex="col", sharey="row")
     for row, name in zip(grid, series, strict=True):
         for axes, axis in zip(row, AXES, strict=True):
-            draw_medians(axes, samples, name, axis)
+            draw_medians(axes, samples, name, axis, colours)
             axes.label_outer()
     style.legend_above(figure, grid[0, 0])
     explain_rise(figure, samples, series)
@@ -49,25 +60,31 @@ def explain_rise(figure: Figure, samples: dict[str, Sample], series: Sequence[st
         figure.supxlabel(note, fontsize=7)
 
 
-def draw_medians(axes: Axes, samples: dict[str, Sample], series: str, axis: str) -> None:
+def draw_medians(
+    axes: Axes, samples: dict[str, Sample], series: str, axis: str, colours: Colours = None
+) -> None:
     """Draw each variant's median of `series` along `axis`, in the band between its quartiles."""
     bands = [band(sample, series, axis) for sample in samples.values()]
     style.scale_to(axes, (edge for each in bands for edge in (each.low, each.high)))
     for index, ((name, sample), each) in enumerate(zip(samples.items(), bands, strict=True)):
-        line = style.line_of(index)
+        line = style.line_of(colours[name] if colours else index)
         axes.fill_between(each.x, each.low, each.high, color=line["color"], alpha=0.15, lw=0)
         axes.plot(each.x, each.median, label=style.fitted(name, 44), marker=_marker(each), **line)
-        _mark_handover(axes, sample, each, axis, line["color"])
+        _mark_stages(axes, sample, each, axis, line["color"])
     style.count_along(axes, axis)
-    axes.set_ylabel(SERIES_NAMES[series])
+    axes.set_ylabel(series_name(sample, series))
 
 
-def seeds(samples: dict[str, Sample], series: Sequence[str]) -> Figure:
+def seeds(samples: dict[str, Sample], series: Sequence[str], colours: Colours = None) -> Figure:
     """A row for each variant, and a column for each series."""
     figure, grid = style.panels(len(samples), len(series), 0.4 + 1.45 * len(samples), sharey="col")
+    variants, indices = (
+        list(samples.values()),
+        [colours[name] for name in samples] if colours else None,
+    )
     for column, name in zip(grid.T, series, strict=True):
-        draw_seeds(column, list(samples.values()), name)
-        column[0].set_title(SERIES_NAMES[name])
+        draw_seeds(column, variants, name, indices)
+        column[0].set_title(series_name(variants[0], name))
     for axes, name in zip(grid[:, 0], samples, strict=True):
         axes.set_ylabel(style.fitted(name, 22, 4), fontsize=7)
     for axes in grid[:-1].flat:
@@ -90,21 +107,23 @@ def in_pairs(samples: dict[str, Sample], series: str, one_scale: bool = True) ->
     return figure
 
 
-def draw_seeds(panels: np.ndarray, samples: list[Sample], series: str) -> None:
+def draw_seeds(
+    panels: np.ndarray, samples: list[Sample], series: str, colours: Sequence[int] | None = None
+) -> None:
     """Draw each variant's seeds and median in its own panel. The panels share their y axis."""
     bands = [band(sample, series, "generation") for sample in samples]
     # One wild first generation must not flatten all that follows.
     ends = [each.seeds[:, each.seeds.shape[1] // 10 :] for each in bands]
     style.scale_to(panels[0], [*ends, *(edge for b in bands for edge in (b.low, b.high))])
     for index, (axes, sample, each) in enumerate(zip(panels, samples, bands, strict=True)):
-        colour = style.line_of(index)["color"]
+        colour = style.line_of(colours[index] if colours else index)["color"]
         lines = [np.column_stack([each.x, values]) for values in each.seeds]
         alpha = max(0.08, len(lines) ** -0.25)
         axes.add_collection(
             LineCollection(lines, color=colour, lw=0.5, alpha=alpha, rasterized=len(lines) > 50)
         )
         axes.plot(each.x, each.median, color="black", lw=1.1, marker=_marker(each))
-        _mark_handover(axes, sample, each, "generation", "black")
+        _mark_stages(axes, sample, each, "generation", "black")
         style.count_along(axes, "generation", 4)
         if np.isnan(each.median).all():
             axes.text(0.5, 0.5, "none", ha="center", transform=axes.transAxes)
@@ -115,8 +134,14 @@ def _marker(each: Band) -> str:
     return "o" if len(each.x) == 1 else ""
 
 
-def _mark_handover(axes: Axes, sample: Sample, each: Band, axis: str, colour: str) -> None:
-    if places := [run.series(axis)[run.handover - 1] for run in sample.runs if run.handover]:
-        x = np.median(places)
-        y = each.median[max(0, np.searchsorted(each.x, x, side="right") - 1)]
-        axes.plot(x, y, "o", color=colour, mfc="white", ms=6, zorder=5)
+def _mark_stages(axes: Axes, sample: Sample, each: Band, axis: str, colour: str) -> None:
+    """A diamond where the structure search ends, and a ring at a hybrid's handover."""
+    ends = {
+        "D": [(run, run.structure_end) for run in sample.runs if run.structure_end],
+        "o": [(run, run.handover) for run in sample.runs if run.handover],
+    }
+    for marker, points in ends.items():
+        if points:
+            x = np.median([run.series(axis)[:end][-1] for run, end in points])
+            y = each.median[max(0, np.searchsorted(each.x, x, side="right") - 1)]
+            axes.plot(x, y, marker, color=colour, mfc="white", ms=6, zorder=5)

@@ -1,5 +1,8 @@
 """Where runs end: the spread of a metric, and its medians over two keys."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
@@ -8,39 +11,50 @@ from matplotlib.ticker import NullLocator
 
 from gaexp.reports.comparisons import Sample
 from gaexp.reports.figures import style
-from gaexp.reports.ranking import Ranking
+from gaexp.reports.ranking import Ranking, Standing
 from gaexp.reports.scores import sign_of
-from gaexp.reports.statistics import median_interval
 from gaexp.reports.wording import metric_name, number
 
 MOST_TICKS = 12  # along a heat map's side; beyond this its cells carry no numbers
 UNUSED = "not set"  # the level of a key for the variants that it does not apply to
 
 
-def spread(samples: dict[str, Sample], metric: str) -> Figure:
-    """A row for each variant, with a dot for each seed's final metric."""
-    figure, grid = style.panels(height=0.9 + 0.32 * len(samples))
-    draw_spread(grid[0, 0], samples, metric)
+def spread(standings: Sequence[Standing], metric: str, colours: Mapping[str, int]) -> Figure:
+    """A row for each variant, with a dot for the final metric of each seed, or of each fold."""
+    figure, grid = style.panels(height=0.9 + 0.32 * len(standings))
+    draw_standings(grid[0, 0], standings, metric, colours)
     return figure
 
 
 def draw_spread(axes: Axes, samples: dict[str, Sample], metric: str) -> None:
-    """A dot for each seed, under the median and its interval."""
-    style.scale_to(axes, (sample.values(metric) for sample in samples.values()), "x")
+    """A dot for each seed, under the median and its interval, for variants in a given order."""
+    standings = [
+        Standing(place, replace(each, label=name), each.measured(metric).values(metric), ())
+        for place, (name, each) in enumerate(samples.items(), 1)
+    ]
+    draw_standings(axes, standings, metric, {name: row for row, name in enumerate(samples)})
+
+
+def draw_standings(
+    axes: Axes, standings: Sequence[Standing], metric: str, colours: Mapping[str, int]
+) -> None:
+    """A dot for each value, under their average and its interval."""
+    names = [each.scores.label for each in standings]
+    style.scale_to(axes, (each.values for each in standings), "x")
     left, right = axes.get_xlim()
     jitter = np.random.default_rng(0)
-    for row, sample in enumerate(samples.values()):
-        values = sample.measured(metric).values(metric)
+    for row, each in enumerate(standings):
+        values = each.values
         heights = row + jitter.uniform(-0.25, 0.25, len(values)) * (len(values) > 1)
-        dots = style.dots_of(row if len(samples) <= len(style.COLOURS) else 0)
+        dots = style.dots_of(colours[names[row]])
         axes.plot(values.clip(left, right), heights, alpha=0.6, mew=0, clip_on=False, **dots)
-        axes.plot(np.clip(median_interval(values), left, right), [row, row], color="black")
-        axes.plot(np.clip(np.median(values), left, right), row, "k|", ms=13, mew=1.8)
+        axes.plot(np.clip(each.interval, left, right), [row, row], color="black")
+        axes.plot(np.clip(each.average, left, right), row, "k|", ms=13, mew=1.8)
         if count := np.isinf(values).sum():  # they are drawn at the edge
             note = f"{count} off the scale"
             axes.annotate(note, (1.02, row), xycoords=("axes fraction", "data"), va="center")
-    axes.set_yticks(range(len(samples)), [style.fitted(name, 44) for name in samples])
-    axes.set(ylim=(len(samples) - 0.5, -0.5), xlabel=metric_name(metric))
+    axes.set_yticks(range(len(names)), [style.fitted(name, 44) for name in names])
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=metric_name(metric))
     axes.grid(False, axis="y")
 
 
@@ -76,7 +90,7 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
     (down, rows), (across, columns) = levels.items()
     medians = np.full((len(rows), len(columns)), np.nan)
     for (row, column), standing in zip(cells, ranking.standings, strict=True):
-        medians[rows.index(row), columns.index(column)] = standing.median
+        medians[rows.index(row), columns.index(column)] = standing.average
     shown = np.ma.masked_where(~(np.abs(medians) < style.LARGEST), medians)
     if not shown.count():
         return None
@@ -85,7 +99,8 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
     axes, decades = grid[0, 0], 0 < 30 * shown.min() < shown.max()
     colours = style.COLOUR_MAP + ("_r" if sign_of(ranking.metric) > 0 else "")
     image = axes.imshow(shown, colours, LogNorm() if decades else Normalize(), aspect="auto")
-    bar = figure.colorbar(image, label=f"median {metric_name(ranking.metric)}", format="{x:g}")
+    label = f"{ranking.average} {metric_name(ranking.metric)}"
+    bar = figure.colorbar(image, label=label, format="{x:g}")
     bar.ax.yaxis.set_minor_locator(NullLocator())
     label_cells(axes, rows, columns)
     axes.set(xlabel=across, ylabel=down)

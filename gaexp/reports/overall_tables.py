@@ -1,0 +1,110 @@
+"""The tables that compare methods across problems."""
+
+from collections.abc import Sequence
+
+from gaexp.reports.findings import Findings
+from gaexp.reports.overall import MeanRanks, Overall
+from gaexp.reports.overall_verdict import p_text
+from gaexp.reports.page import Table
+from gaexp.reports.ranking import known_metrics
+from gaexp.reports.statistics import ALPHA, holm
+from gaexp.reports.wording import counted, metric_name, number
+
+MOST_COLUMNS = 12
+
+
+def results_table(overall: Overall) -> Table:
+    """A row for each problem and a column for each method, above the mean ranks."""
+    methods = overall.methods[:MOST_COLUMNS]
+    rows, best = _results(overall.problems, methods)
+    for each in overall.rankings:
+        means = each.means
+        leaders = {name for name, mean in means.items() if mean == min(means.values())}
+        best |= {(len(rows), n) for n, name in enumerate(methods, 2) if name in leaders}
+        cells = [f"{means[name]:.2f}" if name in means else "" for name in methods]
+        rows.append([counted(len(each.ranks), "problem"), "mean rank", *cells])
+    caption = _averages(overall.problems)
+    if len(methods) < len(overall.methods):
+        caption += f" These are the best {len(methods)} of {len(overall.methods)} methods."
+    return Table(caption, ["problem", "metric", *methods], rows, text_columns=2, best=best)
+
+
+def validation_table(overall: Overall) -> Table | None:
+    """The results on the validation rows, for the problems that have some and show their test."""
+    problems = [
+        Findings.of(each.comparison, metric)
+        for each in overall.problems
+        for metric in [each.ranking.metric.replace("test_", "validation_")]
+        if metric in known_metrics(each.ranking.variants) - {each.ranking.metric}
+    ]
+    if not problems:
+        return None
+    methods = overall.methods[:MOST_COLUMNS]
+    rows, best = _results(problems, methods)
+    caption = f"{_averages(problems)} Tune on these validation rows, and not on the test."
+    return Table(caption, ["problem", "metric", *methods], rows, text_columns=2, best=best)
+
+
+def baseline_table(overall: Overall) -> Table:
+    """Each method's wins, ties and losses against the baseline."""
+    records = overall.records
+    adjusted = holm([each.p for each in records.values()])
+    rows = [
+        [name, *map(str, record.counts), f"{p:.2g}"]
+        for (name, record), p in zip(records.items(), adjusted, strict=True)
+    ]
+    caption = (
+        f"Each method against “{overall.baseline}”, on the problems that both ran on. The p-values "
+        "are those of Wilcoxon's signed-rank test."
+    )
+    margins = [wins - losses for wins, _, losses in (each.counts for each in records.values())]
+    best = {(row, 1) for row, margin in enumerate(margins) if 0 < margin == max(margins)}
+    return Table(caption, ["method", "wins", "ties", "losses", "Holm's p"], rows, best=best)
+
+
+def pair_table(ranking: MeanRanks) -> Table:
+    """Nemenyi's test of each pair of methods."""
+    means, methods = ranking.means, ranking.methods[:MOST_COLUMNS]
+    rows = [
+        [a, b, f"{means[b] - means[a]:.2f}", "yes" if ranking.differ(a, b) else "no"]
+        for place, a in enumerate(methods, 1)
+        for b in methods[place:]
+    ]
+    caption = f"Nemenyi's test of {counted(len(rows), 'pair')} on {len(ranking.ranks)} problems."
+    header = ["A", "B", "lead in mean rank", "A beats B"]
+    return Table(caption, header, rows, text_columns=2, folded=True)
+
+
+def friedman_summary(ranking: MeanRanks) -> str:
+    """Friedman's test and the critical difference, as a paper would report them."""
+    test, (problems, methods) = ranking.friedman, ranking.ranks.shape
+    shuffled = f" ({p_text(test.shuffled_p)} by permutation)" if test.shuffled_p else ""
+    return (
+        f"For {methods} methods on {problems} problems, Friedman's χ² is "
+        f"{number(test.chi_square)}, and Iman and Davenport's F{test.degrees} is {number(test.f)}, "
+        f"{p_text(test.f_p)}{shuffled}. The critical difference at {ALPHA:.0%} is "
+        f"{ranking.critical_difference:.2f}."
+    )
+
+
+def _results(
+    problems: Sequence[Findings], methods: Sequence[str]
+) -> tuple[list[list[str]], set[tuple[int, int]]]:
+    """The problems' rows, and the places of their best cells."""
+    rows, best = [], set()
+    for row, problem in enumerate(problems):
+        leader, cells = problem.ranking.standings[0], []
+        for column, name in enumerate(methods, 2):
+            each = problem.standings.get(name)
+            cells.append("" if not each else number(each.average) if each.scores.runs else "failed")
+            if each and each.key == leader.key:
+                best.add((row, column))
+        rows.append([problem.comparison.title, metric_name(problem.ranking.metric), *cells])
+    return rows, best
+
+
+def _averages(problems: Sequence[Findings]) -> str:
+    kinds = {
+        "means over folds" if each.ranking.folds else "medians over seeds" for each in problems
+    }
+    return f"{', or '.join(sorted(kinds, reverse=True)).capitalize()}."
