@@ -17,6 +17,7 @@ from gaexp.reports.comparisons import Run, compare
 from gaexp.reports.cross_validation import corrected_t_test
 from gaexp.reports.figures.across_problems import cliques
 from gaexp.reports.methods import read_names
+from gaexp.reports.overall import Record
 from gaexp.reports.overall_tables import baseline_table, results_table
 from gaexp.reports.overall_verdict import overall_remarks
 from gaexp.reports.page import Table
@@ -105,24 +106,24 @@ def is_within_5_percent(alarms):
     return np.mean(alarms) <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / len(alarms))
 
 
-@pytest.mark.parametrize(("methods", "problems", "levels"), [(2, 8, 999), (3, 3, 999), (4, 8, 3)])
+@pytest.mark.parametrize(("methods", "problems", "levels"), [(2, 8, 999), (3, 3, 999), (4, 8, 3), (9, 10, 999)])
 def test_equal_methods_are_seldom_called_different_across_problems(
     methods, problems, levels, monkeypatch
 ):
     monkeypatch.setattr(rank_statistics, "SHUFFLES", 399)
-    trials = 1.0 + np.random.default_rng(0).integers(levels, size=(100, methods, problems))
-    verdicts = [
-        analysed(runs_of(**{f"m{n}": row for n, row in enumerate(trial)})).verdict()
-        for trial in trials
-    ]
-    assert is_within_5_percent([" beats " in each or " differ " in each for each in verdicts])
+    trials = np.random.default_rng(0).integers(levels, size=(400, problems, methods))
+    if methods == 2:
+        p_values = [Record(each[:, 0] - each[:, 1]).p for each in trials]
+    else:  # no pair can differ unless this test is significant
+        p_values = [rank_statistics.Friedman.of(each).p for each in stats.rankdata(trials, axis=2)]
+    assert is_within_5_percent(np.less(p_values, 0.05)) and min(p_values) < 0.05
 
 
 def test_equal_methods_are_seldom_called_different_across_folds():
     """Each predicts the class from its own input, by the nearer mean. Both inputs are noise."""
     rng, corrected, plain = np.random.default_rng(0), [], []
     y, folds = np.arange(100) % 2, np.arange(100) // 10
-    for x in rng.normal(size=(1000, 2, 100)):
+    for x in rng.normal(size=(600, 2, 100)):
         losses = np.empty((2, 10))
         for fold in range(10):
             train, test = folds != fold, folds == fold

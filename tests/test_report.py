@@ -124,9 +124,8 @@ def test_the_page_shows_its_figures_without_a_request(printed, browser):
 def test_a_lone_run_is_reported_and_its_column_name_stays_text(store, browser):
     path = cli("report", "table", "-o", "out/one.html", cwd=store).stdout.splitlines()[-1]
     page, _ = visit(browser, Path(path).as_uri())
-    assert page.locator("h2").first.inner_text() == f"=table.csv, target {NASTY}"
+    assert page.locator("h1").inner_text() == f"A model of {NASTY}, from =table.csv"
     assert page.locator("script").count() == 1 and page.title() != "run"  # only the page's own
-    assert "nothing to compare" in page.locator(".verdict").inner_text()
     assert {row["problem"] for row in numbers(path)} == {f"'=table.csv, target {NASTY}"}
 
 

@@ -1,7 +1,8 @@
-"""Compare the variants of a sweep, an experiment or a run, in one HTML file."""
+"""Compare the variants of a sweep or an experiment, or show one run's model, in an HTML file."""
 
 import math
 from argparse import Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gaexp.cli.arguments import parse, parser_for
@@ -21,7 +22,7 @@ def run(arguments: list[str]) -> int:
 
     from gaexp.reports.comparisons import gather
     from gaexp.reports.publishing import default_path, publish
-    from gaexp.reports.sweep_page import sweep_page
+    from gaexp.reports.sweep_page import data_files, sweep_page
     from gaexp.reports.unfinished import unfinished_note
     from gaexp.reports.wording import counted
     from gaexp.tracking.store import Store
@@ -44,7 +45,13 @@ def run(arguments: list[str]) -> int:
     options = {key: getattr(flags, key) for key in ("metric", "target", "baseline")}
     given = [f"{key} {value}" for key, value in options.items() if value is not None]
     given += [f"problem {each}" for each in flags.problems]
-    page = sweep_page(store, ", ".join([name, *given]), analysis, left_out)
+    if len(stored) == 1 and not (left_out or given):
+        from gaexp.reports.model_page import model_page  # it imports Numba
+
+        page = model_page(store, stored[0])
+        page = replace(page, extras=data_files(analysis) | page.extras)
+    else:
+        page = sweep_page(store, ", ".join([name, *given]), analysis, left_out)
     stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
     # MLflow has no place for a sweep's files, so its best run holds the report.
     holder = stored[0]

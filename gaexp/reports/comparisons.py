@@ -11,7 +11,7 @@ from gaexp.errors import UserError, suggest
 from gaexp.reports.scores import Scores
 from gaexp.reports.statistics import ranks
 from gaexp.tracking import artifacts
-from gaexp.tracking.upgrading import first_gradient_point
+from gaexp.tracking.histories import history_of
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -162,7 +162,7 @@ def gather(store: "Store", stored: list["StoredRun"]) -> tuple[list[Comparison],
             left_out.append(LeftOut(each, f"a repeat of run {runs[key].stored.id}"))
         else:
             try:
-                runs[key] = _with_history(store, each)
+                runs[key] = Run(each, history_of(store, each))
             except UserError as error:
                 left_out.append(LeftOut(each, str(error)))
     if not runs and not any(each.is_unfinished for each in left_out):
@@ -208,9 +208,8 @@ def only_problems(comparisons: list[Comparison], names: list[str]) -> list[Compa
 
 def fold_of(run: "StoredRun") -> int | None:
     """The number of the run's fold, if it is part of a cross-validation."""
-    fold = run.params.get(FOLD, "")
     is_ours = run.params.get("problem.kind") in ("csv", "public")  # and not a plug-in's own key
-    return int(fold) if is_ours and fold.isdecimal() else None
+    return run.fold if is_ours else None
 
 
 def problem_title(params: dict[str, str]) -> str:
@@ -233,13 +232,8 @@ def groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 def predictions_of(store: "Store", run: Run) -> artifacts.Predictions:
     """The predictions that are stored with a run."""
     content = store.artifact(run.stored, artifacts.PREDICTIONS)
-    return artifacts.load_predictions(content, f"The predictions of run {run.stored.id}")
-
-
-def _with_history(store: "Store", run: "StoredRun") -> Run:
-    content = store.artifact(run, artifacts.HISTORY)
-    gradients = first_gradient_point(run.params, run.metrics)
-    return Run(run, artifacts.load_history(content, f"The history of {run.id}", gradients))
+    stored = artifacts.load_predictions(content, f"The predictions of run {run.stored.id}")
+    return artifacts.as_fitted(stored, run.metrics)
 
 
 def _identity(run: "StoredRun") -> tuple[str, str, str, int]:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from gaexp.reports import overall_tables as tables
 from gaexp.reports.attainment import TARGETS
-from gaexp.reports.figures import across_problems, style
+from gaexp.reports.figures import across_problems, curves, style
 from gaexp.reports.overall import MeanRanks, Overall
 from gaexp.reports.overall_verdict import overall_remarks, overall_verdict
 from gaexp.reports.page import Block, Verdict
@@ -61,9 +61,10 @@ def _panels(overall: Overall, colours: Mapping[str, int]) -> Iterator[Block]:
     rest = ""
     if len(problems) < len(overall.problems) or len(drawn) < len(overall.methods):
         rest = f" Only {len(drawn)} methods on {len(problems)} problems are drawn."
+    runs = [run for each in problems for run in each.comparison.runs]
     caption = (
         "The training error or reward of the best so far. Medians, in a band that holds half of "
-        f"the runs.{rest}"
+        f"the runs.{rest}{curves.marks_note(runs)}"
     )
     yield style.picture(across_problems.progress(problems, drawn), "progress", caption)
     caption = f"Each seed or fold, with their average and its 95% interval in black.{rest}"

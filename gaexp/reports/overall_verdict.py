@@ -83,7 +83,8 @@ def _outcome(ranking: MeanRanks) -> str:
     if beaten == rest:
         return f"{lead}, and beats every other ({test})"
     level = _names((each for each in rest if each not in beaten), "or")
-    return f"{lead}, and “{leader}” beats {_names(beaten)} but cannot be told from {level} ({test})"
+    who = f"“{leader}” " if ranking.means[leader] == ranking.means[rest[0]] else ""
+    return f"{lead}, and {who}beats {_names(beaten)} but cannot be told from {level} ({test})"
 
 
 def _duel(ranking: MeanRanks, too_few: str | None) -> str:

@@ -92,7 +92,7 @@ def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[Lef
         titles = listed(sorted({problem_title(run.params) for run in unfinished}))
         return Page(f"An unfinished sweep on {titles}", summary, sections)
     return Page(
-        title_of(problems), summary, [*sections, Section("Method", method)], _data(analysis)
+        title_of(problems), summary, [*sections, Section("Method", method)], data_files(analysis)
     )
 
 
@@ -108,7 +108,7 @@ def _colours(analysis: Analysis) -> dict[str, int]:
     return {name: index for index, name in enumerate(dict.fromkeys([*leading, *best]))}
 
 
-def _data(analysis: Analysis) -> dict[str, bytes]:
+def data_files(analysis: Analysis) -> dict[str, bytes]:
     """The numbers, and the curves that are drawn."""
     if analysis.is_brief:
         most = overall_section.MOST_METHODS
@@ -161,10 +161,7 @@ def _finals(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -
 def _curves(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -> Iterator[Block]:
     samples, which = _leading(ranking, IN_CURVES)
     runs = [run for sample in samples.values() for run in sample.runs]
-    if any(run.structure_end for run in runs):
-        which += " A diamond marks where the search for a formula ends, and training begins."
-    if any(run.handover for run in runs):
-        which += " A ring marks where a hybrid's GA hands over to gradients."
+    which += curves.marks_note(runs)
     evolved = any(np.isfinite(run.series("diversity")).any() for run in runs)
     has_rewards, unit = ranking.variants[0].has_rewards, "run" if ranking.folds else "seed"
     for name, (series, meaning) in (REWARD_CURVES if has_rewards else CURVES).items():

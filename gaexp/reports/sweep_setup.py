@@ -7,6 +7,7 @@ from gaexp.reports.comparisons import BOOKKEEPING
 from gaexp.reports.findings import Findings
 from gaexp.reports.page import Block, Code, Table
 from gaexp.reports.wording import counted, listed
+from gaexp.tracking.provenance import commands_of
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -35,14 +36,13 @@ def title_of(problems: Sequence[Findings]) -> str:
 
 def setup_blocks(runs: Sequence["StoredRun"]) -> Iterator[Block]:
     """The commands that made these runs, and the settings that all of them share."""
-    by_age = sorted(runs, key=lambda run: run.started)
-    commands = list(dict.fromkeys(run.tags["command"] for run in by_age if "command" in run.tags))
+    commands = commands_of(runs)
     yield from map(Code, commands[:MOST_COMMANDS])
     if more := commands[MOST_COMMANDS:]:
         yield f"The runs' tag “command” has {counted(len(more), 'more command')}."
     rows = [
         [key, value]
-        for key, value in sorted(by_age[0].params.items())
+        for key, value in sorted(runs[0].params.items())
         if value != "None"
         and not key.startswith(BOOKKEEPING)
         and all(run.params.get(key) == value for run in runs)

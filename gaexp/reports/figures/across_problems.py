@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
 from gaexp.reports.attainment import shares_reached
 from gaexp.reports.figures import curves, finals, style
@@ -13,6 +13,7 @@ from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks
 
 COLUMNS = 3
+TOP = -2.7  # of the critical-difference diagram, in rows below its axis
 
 
 def critical_difference(ranking: MeanRanks, colours: Mapping[str, int], most: int) -> Figure:
@@ -21,7 +22,7 @@ def critical_difference(ranking: MeanRanks, colours: Mapping[str, int], most: in
     bars, on_left = list(cliques(ranking, methods)), (len(methods) + 1) // 2
     first_name = 1 + 0.45 * len(bars)
     bottom = first_name + on_left - 0.5
-    figure, grid = style.panels(height=0.75 + 0.22 * bottom, width=1.4 * style.NARROW)
+    figure, grid = style.panels(height=0.2 + 0.22 * (bottom - TOP), width=1.4 * style.NARROW)
     axes, margin = grid[0, 0], 0.04 * (worst - 1)
     for place, name in enumerate(methods):
         is_left = place < on_left
@@ -45,11 +46,11 @@ def critical_difference(ranking: MeanRanks, colours: Mapping[str, int], most: in
     axes.plot([1, reach], [-1.6] * 2, "k|-", ms=6, clip_on=False)
     label = f"critical difference {ranking.critical_difference:.2f}"
     axes.text(1, -1.9, label, va="bottom")
-    axes.set(xlim=(1, worst), ylim=(bottom, 0), yticks=[])
+    axes.set(xlim=(1, worst), ylim=(bottom, TOP), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
-    axes.spines["top"].set_visible(True)
+    axes.spines["top"].set(visible=True, position=("data", 0))
     axes.grid(False)
     return figure
 
@@ -72,6 +73,9 @@ def targets_reached(ranking: MeanRanks, colours: Mapping[str, int], most: int) -
         line = style.line_of(colours[name])
         axes.step(budgets, share, where="post", label=style.fitted(name, 44), **line)
     axes.set(xscale="log", xlabel="evaluations", ylabel="targets reached", ylim=(0, 1.02))
+    axes.xaxis.set_major_locator(style.log_ticks(budgets[0], budgets[-1]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     style.legend_above(figure, axes, 5)
     return figure

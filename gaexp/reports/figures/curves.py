@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from gaexp.reports.bands import AXES, Band, band
-from gaexp.reports.comparisons import Sample
+from gaexp.reports.comparisons import Run, Sample
 from gaexp.reports.figures import style
 
 SERIES_NAMES = {
@@ -52,6 +52,16 @@ def rise_note(samples: dict[str, Sample], series: Sequence[str]) -> str:
     if "kept_error" in series and any((np.diff(each) > 0).any() for each in errors):
         return "The best so far has the least error plus penalty, so its error alone can rise."
     return ""
+
+
+def marks_note(runs: Sequence[Run]) -> str:
+    """Sentences for a caption, on the marks that these runs' curves have."""
+    note = ""
+    if any(run.structure_end for run in runs):
+        note += " A diamond marks where the search for a formula ends, and training begins."
+    if any(run.handover for run in runs):
+        note += " A ring marks where a hybrid's GA hands over to gradients."
+    return note
 
 
 def explain_rise(figure: Figure, samples: dict[str, Sample], series: Sequence[str]) -> None:
