@@ -106,7 +106,9 @@ def is_within_5_percent(alarms):
     return np.mean(alarms) <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / len(alarms))
 
 
-@pytest.mark.parametrize(("methods", "problems", "levels"), [(2, 8, 999), (3, 3, 999), (4, 8, 3), (9, 10, 999)])
+@pytest.mark.parametrize(
+    ("methods", "problems", "levels"), [(2, 8, 999), (3, 3, 999), (4, 8, 3), (9, 10, 999)]
+)
 def test_equal_methods_are_seldom_called_different_across_problems(
     methods, problems, levels, monkeypatch
 ):
@@ -119,20 +121,21 @@ def test_equal_methods_are_seldom_called_different_across_problems(
     assert is_within_5_percent(np.less(p_values, 0.05)) and min(p_values) < 0.05
 
 
-def test_equal_methods_are_seldom_called_different_across_folds():
+@pytest.mark.parametrize("folds", [5, 10, 20])
+def test_equal_methods_are_seldom_called_different_across_folds(folds):
     """Each predicts the class from its own input, by the nearer mean. Both inputs are noise."""
-    rng, corrected, plain = np.random.default_rng(0), [], []
-    y, folds = np.arange(100) % 2, np.arange(100) // 10
-    for x in rng.normal(size=(600, 2, 100)):
-        losses = np.empty((2, 10))
-        for fold in range(10):
-            train, test = folds != fold, folds == fold
-            zero, one = (x[:, train & (y == each)].mean(axis=1, keepdims=True) for each in (0, 1))
-            losses[:, fold] = ((abs(x - one) < abs(x - zero)) != y)[:, test].mean(axis=1)
-        corrected.append(corrected_t_test(*losses, held_out=1 / 9).p < 0.05)
-        gains = losses[0] - losses[1]
-        plain.append(abs(gains.mean()) > 2.262 * gains.std(ddof=1) / math.sqrt(10))
-    assert np.mean(corrected) <= 0.05 and not is_within_5_percent(plain)
+    x, y = np.random.default_rng(0).normal(size=(1000, 2, 120)), np.arange(120) % 2
+    losses = np.empty((1000, 2, folds))
+    for fold in range(folds):
+        test = np.arange(120) * folds // 120 == fold
+        zero, one = (x[..., ~test & (y == each)].mean(axis=2, keepdims=True) for each in (0, 1))
+        losses[..., fold] = ((abs(x - one) < abs(x - zero)) != y)[..., test].mean(axis=2)
+    assert is_within_5_percent(
+        [corrected_t_test(*each, 1 / (folds - 1)).p < 0.05 for each in losses]
+    )
+    gains = losses[:, 0] - losses[:, 1]
+    plain = stats.ttest_1samp(gains[gains.std(axis=1) > 1e-9], 0, axis=1).pvalue
+    assert np.mean(plain < 0.05) > 0.1  # which is why it needs the correction
 
 
 def test_two_methods_get_wilcoxons_test_whatever_the_metrics():

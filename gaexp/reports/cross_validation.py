@@ -15,6 +15,10 @@ from gaexp.reports.scores import Scores, sign_of
 from gaexp.reports.statistics import ALPHA, Difference
 from gaexp.reports.wording import metric_name, number
 
+# Nadeau and Bengio's term shrinks too fast past ten folds: with twenty, on noise, it calls 9% of
+# equal methods different. So it stays at its value for ten.
+LEAST_HELD_OUT = 1 / 9
+
 
 @dataclass(frozen=True, eq=False)
 class FoldStanding(Standing[Sample]):
@@ -97,7 +101,9 @@ def fold_table(ranking: Ranking[Sample]) -> Table:
 
 def _error(values: np.ndarray, held_out: float) -> float:
     """The standard error of the folds' mean. Independent folds would have no `held_out` term."""
-    return float(np.std(values, ddof=1) * math.sqrt(1 / len(values) + held_out))
+    return float(
+        np.std(values, ddof=1) * math.sqrt(1 / len(values) + max(held_out, LEAST_HELD_OUT))
+    )
 
 
 def _possible(interval: tuple[float, float], metric: str) -> np.ndarray:
