@@ -141,8 +141,9 @@ def _blocks(
         yield replace(findings.success_table(), folded=is_brief)
     if not is_brief:
         yield from _curves(ranking, prefix, colours)
-        if not ranking.variants[0].has_rewards:
-            yield _predictions(store, ranking, prefix)
+        shown = _episode if ranking.variants[0].has_rewards else _predictions
+        if block := shown(store, ranking, prefix):
+            yield block
 
 
 def _finals(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -> Iterator[Block]:
@@ -174,6 +175,16 @@ def _curves(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -
     series = ["best_fitness", "avg_fitness", kept, *["diversity"] * evolved]
     caption = f"Each {unit}, with the median in black.{which}"
     yield style.picture(curves.seeds(samples, series, colours), f"{prefix}seeds", caption)
+
+
+def _episode(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block | None:
+    from gaexp.reports.episodes import episode_picture  # it imports Numba
+
+    run = ranking.variants[0].median_run(ranking.metric)
+    try:
+        return episode_picture(store, run.stored, f"{prefix}episode")
+    except UserError as error:
+        return str(error)
 
 
 def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block:
