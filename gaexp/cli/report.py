@@ -106,11 +106,13 @@ def _analysed(comparisons: list["Comparison"], flags: Namespace) -> "Analysis":
     from gaexp.reports.comparisons import only_problems
     from gaexp.reports.methods import read_names
     from gaexp.reports.ranking import known_metrics
+    from gaexp.reports.scores import RANKED_BY
 
     if not comparisons:  # no run has finished, so the options have nothing to act on
         return Analysis.of([])
     chosen = only_problems(comparisons, flags.problems) if flags.problems else comparisons
-    known = sorted(known_metrics([sample for each in chosen for sample in each.samples]))
+    metrics = known_metrics([sample for each in chosen for sample in each.samples])
+    known = sorted(each for each in metrics if not each.startswith(RANKED_BY))
     if flags.metric not in (None, *known):
         raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
     return Analysis.of(chosen, flags.metric, flags.target, flags.baseline, read_names(flags.names))

@@ -10,6 +10,7 @@ from typing import Any
 
 from gaexp import limits, plugins
 from gaexp.config.composing import Composed, Composer
+from gaexp.config.default_trainer import with_suitable_trainer
 from gaexp.config.hydra_api import Hydra, Override, hydra_with, parse_override
 from gaexp.config.overrides import parse
 from gaexp.config.variant import Variant, checked
@@ -148,7 +149,7 @@ def compose_point(
     fixed, applied, refused = command.fixed + command.implied, list(point), {}
     while True:
         try:
-            composed = composer.compose(fixed + applied)
+            composed = with_suitable_trainer(composer, fixed + applied)
         except UnknownKey as error:
             if error.key in refused or not command.swept:
                 raise

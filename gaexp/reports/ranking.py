@@ -10,13 +10,13 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gaexp.reports import statistics
-from gaexp.reports.scores import Scores, default_metric, partial_of, sign_of, split_of
+from gaexp.reports.scores import Scores, partial_of, ranking_metric, sign_of, split_of
 from gaexp.reports.statistics import Difference
 
 ALL_PAIRS_UP_TO = 30  # with more variants than this, only the leader's pairs are tested
 DIGITS = 6  # values that agree to this many significant digits are tied
 EXACT_FIT = 1e-12  # errors below this share of the target's spread are tied
-IN_TARGETS_UNITS = ("rmse", "mae", "worst_error")
+IN_TARGETS_UNITS = ("rmse", "mae", "huber", "worst_error")
 S = TypeVar("S", bound=Scores, covariant=True)
 
 
@@ -80,7 +80,7 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     """Rank by the median of `metric`, or by the default one if no run has it."""
     known = known_metrics(variants)
     if metric is None or metric not in known:
-        metric = default_metric(known)
+        metric = ranking_metric(variants)
     unranked = [each for each in variants if not each.has(metric)]
     ranked = [each for each in variants if each.has(metric)]
     keys: dict[Scores, np.ndarray] = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaexp.reports import statistics
 from gaexp.reports.ranking import DIGITS, Ranking, Standing, known_metrics
-from gaexp.reports.scores import Scores, baseline_of, default_metric, sign_of, split_of
+from gaexp.reports.scores import Scores, baseline_of, ranking_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
 
 EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
@@ -58,7 +58,7 @@ def work_is_unequal(ranking: Ranking) -> bool:
 
 def has_learnt_nothing(scores: Scores) -> bool:
     """Whether its median does not clearly beat the baseline that ignores the inputs."""
-    metric = default_metric(known_metrics([scores]))
+    metric = ranking_metric([scores])
     ours, baseline = scores.median(metric), scores.median(baseline_of(metric))
     gain = sign_of(metric) * (baseline - ours)
     return math.isfinite(gain) and gain <= CLEAR_GAIN * abs(baseline)
