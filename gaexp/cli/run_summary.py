@@ -37,6 +37,7 @@ def print_run(problem: Problem | Task, outcome: Outcome, location: Location) -> 
     scores = Scores(outcome.variant, [outcome.metrics])
     evaluations = outcome.metrics["evaluations"]
     print(f"Stopped after {evaluations:,.0f} evaluations and {scores.seconds:.3g} s: {reason}.")
+    print(f"\nThe model on one page:  {location.command('report', outcome.run_id)}")
 
 
 def _print_fit(problem: Problem, outcome: Outcome, location: Location) -> None:

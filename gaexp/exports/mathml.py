@@ -20,7 +20,7 @@ from gaexp.networks.spelling import printable
 from gaexp.tables.description import Column
 
 SPARED_DIGITS = 2  # a formula that is only read needs fewer than one that is computed with
-LONG, LONG_FRACTION = 30, 40  # characters; the latter just fit across a phone
+LONG, LONG_FRACTION = 30, 35  # characters; the latter just fit across a phone
 OPERATORS = {"log": "ln", "maximum": "max"}
 TIMES = "<mo>·</mo>"
 

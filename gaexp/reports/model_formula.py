@@ -1,6 +1,7 @@
 """The parts of a model's page that show formulas: its own, and those of its candidates."""
 
 from collections.abc import Iterator
+from math import isnan
 
 from gaexp.exports.candidates import SHORT, best_short
 from gaexp.exports.formula import as_latex, as_text
@@ -26,7 +27,7 @@ def formula_blocks(offered: Front) -> Iterator[Block]:
     if model.form and model.form.names:
         yield Formula("The same, with names for the fitted numbers.", form_as_mathml(model))
         yield _numbers_table(model)
-    if (weights > MOST_WEIGHTS or len(as_text(model)) > SHORT) and (pick := best_short(offered)):
+    if not _is_short(model) and (pick := best_short(offered)):
         short = offered.candidates[pick - 1]
         name = f"The best short formula, candidate {pick}, with a validation RMSE of"
         yield _formula(short.model, f"{name} {number(short.validation_rmse, 4)}", f"formula-{pick}")
@@ -36,18 +37,27 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
     """The front as a figure and as a table, unless the model is alone."""
     if len(offered.candidates) == 1:
         return
-    caption = "The chosen model, and each candidate that is more accurate than all smaller ones."
+    caption = "Validation error against size, which is the count of fitted numbers."
     caption += " The RMSE is that of the class scores." * bool(offered.chosen.model.classes)
+    caption += " The chosen model was not validated." * isnan(offered.chosen.validation_rmse)
     yield style.picture(one_model.front(offered), "front", caption)
+    numbered = list(enumerate(offered.candidates, 1))
     rows = [
-        [str(pick), _in_short(each.model, each.description), f"{each.size:.0f}", error]
-        for pick, each in enumerate(offered.candidates, 1)
-        for error in [number(each.validation_rmse, 4)]
+        [str(pick), each.description, f"{each.size:,.0f}", number(each.validation_rmse, 4)]
+        for pick, each in numbered
     ]
     header = ["pick", "model", "size", "validation RMSE"]
     chosen = [(offered.chosen_number - 1, column) for column in range(len(header))]
     caption = "The chosen one is in bold. To predict with another or export it, add --pick N."
     yield Table(caption, header, rows, text_columns=2, best=chosen)
+    lines = [
+        [f'<mtext>({pick})</mtext><mspace width="0.5em"></mspace>', *line]
+        for pick, each in numbered
+        if _is_short(each.model)
+        for line in as_mathml(each.model)
+    ]
+    if lines:
+        yield Formula("The formulas of the short candidates.", lines, folded=len(lines) > 4)
 
 
 def _formula(model: Model, title: str, name: str) -> Formula:
@@ -65,7 +75,7 @@ def _numbers_table(model: Model) -> Table:
         [
             name,
             f"{value:.7g}",
-            f"{error:.2g}" if isinstance(error, float) else NO_STANDARD_ERROR[error],
+            number(error, 2) if isinstance(error, float) else NO_STANDARD_ERROR[error],
         ]
         for (name, value), error in zip(model.numbers.items(), errors, strict=True)
     ]
@@ -73,7 +83,5 @@ def _numbers_table(model: Model) -> Table:
     return Table(caption, ["number", "value", "standard error"], rows, folded=len(rows) > 20)
 
 
-def _in_short(model: Model, description: str) -> str:
-    if model.network.weight_count > MOST_WEIGHTS or len(text := as_text(model)) > SHORT:
-        return description
-    return text.replace("\n", "; ")
+def _is_short(model: Model) -> bool:
+    return model.network.weight_count <= MOST_WEIGHTS and len(as_text(model)) <= SHORT

@@ -53,7 +53,7 @@ def model_page(store: "Store", run: "StoredRun") -> Page:
     problem = next(run.params[key] for key in keys if run.params.get(key, "None") != "None")
     targets = listed([target.name for target in parts.model.targets])
     title = f"A model of {targets}, from {problem}" if of_table else f"A network for {problem}"
-    summary = f"Run {run.id}: {run.variant}, seed {run.seed}."
+    summary = f"{run.variant}, seed {run.seed}. Its run is {run.id}."
     return Page(title, summary, [each for each in sections if each.blocks], parts.extras)
 
 
@@ -165,6 +165,9 @@ class _Parts:
         )
         for index, (quantity, outputs) in enumerate(figures.items(), 1):
             figure = one_model.effects(explanation.effects, model.inputs, outputs, quantity)
+            if model.classes:  # or a change in the fourth digit would fill the panel
+                low, high = figure.axes[0].get_ylim()
+                figure.axes[0].set_ylim(min(low, 0), max(high, 1))
             yield style.picture(figure, "effects" + f"-{index}" * (len(figures) > 1), caption)
         self.extras["effects.csv"] = csv_of(
             ["input", "value", "output", "mean"],

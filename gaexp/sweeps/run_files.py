@@ -7,12 +7,14 @@ from gaexp.exports.formula import as_text
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import learn_features
+from gaexp.objectives.effects import effects, main_importances
 from gaexp.objectives.metrics import baseline_errors, splits
 from gaexp.problems.problem import Problem
 from gaexp.settings import NetworkSpec
 from gaexp.tracking import artifacts
 from gaexp.tracking.candidates_file import candidate_files
 from gaexp.tracking.episode_file import EPISODE, dump_episode
+from gaexp.tracking.explanation_file import Explanation, dump_explanation
 from gaexp.training import AnyResult, Result, TaskResult
 
 PLAIN_SCALING = NetworkSpec.model_construct(scale_inputs=True, powers="none", standard_logs=False)
@@ -28,6 +30,8 @@ def artifacts_of(result: AnyResult) -> dict[str, bytes]:
     if isinstance(result, TaskResult):
         return files | ({EPISODE: dump_episode(result.episode)} if result.episode else {})
     files[artifacts.PREDICTIONS] = _predictions(result.problem, result.model)
+    if result.stop_reason != "interrupted":
+        files[artifacts.EXPLANATION] = dump_explanation(_explanation(result))
     return files | candidate_files(front_of(result))
 
 
@@ -41,6 +45,13 @@ def baselines_of(result: Result) -> dict[str, float]:
         for key, value in errors.items()
         if not key.endswith("_sse")
     }
+
+
+def _explanation(result: Result) -> Explanation:
+    model, problem = result.model, result.problem
+    shares = main_importances(model, problem.train)
+    found = effects(model, problem.train, list(shares))
+    return Explanation(shares, found, list(problem.notes), list(result.notes))
 
 
 def _predictions(problem: Problem, model: Model) -> bytes:

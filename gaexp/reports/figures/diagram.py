@@ -103,6 +103,8 @@ def _draw_nodes(axes: Axes, model: Model, places: dict[int, tuple[int, float]]) 
         for point in points:
             axes.text(*point, symbol, ha="center", va="center_baseline", size=7)
     names = model.classes[-network.outputs :] or [target.name for target in model.targets]
+    if len(model.classes) == 2:  # one output scores the second class
+        names = [f"{model.targets[0].name} = {name}" for name in names]
     for node, name in enumerate(names, network.inputs + len(layers) - network.outputs):
         if node in places:
             _write_beside(axes, name, places[node], 1)

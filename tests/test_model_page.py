@@ -1,0 +1,140 @@
+"""The page of one model, from the command to a browser, on a desk and on a phone."""
+
+import csv
+import json
+import shlex
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import cli
+from test_report import browser, visit  # noqa: F401
+
+import gaexp
+from gaexp.reports.model_page import model_page
+from gaexp.reports.page import Page, Picture, Section, Table
+from gaexp.reports.rendering import render
+from gaexp.tracking.store import Store
+
+TARGET = "<i>rate</i> $v$"
+SECRET = 7.123456  # an input's cell
+SMALLEST_LETTERS = """images => Math.min(...images.map(
+    image => 8 / 72 * image.width / (image.naturalWidth / (image.currentSrc === image.src ? 150 : 210))
+))"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory, empty_database):
+    """The page that the summary of a fit of rate = 4·S / (2 + S) + 0.1·heat points to."""
+    folder, rng = tmp_path_factory.mktemp("model"), np.random.default_rng(0)
+    (folder / "runs").mkdir()
+    (folder / "runs/mlflow.db").write_bytes(empty_database)
+    level, heat, spare = rng.uniform(0.5, 9, (3, 400))
+    level[50] = SECRET
+    rate = 4 * level / (2 + level) + 0.1 * heat + rng.normal(0, 0.01, 400)
+    with (folder / "rates.csv").open("w", newline="") as file:
+        rows = zip(level, heat, spare, ["A"] * 400, rate, strict=True)
+        csv.writer(file).writerows([("S", "heat", "spare", "lab", TARGET), *rows])
+    table = "problem=csv", "problem.path=rates.csv", f"problem.target='{TARGET}'"
+    printed = cli(*table, "network.formula='a*S/(b+S) + c*heat'", cwd=folder).stdout
+    command = printed.partition("The model on one page:")[2].splitlines()[0]
+    return Path(cli(*shlex.split(command)[3:], cwd=folder).stdout.splitlines()[-1])
+
+
+def blocks_of(page):
+    return {section.title: section.blocks for section in page.sections}
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_page_leads_with_the_formula_and_fits_the_screen(report, browser, width):  # noqa: F811
+    page, asked = visit(browser, report.as_uri())
+    page.set_viewport_size({"width": width, "height": 800})
+    page.reload()
+    titles = page.locator("h2").all_inner_texts()
+    assert titles == ["Formula", "Errors", "Predictions", "Inputs", "Network", "Data", "Search"]
+    assert page.locator("math mi").first.text_content() == TARGET and not page.locator("i").count()
+    assert page.locator("mfrac").count() == 2
+    name, value, error = page.locator("table").first.locator("tr").nth(1).inner_text().split()
+    assert name == "a" and abs(float(value) - 4) < 4 * float(error) < 0.05
+    text = page.inner_text("body")
+    assert "does not use spare" in text and "Left out column 'lab'" in text
+
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.eval_on_selector_all(
+        ".scrolls", "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
+    assert page.locator("img").count() == 7
+    assert page.eval_on_selector_all("img", SMALLEST_LETTERS) > 9
+    assert {each for each in asked if not each.startswith("data:")} == {report.as_uri()}
+    page.close()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path, width):  # noqa: F811
+    page, _ = visit(browser, Path(shutil.copy(report, tmp_path)).as_uri())
+    page.set_viewport_size({"width": width, "height": 800})
+    downloads = {}
+    for link in page.locator("a[download]").all():
+        with page.expect_download() as download:
+            link.click()
+        downloads[download.value.suggested_filename] = download.value.path().read_bytes()
+        page.wait_for_timeout(100)  # Chromium drops downloads beyond ten a second
+    folder = report.with_name(f"{report.stem}-files")
+    assert downloads == {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert {"network.pdf", "effects.png", "formula.tex", "table-1.csv"} <= downloads.keys()
+    assert 'download="predictions.csv.gz"' in report.read_text()
+    page.close()
+
+
+def test_section_links_work_in_a_sandbox_like_mlflows(report, browser, tmp_path):  # noqa: F811
+    (tmp_path / "viewer.html").write_text('<iframe sandbox="allow-scripts" height="500"></iframe>')
+    page, _ = visit(browser, (tmp_path / "viewer.html").as_uri())
+    show = "(frame, html) => frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'}))"
+    page.eval_on_selector("iframe", show, report.read_text())
+    frame = page.frame_locator("iframe")
+    frame.get_by_text("allows no downloads").wait_for()
+    frame.get_by_role("link", name="Network").click()
+    heading = frame.get_by_role("heading", name="Network")
+    assert abs(heading.evaluate("each => each.getBoundingClientRect().top")) < 2
+    page.close()
+
+
+def test_no_input_row_is_stored(report):
+    (explanation,) = report.parents[1].glob("artifacts/*/artifacts/explanation.json")
+    assert json.loads(explanation.read_text())["effects"]
+    assert not any(str(SECRET) in each.read_text() for each in explanation.parent.glob("*.json"))
+
+
+def test_a_large_file_is_small_in_the_page():
+    table = Table("", ["a"], [["=1+1"]], best=[(0, 0)])
+    page = Page("", "", [Section("", [table])], {"curves.csv": b"trainer=ga,0.5\n" * 100_000})
+    html, contents = render(page, "files")
+    assert len(html) < 20_000 and '<td class="text best">' in html
+    assert contents["table-1.csv"] == b"a\n'=1+1\n"
+
+
+def test_a_plug_in_is_not_imported_and_a_damaged_file_costs_one_section(store):
+    (outcome,) = gaexp.run("problem=iris", "generations=2")
+    files = Path("runs/artifacts", outcome.run_id, "artifacts")
+    model = json.loads((files / "model.json").read_text())
+    model["layers"][0]["activation"] = {"_target_": "trap.squash"}
+    (files / "model.json").write_text(json.dumps(model))
+    Path("trap.py").write_text("open('ran', 'w')")
+    (files / "history.json").write_text("{")
+    reader = Store()
+    blocks = blocks_of(model_page(reader, reader.run(outcome.run_id)))
+    assert "trap.squash" in "".join(blocks["Formula"][0].lines[0]) and not Path("ran").exists()
+    assert [each.name for each in blocks["Predictions"]] == ["confusion"]
+    assert "damaged" in blocks["Search"][-1]
+
+
+def test_a_run_of_release_0_1_0_gets_the_page_with_what_it_has(folder):
+    with tarfile.open(Path(__file__).parent / "fixtures/store-0.1.0/runs.tar.xz") as archive:
+        archive.extraction_filter = lambda member, _: member  # our own archive is trusted
+        archive.extractall(folder)
+    reader = Store()
+    blocks = blocks_of(model_page(reader, reader.named("first")[0]))
+    assert "Train it again" in blocks["Inputs"][-1]
+    assert all(isinstance(blocks[title][0], Picture) for title in ("Predictions", "Network"))
