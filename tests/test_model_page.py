@@ -130,6 +130,15 @@ def test_a_plug_in_is_not_imported_and_a_damaged_file_costs_one_section(store):
     assert "damaged" in blocks["Search"][-1]
 
 
+def test_a_policys_page_has_rewards_and_an_episode_in_place_of_rows(store):
+    (outcome,) = gaexp.run("problem=pendulum", "generations=2", "population=4")
+    reader = Store()
+    blocks = blocks_of(model_page(reader, reader.run(outcome.run_id)))
+    assert list(blocks) == ["Rewards", "Episode", "Formula", "Network", "Search"]
+    shown = {name: model for name, model, _ in blocks["Rewards"][-1].rows}["test reward"]
+    assert float(shown.replace(",", "")) == pytest.approx(outcome.metrics["test_reward"], rel=1e-3)
+
+
 def test_a_run_of_release_0_1_0_gets_the_page_with_what_it_has(folder):
     with tarfile.open(Path(__file__).parent / "fixtures/store-0.1.0/runs.tar.xz") as archive:
         archive.extraction_filter = lambda member, _: member  # our own archive is trusted

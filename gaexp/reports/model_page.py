@@ -13,6 +13,7 @@ from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
 from gaexp.objectives.effects import MOST_SHUFFLED, TAIL
 from gaexp.reports.comparisons import gather
+from gaexp.reports.episodes import episode_picture
 from gaexp.reports.figures import one_model, style
 from gaexp.reports.figures.diagram import MOST_IN_COLUMN, diagram
 from gaexp.reports.figures.predictions import MOST_TARGETS, predictions, residuals
@@ -38,16 +39,24 @@ def model_page(store: "Store", run: "StoredRun") -> Page:
     """The page of a finished run. A file that is damaged costs only its own section."""
     parts = _Parts(store, run, open_candidates(run.id, store.location.uri, allow_code=True))
     of_table = not parts.model.is_policy
-    contents = {
-        "Formula": parts.formula(),
-        "Errors" if of_table else "Rewards": parts.scores(),
-        "Candidates": candidate_blocks(parts.offered),
-        "Predictions": parts.predictions() if of_table else iter(()),
-        "Inputs": parts.inputs() if of_table else iter(()),
-        "Network": parts.network(),
-        "Data": parts.data() if of_table else iter(()),
-        "Search": parts.search(),
-    }
+    if of_table:
+        contents = {
+            "Formula": parts.formula(),
+            "Errors": parts.scores(),
+            "Candidates": candidate_blocks(parts.offered),
+            "Predictions": parts.predictions(),
+            "Inputs": parts.inputs(),
+            "Network": parts.network(),
+            "Data": parts.data(),
+        }
+    else:
+        contents = {
+            "Rewards": parts.scores(),
+            "Episode": parts.episode(),
+            "Formula": parts.formula(),
+            "Network": parts.network(),
+        }
+    contents["Search"] = parts.search()
     sections = [Section(title, _until_damage(blocks)) for title, blocks in contents.items()]
     keys = "problem.path", "problem.env", "problem"
     problem = next(run.params[key] for key in keys if run.params.get(key, "None") != "None")
@@ -100,6 +109,10 @@ class _Parts:
             caption += " Any validation error is from before the final fit, which used those rows."
         header, *rows = zip(table.header, *table.rows, strict=True)  # upright, to fit a phone
         yield Table(caption, header, rows)
+
+    def episode(self) -> Iterator[Block]:
+        if picture := episode_picture(self.store, self.run, "episode"):
+            yield picture
 
     def predictions(self) -> Iterator[Block]:
         content = self.store.artifact(self.run, artifacts.PREDICTIONS)
