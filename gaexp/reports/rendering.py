@@ -15,7 +15,7 @@ from gaexp import __version__
 from gaexp.reports.page import Formula, Page, Picture, Table
 from gaexp.tables.writing import csv_of
 
-LARGE = 20_000  # bytes; a larger file is compressed in the page, and unpacked when it is clicked
+LARGE = 8_000  # bytes; a larger file is compressed in the page, and unpacked when it is clicked
 
 
 class Download(NamedTuple):
