@@ -63,7 +63,9 @@ def _values(cells: np.ndarray, are_labels: bool) -> np.ndarray:
     if are_labels or len(distinct) <= 2:
         return np.sort(distinct[np.argsort(-counts, kind="stable")[: POINTS // 2]])
     low, high = np.quantile(cells, [TAIL, 1 - TAIL])
-    return np.linspace(*((low, high) if low < high else distinct[[0, -1]]), POINTS)
+    if low == high:
+        low, high = distinct[[0, -1]]
+    return np.linspace(low, high, POINTS)
 
 
 def _strengths(model: Model) -> np.ndarray:

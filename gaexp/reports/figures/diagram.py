@@ -27,7 +27,7 @@ def diagram(model: Model) -> Figure:
     rows = min(MOST_IN_COLUMN, max(map(len, columns)))
     width = min(style.WIDTH, 2.1 + 0.75 * max(2, len(columns)))
     figure, ((axes,),) = style.panels(1, 1, 1.5 + 0.25 * rows, width)
-    places = {}
+    places: dict[int, tuple[int, float]] = {}
     for x, nodes in enumerate(columns):
         shown = sorted(sorted(nodes, key=lambda n: -connections.influences[n])[:MOST_IN_COLUMN])
         places |= {node: (x, (i + 0.5) / len(shown)) for i, node in enumerate(shown)}
@@ -98,8 +98,9 @@ def _draw_nodes(axes: Axes, model: Model, places: dict[int, tuple[int, float]]) 
             axes.plot(*place, "kD", ms=4, mfc="white")
             _write_beside(axes, numbers.get(node, "constant"), place, -1)
     for index, ((label, symbol), points) in enumerate(kinds.items()):
-        look = {"mfc": FILLS[index % len(FILLS)], "mec": "black", "mew": 0.6, "clip_on": False}
-        axes.plot(*np.transpose(points), "o" if symbol == "Σ" else "s", ms=11, label=label, **look)
+        marker, fill = "o" if symbol == "Σ" else "s", FILLS[index % len(FILLS)]
+        x, y = np.transpose(points)
+        axes.plot(x, y, marker, ms=11, mfc=fill, mec="black", mew=0.6, clip_on=False, label=label)
         for point in points:
             axes.text(*point, symbol, ha="center", va="center_baseline", size=7)
     names = model.classes[-network.outputs :] or [target.name for target in model.targets]

@@ -1,5 +1,7 @@
 """Calculated against expected values; for classes, the confusion between them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -54,7 +56,7 @@ def residuals(found: Predictions) -> Figure:
     return figure
 
 
-def _draw_rows(axes: Axes, splits: dict[str, tuple[np.ndarray, ...]], target: int) -> None:
+def _draw_rows(axes: Axes, splits: Mapping[str, tuple[np.ndarray, ...]], target: int) -> None:
     for name, pair in splits.items():
         points = (each[:, target].clip(-style.LARGEST, style.LARGEST) for each in pair)
         look = style.dots_of(list(SPLIT_NAMES).index(name))
