@@ -57,6 +57,8 @@ def test_the_diagram_leaves_out_what_is_pruned_and_tells_products_apart():
     (axes,) = diagram(model).axes
     assert len(axes.collections[0].get_segments()) == 3
     assert sorted(text.get_text() for text in axes.texts) == ["x", "y", "y", "Π", "Σ"]
+    (axes,) = diagram(replace(model, weights=np.zeros(2))).axes
+    assert not axes.collections and len(axes.texts) == 2
 
 
 @style.styled()

@@ -20,9 +20,11 @@ from gaexp.tracking.store import Store
 
 TARGET = "<i>rate</i> $v$"
 SECRET = 7.123456  # an input's cell
-SMALLEST_LETTERS = """images => Math.min(...images.map(
-    image => 8 / 72 * image.width / (image.naturalWidth / (image.currentSrc === image.src ? 150 : 210))
-))"""
+# The size in pixels of an 8-point letter. A figure that is restacked for phones has more dots.
+SMALLEST_LETTERS = """images => Math.min(...images.map(image => {
+    const inches = image.naturalWidth / (image.currentSrc === image.src ? 150 : 210);
+    return 8 / 72 * image.width / inches;
+}))"""
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,12 @@ from gaexp.reports.rebuilding import Solution
 from gaexp.tables.writing import csv_of
 
 BEYOND = 0.25  # how far the line goes on past each solution, as a share of their distance
+LOSS_NAMES = {
+    "squared": "sum of squared errors",
+    "error_rate": "wrong rows",
+    "auc": "rows × (1 − AUC)",
+    "worst": "worst error",
+}
 WEIGHTS_AT_ONCE = 2_000_000
 
 
@@ -75,7 +81,8 @@ def _heights(
     objective = objective.but(penalty=penalty or objective.penalty)
     blocks = np.array_split(mix, 1 + len(mix) * basis.shape[1] // WEIGHTS_AT_ONCE)
     scores = np.hstack([objective.scores(block @ basis) for block in blocks])
-    loss = "sum of squared errors" if objective.loss == "squared" else f"{objective.loss} loss"
+    kind = objective.loss if isinstance(objective.loss, str) else "own"
+    loss = LOSS_NAMES.get(kind, f"{kind} loss")
     heights = {loss.replace("_", "-"): scores[ERROR]}
     if objective.penalty.kind != "none" and getattr(objective.penalty, "strength", None) != 0:
         heights[f"with the {objective.penalty.kind.replace('_', ' ')} penalty"] = scores[OBJECTIVE]

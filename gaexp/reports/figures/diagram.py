@@ -58,6 +58,8 @@ def _draw_connections(
 ) -> None:
     sources, targets, weights, _ = connections
     shown = np.isin(sources, list(places)) & np.isin(targets, list(places))
+    if not shown.any():
+        return
     sources, targets, weights = sources[shown], targets[shown], weights[shown]
     along = np.linspace(0, 1, 25)
     curves = []
