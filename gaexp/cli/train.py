@@ -1,5 +1,6 @@
 """The default command: compose the config, run it, and summarise."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,7 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
     from gaexp.tracking.provenance import command_line
 
     sweep = Sweep(variants, command=command_line(arguments))
+    print(f"Watch it:  {sweep.store.location.command('ui', sweep.name)}", file=sys.stderr)
     if command.sweeper:
         from gaexp.sweeps.tuning import tune
 
@@ -64,12 +66,14 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
     else:
         outcomes = run_with_progress(sweep)
     summarise(variants, outcomes, sweep.store.location)
+    if sweep.has_summary:
+        from gaexp.reports.ui_pages import update_summary
+
+        update_summary(sweep.store, sweep.name)
     return int(any(outcome.error for outcome in outcomes))
 
 
 def _complete(hydra: Any, overrides: list[str]) -> int:
-    import sys
-
     from gaexp.errors import UserError, command
 
     install = command("-sc", "install=bash")

@@ -8,7 +8,7 @@ from typing import Any
 from gaexp import __version__
 from gaexp.config.variant import Variant
 from gaexp.networks.model import Model
-from gaexp.tracking.runs import StoredRun
+from gaexp.tracking.runs import StoredRun, fold_in
 from gaexp.training import AnyResult
 
 
@@ -32,6 +32,12 @@ class Job:
     def checkpoint(self) -> Path:
         """The checkpoint's path, which can be found even if the run was never stored."""
         return self.checkpoints / f"{self.variant.digest}-{self.seed}.npz"
+
+    @property
+    def name(self) -> str:
+        """The name of its run."""
+        fold = fold_in(self.variant.params)
+        return f"{self.variant.label}{f' fold={fold}' if fold else ''} seed={self.seed}"
 
     @property
     def tags(self) -> dict[str, str]:

@@ -20,7 +20,7 @@ from gaexp.tracking.models import model_of
 from gaexp.tracking.provenance import RESUMED_TAG, Environment, changed_versions
 from gaexp.tracking.runs import StoredRun
 from gaexp.tracking.store import Store
-from gaexp.training import Result
+from gaexp.training import AnyResult
 
 START_KEY = "init.run"
 POINTERS = (*(f"problem.{key}" for key in TABLE_KEYS), START_KEY)  # keys that a user may give anew
@@ -121,7 +121,7 @@ def _without_clock(tree: dict[str, Any], run: StoredRun) -> dict[str, Any]:
     return tree | {"stop": tree["stop"] | {"seconds": ENDLESS_SECONDS}}
 
 
-def _train(variant: Variant, seed: int, points: int) -> Result:
+def _train(variant: Variant, seed: int, points: int) -> AnyResult:
     """Train to the end, or under a time budget until the history is longer than `points`."""
     training = variant.setup().training(seed, min(variant.config.workers or cores(), cores()))
     with one_blas_thread():
@@ -131,7 +131,7 @@ def _train(variant: Variant, seed: int, points: int) -> Result:
         return training.result()
 
 
-def _equal_points(history: dict[str, np.ndarray], result: Result) -> int:
+def _equal_points(history: dict[str, np.ndarray], result: AnyResult) -> int:
     count = min(len(history["evaluations"]), len(result.history))
     then, now = (
         np.array([each[name][:count] for name in COMPARED]) for each in (history, result.history)

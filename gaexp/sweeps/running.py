@@ -15,7 +15,7 @@ from gaexp.sweeps.interrupts import Interrupted, Interruption
 from gaexp.sweeps.jobs import Job, Outcome
 from gaexp.sweeps.run_files import artifacts_of, baselines_of
 from gaexp.sweeps.workers import Snapshot, Workers
-from gaexp.tracking.artifacts import CONFIG
+from gaexp.tracking.artifacts import CONFIG, HISTORY, MODEL, dump_history
 from gaexp.tracking.guard import StoreError
 from gaexp.tracking.run_logger import RunLogger, RunLost
 from gaexp.training import AnyResult, TaskResult
@@ -148,10 +148,8 @@ class _Loop:
         """End the job's run. Returns None if it was cut short, and so is marked KILLED."""
         job, result = snapshot.job, snapshot.result
         logger = self._logger(job, snapshot.started)
-        if result is None:
-            logger.log_files(self._config_files(job))
-            logger.end("FAILED", {}, {"stop_reason": "failed", "error": str(snapshot.error)[:4000]})
-            return job.outcome(run_id=logger.run.id, stop_reason="failed", error=snapshot.error)
+        if result is None or snapshot.error is not None:
+            return self._close_failed(snapshot, logger)
         complete = logger.log_series(result.history, self._out_of_time) and snapshot.final
         logger.log_files(self._config_files(job) | artifacts_of(result))
         if not complete:
@@ -169,6 +167,19 @@ class _Loop:
             result=result,
             model=result.model,
         )
+
+    def _close_failed(self, snapshot: Snapshot, logger: RunLogger) -> Outcome:
+        """Keep the work so far. Its model is not run, as that may be what failed."""
+        job, error, run_id = snapshot.job, str(snapshot.error), logger.run.id
+        contents, kept = self._config_files(job), ""
+        if result := snapshot.result:
+            logger.log_series(result.history, self._out_of_time)
+            contents[MODEL] = model_file.dumps(result.model).encode()
+            contents[HISTORY] = dump_history(result.history)
+            kept = " The run keeps its history and its best model so far."
+        logger.log_files(contents)
+        logger.end("FAILED", {}, {"stop_reason": "failed", "error": error[:4000] + kept})
+        return job.outcome(run_id=run_id, stop_reason="failed", error=error + kept)
 
     def _baselines(self, job: Job, result: AnyResult) -> dict[str, float]:
         if isinstance(result, TaskResult):  # it has measured its own

@@ -24,6 +24,7 @@ from gaexp.tracking.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.tracking.run_logger import RunLogger
 from gaexp.tracking.runs import WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
+from gaexp.tracking.summaries import mark_outdated
 
 _log = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ class Sweep:
         names = dict.fromkeys(variant.config.tracking.experiment for variant in variants)
         self._experiments = {each: self.store.experiment_for_new_runs(each) for each in names}
         self.name = name or tracking.sweep or self._resumed_name() or new_sweep_name()
+        self.has_summary = False  # whether `as_latest` found one in the UI, which is now outdated
 
     @property
     def size(self) -> int:
@@ -94,9 +96,8 @@ class Sweep:
 
             def logger_for(job: Job, started: float) -> RunLogger:
                 experiment = self._experiments[job.variant.config.tracking.experiment]
-                name = f"{job.variant.label} seed={job.seed}"
                 return loggers.pop(job, None) or RunLogger.create(
-                    self.store, writer, experiment, name, job.tags | origin, started
+                    self.store, writer, experiment, job.name, job.tags | origin, started
                 )
 
             def on_end(job: Job, outcome: Outcome) -> None:
@@ -119,6 +120,7 @@ class Sweep:
         now = int(time.time() * 1000)
         last = LastCommand(started=now, sweep=self.name, run_id=before.run_id if before else None)
         self.store.record_command(experiment, last)
+        self.has_summary = mark_outdated(self.store, self.name)
         outcomes = train()
         if finished := [outcome.run_id for outcome in outcomes if not outcome.error]:
             # Of two commands that overlap, the one that ends last is the latest.

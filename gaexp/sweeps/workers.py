@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, groupby
 
@@ -26,7 +27,7 @@ class Snapshot:
     job: Job
     started: float  # in seconds since the epoch
     state: State | None = None  # what a checkpoint holds
-    result: AnyResult | None = None  # None if the job failed
+    result: AnyResult | None = None  # None if the job failed before it had a model
     final: bool = False
     error: str | None = None
 
@@ -89,9 +90,16 @@ class Workers:
                     if isinstance(error, UserError)
                     else f"{type(error).__name__}: {error}"
                 )
-                self._post(Snapshot(job, started, final=True, error=text))
+                self._post(Snapshot(job, started, None, self._so_far(job), final=True, error=text))
             finally:
                 self.active.pop(job, None)
+
+    def _so_far(self, job: Job) -> AnyResult | None:
+        """What a job had found before it failed, unless its fault prevents even that."""
+        with suppress(Exception):
+            if self.active[job].has_model:
+                return self.active[job].result(errors=False)
+        return None
 
     def _train(self, job: Job, setup: AnySetup, started: float) -> None:
         saved = checkpoints.load(job.checkpoint) if job.resumes else None

@@ -22,6 +22,11 @@ def store_lock(location: Location) -> BaseFileLock:
     return _lock(_path(location, "lock"))
 
 
+def summary_lock(location: Location) -> BaseFileLock:
+    """The lock for writing a sweep's summary, which training need not wait for."""
+    return _lock(_path(location, "summary"))
+
+
 @contextmanager
 def new_writer(location: Location, prefix: str) -> Iterator[str]:
     """Be a live writer inside the block, and give its name. Enter it under the store's lock."""

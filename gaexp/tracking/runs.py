@@ -7,9 +7,16 @@ from mlflow.entities import Run
 from gaexp.tracking.upgrading import final_metrics
 
 EXPERIMENT_NAME_TAG = "gaexp.name"  # marks gaexp's experiments, and outlasts a renaming
+SUMMARY_TAG = "gaexp.summary_of"  # marks the experiments of summaries.py
 WRITER_TAG = "gaexp.writer"  # see locks.py
 USER_TAG = "gaexp.user"  # see latest.py
 REQUIRED_TAGS = ("sweep", "variant", "varied", "seed", "config_digest", "data_digest")
+
+
+def fold_in(params: dict[str, str]) -> int | None:
+    """The fold of a cross-validation that these params name. A plug-in's keys are its own."""
+    fold = params.get("problem.fold", "")
+    return int(fold) if fold.isdecimal() and "problem._target_" not in params else None
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,7 @@ class StoredRun:
     @property
     def fold(self) -> int | None:
         """The fold that it was tested on, if its problem has folds."""
-        fold = self.params.get("problem.fold", "")
-        return int(fold) if fold.isdecimal() else None
+        return fold_in(self.params)
 
     @property
     def sweeps(self) -> list[str]:

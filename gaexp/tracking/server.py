@@ -5,10 +5,10 @@ import socket
 import threading
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 from gaexp.errors import UserError
 from gaexp.tracking.location import RUNS, Location
-from gaexp.tracking.store import Store
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
 # These switch off the parts of MLflow's server that the UI does not need.
@@ -18,20 +18,26 @@ LEAN = {
     "MLFLOW_MODEL_CATALOG_URI": "",  # otherwise it fetches language models' prices
 }
 ASSISTANT = "/ajax-api/3.0/mlflow/assistant"
-VIEW = "?workflowType=machine_learning"  # the default sidebar is for language models
+# The UI keeps these choices in the browser. Without them it drops to its mode for language models
+# on every page that a link leads to, and opens the assistant's panel. It also applies a saved
+# view only to an address without a filter, and then adds the filter, so a reload or a step back
+# would lose the view.
+PREFERENCES = """<script>
+localStorage["mlflow.workflowType_v1"] = '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true";
+localStorage["mlflow.assistant.panelOpen_v1"] = "false";
+function reopenView() {
+  const view = location.hash.match(/^[^?]*[?]viewStateShareKey=gaexp-[0-9a-f]+/);
+  if (view && !document.querySelector(".ag-root")) {
+    const charts = location.hash.match(/&compareRunsMode=[A-Z]+/) ?? "";
+    history.replaceState(history.state, "", view + charts);
+  }
+}
+reopenView();
+addEventListener("popstate", reopenView);
+</script>"""
 # With this policy, the browser does not let the page contact any other host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
-
-
-def route(store: Store, run_name: str | None) -> str:
-    """The UI's path to a run's charts, or else to the table of runs of the last experiment."""
-    if run_name:
-        run = store.run(run_name)
-        return f"/#/experiments/{run.experiment_id}/runs/{run.id}/model-metrics{VIEW}"
-    last = store.last_command()
-    members = store.sweep(last.sweep) if last else []
-    shown = members[0] if members else next(store.search(page_size=1), None)
-    return f"/#/experiments{f'/{shown.experiment_id}/runs' if shown else ''}{VIEW}"
 
 
 def listen(port: int | None) -> socket.socket:
@@ -48,8 +54,13 @@ def listen(port: int | None) -> socket.socket:
         ) from None
 
 
-def serve(location: Location, listener: socket.socket, ready: Callable[[str], None]) -> None:
-    """Serve the UI until a signal ends the process. `ready` is called with its address."""
+def address_of(listener: socket.socket) -> str:
+    """The URL of the server on this socket."""
+    return f"http://{HOST}:{listener.getsockname()[1]}"
+
+
+def start(location: Location, listener: socket.socket) -> Callable[[], bool]:
+    """Serve the UI until the process ends. It gives a function that tells whether it still runs."""
     # `mlflow server` hands its workers the store in this way. It would add two processes.
     os.environ.update(
         LEAN,
@@ -59,21 +70,23 @@ def serve(location: Location, listener: socket.socket, ready: Callable[[str], No
     )
     with warnings.catch_warnings(action="ignore"):  # MLflow's use of deprecated libraries
         import uvicorn
+        from mlflow.server import app as flask_app
         from mlflow.server.fastapi_app import app
-        from starlette.responses import Response
-        from starlette.routing import Mount
+        from starlette.responses import HTMLResponse, Response
+        from starlette.routing import Mount, Route
 
     # MLflow has no switch for its assistant, which runs programs and calls language models.
     app.router.routes.insert(0, Mount(ASSISTANT, Response(status_code=404)))
+    if (index := Path(flask_app.static_folder or "", "index.html")).is_file():
+        page = index.read_text(encoding="utf-8").replace("</head>", f"{PREFERENCES}</head>")
+        app.router.routes.insert(0, Route("/", lambda _: HTMLResponse(page)))
     config = uvicorn.Config(
         app,
         log_level="error",
         lifespan="off",  # it only tends the assistant's Docker containers
         headers=[("Content-Security-Policy", POLICY)],
     )
-    ready(f"http://{HOST}:{listener.getsockname()[1]}")
     # Off the main thread, uvicorn leaves signals alone and does not wait for open browser tabs.
     thread = threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True)
     thread.start()
-    while thread.is_alive():
-        thread.join(0.2)
+    return thread.is_alive

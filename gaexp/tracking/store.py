@@ -20,7 +20,7 @@ from gaexp.tracking import latest, remote, sqlite
 from gaexp.tracking.guard import StoreError, guard, mlflow_settings
 from gaexp.tracking.location import RUNS, Location
 from gaexp.tracking.locks import live_writers, store_lock
-from gaexp.tracking.runs import EXPERIMENT_NAME_TAG, USER_TAG, WRITER_TAG, StoredRun
+from gaexp.tracking.runs import EXPERIMENT_NAME_TAG, SUMMARY_TAG, USER_TAG, WRITER_TAG, StoredRun
 
 GAEXP_RUNS = "tags.gaexp_version LIKE '%'"
 FINISHED = "attributes.status = 'FINISHED'"
@@ -70,10 +70,14 @@ class Store:
 
     # Experiments
 
-    def experiments(self, name: str | None = None) -> list[Experiment]:
-        """All experiments, or those that have this name or were created with it."""
+    def all_experiments(self) -> list[Experiment]:
+        """Every experiment, the summaries of sweeps among them."""
         with self.guard():
-            found = self.client.search_experiments(max_results=10_000)
+            return self.client.search_experiments(max_results=10_000)
+
+    def experiments(self, name: str | None = None) -> list[Experiment]:
+        """The experiments that are no summaries, or those that have or had this name."""
+        found = (each for each in self.all_experiments() if SUMMARY_TAG not in each.tags)
         return [e for e in found if name in (None, e.name, e.tags.get(EXPERIMENT_NAME_TAG))]
 
     def experiment_for_new_runs(self, name: str) -> str:
@@ -81,7 +85,12 @@ class Store:
         with self.guard(), store_lock(self.location):
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
-                return self._create_experiment(name)
+                return self.create_experiment(name, {})
+        if SUMMARY_TAG in experiment.tags:
+            raise UserError(
+                f"The experiment '{name}' summarises a sweep. Choose another with "
+                "tracking.experiment=NAME."
+            )
         if experiment.lifecycle_stage == "deleted":
             restore = "experiments", "restore", "-x", experiment.experiment_id
             uri = shlex.quote(self.location.public_uri)
@@ -92,13 +101,14 @@ class Store:
             )
         return experiment.experiment_id
 
-    def _create_experiment(self, name: str) -> str:
+    def create_experiment(self, name: str, tags: dict[str, str]) -> str:
+        """Create an experiment with these further tags, and give its id. Call it in `guard`."""
         folder = self.location.artifacts or self.folder / RUNS / "artifacts"
         artifacts = None if self.location.is_server else folder.as_uri()
         # Without this kind, the UI opens on its view for language models.
-        tags = {"mlflow.experimentKind": "custom_model_development", EXPERIMENT_NAME_TAG: name}
+        kind = {"mlflow.experimentKind": "custom_model_development", EXPERIMENT_NAME_TAG: name}
         try:
-            return self.client.create_experiment(name, artifacts, tags)
+            return self.client.create_experiment(name, artifacts, kind | tags)
         except MlflowException:  # another machine may have been quicker
             if experiment := self.client.get_experiment_by_name(name):
                 return experiment.experiment_id
