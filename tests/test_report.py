@@ -1,28 +1,23 @@
 import csv
 import json
-import os
 import shutil
-import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from helpers import COMMAND, cli, client, stored_runs
+from browsing import chromium  # noqa: F401 (the fixture `browser`)
+from helpers import cli, client, stored_runs
 
 import gaexp
 from gaexp.cli import report
 from gaexp.reports.comparisons import gather
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.ranking import rank
-from gaexp.tracking.server import ASSISTANT
 from gaexp.tracking.store import Store
 
 NASTY = "=1+1 <script>document.title='run'</script> $x^$ ${oc.env:HOME} 幅"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="module")
@@ -57,14 +52,6 @@ def reader(store):
 @pytest.fixture(scope="module")
 def printed(store):
     return cli("report", cwd=store).stdout.splitlines()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 def visit(browser, url):
@@ -198,40 +185,3 @@ def test_reports_do_not_import_numba():
 def test_bad_input_gets_its_cure(reader, arguments, message):
     with pytest.raises(gaexp.UserError, match=message):
         report.run([*arguments, "--uri", reader.location.uri])
-
-
-@contextmanager
-def ui(folder, *arguments):
-    """The link that it prints. Afterwards it must have let go of its port."""
-    command = [*COMMAND, "ui", "--port", "0", *arguments]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            link = process.stdout.readline().strip()
-            yield link
-        finally:
-            process.terminate()
-        assert process.wait(30) == 143
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", urlsplit(link).port))
-
-
-def test_the_uis_link_leads_to_a_runs_fitness_chart(store, reader, browser):
-    newest = reader.run("latest")
-    with ui(store) as link:
-        address = link.partition("/#")[0]
-        assert address.startswith("http://127.0.0.1:")
-        page, asked = visit(browser, link)
-        page.get_by_role("link", name=newest.tags["mlflow.runName"]).click(timeout=90_000)
-        page.get_by_role("tab", name="Model metrics").click(timeout=90_000)
-        card = page.get_by_test_id("experiment-view-compare-runs-card").filter(
-            has_text="best_fitness"
-        )
-        card.locator(".scatterlayer .js-line").first.wait_for(timeout=90_000)
-        assert all(each.startswith((address, "data:", "blob:")) for each in asked)
-        assert page.request.get(f"{address}{ASSISTANT}/config").status == 404
-
-        # For a tracking server there is nothing to start.
-        through_server = os.environ | {"MLFLOW_TRACKING_URI": address.replace("//", "//me:pw@")}
-        printed = cli("ui", newest.id[:8], env=through_server).stdout
-        assert printed.partition("?")[0] == page.url.partition("?")[0]
-        page.close()

@@ -70,6 +70,9 @@ def test_a_tuner_gains_nothing_from_validation_rows_without_a_prediction(store, 
         store.log_metric(outcome.run_id, key, value)
     run = Store().run(outcome.run_id)
     assert median_error([Outcome.stored(run)]) == np.inf
+    auc = {"ranked_by_auc": 1, "validation_auc": 0.75, "validation_rmse": 9}
+    for metrics, error in (({"train_reward": 7, "test_reward": 9}, -7), (auc, 0.25)):
+        assert median_error([Outcome("", 0, "", "", metrics=metrics)]) == error
 
 
 def test_classes_are_ranked_by_accuracy_and_the_time_includes_model_selection(

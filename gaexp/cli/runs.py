@@ -53,15 +53,14 @@ def _print_sweeps(store: "Store") -> None:
 
 def _print_runs(runs: list["StoredRun"]) -> None:
     from gaexp.reports.page import Table
-    from gaexp.reports.scores import default_metric
+    from gaexp.reports.run_metrics import headline_metrics
     from gaexp.reports.terminal import print_table
     from gaexp.reports.wording import metric_name, number
     from gaexp.tracking.frames import in_order
     from gaexp.tracking.provenance import commands_of
 
     runs = in_order(runs)
-    judged_by = dict.fromkeys(default_metric(run.metrics) for run in runs if run.is_finished)
-    metrics = [*judged_by, "evaluations"]
+    metrics = [*headline_metrics(runs), "evaluations"]
     sweeps, folds = len({run.sweep for run in runs}) > 1, any(run.fold for run in runs)
     texts = ["run", *["sweep"] * sweeps, "variant", "outcome"]
     rows = [

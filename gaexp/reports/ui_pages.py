@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from gaexp.errors import UserError
 from gaexp.reports.comparisons import gather
 from gaexp.reports.findings import Findings
-from gaexp.reports.scores import baseline_of, default_metric, sign_of
+from gaexp.reports.run_metrics import headline_metrics
+from gaexp.reports.scores import baseline_of, sign_of
 from gaexp.reports.summary_runs import ProblemSummary
 from gaexp.reports.verdicts import verdict
 from gaexp.reports.wording import counted
@@ -74,7 +75,7 @@ def runs_filter(name: str, runs: list[StoredRun]) -> str:
 
 def _runs_view(name: str, runs: list[StoredRun]) -> View:
     known = {key for run in runs for key in run.metrics}
-    judged_by = list(dict.fromkeys(default_metric(run.metrics) for run in runs if run.is_finished))
+    judged_by = headline_metrics(runs)
     is_one_problem = len(judged_by) == len({run.params.get("problem") for run in runs}) == 1
     columns = {column("metrics", key): len(key) for key in [*judged_by, "evaluations"]}
     columns[column("tags", "stop_reason")] = len("evaluation_budget")

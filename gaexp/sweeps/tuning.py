@@ -73,5 +73,14 @@ class _Trial:
 
 def median_error(outcomes: list[Outcome]) -> float:
     """The median validation error, or else training error. Test rows are never tuned on."""
-    metrics = [outcome.metrics for outcome in outcomes]
-    return median(each.get("validation_rmse", each.get("train_rmse", math.inf)) for each in metrics)
+    return median(_error(outcome.metrics) for outcome in outcomes)
+
+
+def _error(metrics: dict[str, float]) -> float:
+    """What a run was trained to lower: minus its reward, its chosen loss, or else its RMSE."""
+    if "train_reward" in metrics:
+        return -metrics["train_reward"]
+    marks = (key.partition("ranked_by_")[2] for key in metrics)
+    kind = next(filter(None, marks), "rmse")
+    value = metrics.get(f"validation_{kind}", metrics.get(f"train_{kind}", math.nan))
+    return math.inf if math.isnan(value) else 1 - value if kind == "auc" else value
