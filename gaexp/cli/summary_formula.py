@@ -3,6 +3,7 @@
 from contextlib import suppress
 from math import isnan
 
+from gaexp.cli.summary_front import front_lines
 from gaexp.errors import UserError
 from gaexp.exports.candidates import SHORT, best_short, front_of
 from gaexp.exports.formula import as_text
@@ -22,11 +23,19 @@ def formula_lines(
 ) -> list[str]:
     """What the summary says about the formula of this outcome's model."""
     formula, arguments = as_text(model), ("formula", outcome.run_id)
-    if len(formula) <= SHORT:
-        return [formula]
-    lines = [f"The formula is long. To see it:  {location.command(*arguments)}"]
-    offered = _candidates(outcome, location)
-    if offered and (number := best_short(offered)):
+    is_short, is_pruned = len(formula) <= SHORT, "connections" in outcome.metrics
+    lines = [
+        formula if is_short else f"The formula is long. To see it:  {location.command(*arguments)}"
+    ]
+    offered = _candidates(outcome, location) if is_pruned or not is_short else None
+    if offered and is_pruned:
+        lines += [
+            "",
+            "The front of error against size, with * at this run's model:",
+            *front_lines(problem, offered),
+            f"To list all {len(offered.candidates)}:  {location.command(*arguments, '--all')}",
+        ]
+    elif offered and (number := best_short(offered)):
         short = offered.candidates[number - 1]
         lines += [
             f"The best short one has {_cost(problem, short, offered.chosen)}:",

@@ -15,6 +15,9 @@ ABRIDGED = 60
 
 def front_of(result: Result) -> Front:
     """The result's own model, among the other candidates that are worth offering."""
+    if result.front and result.candidates:
+        models = [each.model for each in result.candidates]
+        return Front(result.candidates, 1 + models.index(result.model))
     if result.selection and result.metrics["from_chosen_weights"]:
         chosen = result.selection.chosen._replace(model=result.model)
     else:
@@ -37,13 +40,23 @@ def best_short(offered: Front) -> int | None:
 
 def as_list(offered: Front) -> str:
     """A line for each candidate, with its number, size, validation error and formula."""
-    lines = ["  pick  size  validation RMSE  formula"]
-    for number, each in enumerate(offered.candidates, 1):
+    heading, errors = _error_column(offered.candidates)
+    lines = [f"  pick  size  {heading}  formula"]
+    for number, (each, error) in enumerate(zip(offered.candidates, errors, strict=True), 1):
         mark = "*" if number == offered.chosen_number else " "
-        error = "unknown" if isnan(each.validation_rmse) else f"{each.validation_rmse:.4g}"
-        lines.append(f"{mark} {number:4}  {each.size:4.0f}  {error:>15}  {_abridged(each.model)}")
+        lines.append(f"{mark} {number:4}  {each.size:4.0f}  {error}  {_abridged(each.model)}")
     scores = " The RMSE is that of the class scores." if offered.chosen.model.classes else ""
     return "\n".join([*lines, f"* is the chosen one. --pick N takes another.{scores}"])
+
+
+def _error_column(candidates: tuple[CandidateSummary, ...]) -> tuple[str, list[str]]:
+    """Its heading and cells. A front that was never validated has its errors in descriptions."""
+    errors = [each.validation_rmse for each in candidates]
+    if len(errors) > 1 and all(map(isnan, errors)):
+        width = max(len(each.description) for each in candidates)
+        return "network".ljust(width), [each.description.ljust(width) for each in candidates]
+    cells = ("unknown" if isnan(each) else f"{each:.4g}" for each in errors)
+    return "validation RMSE", [f"{cell:>15}" for cell in cells]
 
 
 def _abridged(model: Model) -> str:

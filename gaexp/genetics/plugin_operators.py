@@ -15,17 +15,34 @@ NUMERIC = (int, float, np.number, np.ndarray)
 
 
 class Lineage:
-    """What an operator may ask for beside the genes. The GA loop calls it after each selection."""
+    """What an operator may ask for beside the genes. The GA loop keeps it up to date."""
 
     def __init__(self, generation: Callable[[], int], population: int, elitism: int) -> None:
         self.generation, self.elitism = generation, elitism
         self.parent_errors = np.full(population, np.inf)
         self.state: dict[str, np.ndarray] = {}  # by name, one row for each individual
+        self.last_state = self.state  # that of the parents' generation
+        self.island = slice(0, population)  # the rows that are breeding
 
-    def __call__(self, parents: np.ndarray, errors: np.ndarray) -> None:
-        """Hand each parent's error and state down to its child."""
-        self.parent_errors = errors[parents]
-        self.state = {name: rows[parents] for name, rows in self.state.items()}
+    def inherit(self, parents: np.ndarray, errors: np.ndarray) -> None:
+        """Hand each parent's error and state down to its child, within the island."""
+        island, self.last_state = self.island, self.state
+        self.parent_errors[island] = errors[parents]
+        self.state = {
+            name: _with_rows(rows, island, rows[island][parents])
+            for name, rows in self.state.items()
+        }
+
+    def follow(self, origins: np.ndarray) -> None:
+        """Move the state with the individuals, whose origins are as for `replace_rows`."""
+        self.state = {
+            name: np.concatenate([rows, self.last_state.get(name, rows)])[origins]
+            for name, rows in self.state.items()
+        }
+
+
+def _with_rows(whole: np.ndarray, place: slice, rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([whole[: place.start], rows, whole[place.stop :]])
 
 
 class PluginOperator:
@@ -53,7 +70,8 @@ class PluginOperator:
 
     def call(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Call the function, and keep what it has put in `state`."""
-        lineage, rows = self.lineage, slice(self.first_row, None)
+        lineage = self.lineage
+        rows = slice(lineage.island.start + self.first_row, lineage.island.stop)
         state = {name: each[rows].copy() for name, each in lineage.state.items()}
         offered: dict[str, Any] = {
             "generation": lineage.generation(),
@@ -62,11 +80,11 @@ class PluginOperator:
         }
         result = self.function(values, rng, **{name: offered[name] for name in self.extras})
         for name, changed in state.items() if "state" in self.extras else ():
-            self._store(name, np.asarray(changed), len(values))
+            self._store(name, np.asarray(changed), rows)
         return np.asarray(result)
 
-    def _store(self, name: str, rows: np.ndarray, count: int) -> None:
-        known = self.lineage.state.get(name, rows)
+    def _store(self, name: str, rows: np.ndarray, place: slice) -> None:
+        known, count = self.lineage.state.get(name, rows), place.stop - place.start
         if (
             not isinstance(name, str)
             or rows.dtype.kind not in "biuf"
@@ -76,9 +94,9 @@ class PluginOperator:
                 f"'{self.name}' must keep state[{name!r}] as an array of numbers with one row for "
                 f"each of its {count} individuals, under a name, and always of the same shape."
             )
-        # The elite are not shown to the operator, so a new entry gives them a child's value.
-        elite = known[np.arange(self.first_row) if known is not rows else [0] * self.first_row]
-        self.lineage.state[name] = np.concatenate([elite, rows])
+        if known is rows:  # a new entry gives a child's value to those that the operator cannot see
+            known = rows[[0] * len(self.lineage.parent_errors)]
+        self.lineage.state[name] = _with_rows(known, place, rows)
 
 
 class PluginSelection(PluginOperator):

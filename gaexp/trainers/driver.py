@@ -111,7 +111,7 @@ class Driver:
             "evaluations": float(counters["evaluations"]),
             "train_seconds": float(counters["seconds"]),
         }
-        return SearchResult(
+        found = SearchResult(
             weights=progress.best_weights.copy(),
             error=float(progress.best_scores[OBJECTIVE, 0]),
             history=progress.history[: self.points],
@@ -120,7 +120,9 @@ class Driver:
             else "interrupted",
             metrics=metrics | self.search.metrics(),
             notes=self.search.notes(),
+            front=self.search.front(),
         )
+        return found.taking(found.front.preferred) if found.front else found
 
     def save(self) -> State:
         """Everything that `restore` needs, as arrays that later steps leave unchanged."""

@@ -7,12 +7,13 @@ from pydantic import model_validator
 from typing_extensions import override
 
 from gaexp import plugins
-from gaexp.engine.jit import kernel, part, slot
+from gaexp.engine.jit import kernel, part
 from gaexp.engine.scoring import OBJECTIVE, score
 from gaexp.errors import UserError
 from gaexp.genetics.compatibility import implied_options, require_compatible
 from gaexp.genetics.crossover import AnyCrossover, cross
 from gaexp.genetics.encoding import AnyEncoding, CompiledEncoding, decode, encode
+from gaexp.genetics.migration import CompiledIslands, Islands, choose_migrants
 from gaexp.genetics.mutation import AnyMutation, NoMutation, mutate
 from gaexp.genetics.plugin_operators import (
     Lineage,
@@ -21,7 +22,10 @@ from gaexp.genetics.plugin_operators import (
     PluginVariation,
 )
 from gaexp.genetics.ranking import rank
+from gaexp.genetics.reproduction import inherit_scores, replace_rows, reproduce
 from gaexp.genetics.selection import AnySelection, select
+from gaexp.genetics.survival import Pool, choose_survivors
+from gaexp.genetics.switches import Switches, apply_switches, breed_switches
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Count, Plugin
 from gaexp.trainers.progress import Progress, StopRules, diversity_of, record_generation
@@ -32,11 +36,9 @@ from gaexp.trainers.trainer import Context, PopulationTrainer, Search
 LEAST_FITNESS_SPREAD = 1e-3
 
 
-class GA(PopulationTrainer):
-    """The genetic algorithm. An operator is its settings, its name, or a function of your own."""
+class GeneticTrainer(PopulationTrainer):
+    """A method that runs the GA loop, with an encoding and three operators."""
 
-    kind: Literal["ga"] = "ga"
-    elitism: Count
     encoding: AnyEncoding
     selection: AnySelection
     crossover: AnyCrossover
@@ -49,18 +51,9 @@ class GA(PopulationTrainer):
         return defaults | implied_options(defaults | given, set(given))
 
     @model_validator(mode="after")
-    def _refuse_contradictions(self) -> Self:
+    def _refuse_incompatible_operators(self) -> Self:
         require_compatible(self.encoding, crossover=self.crossover, mutation=self.mutation)
-        if self.elitism >= self.population:
-            raise ValueError(
-                f"elitism={self.elitism} leaves no room for children in "
-                f"population={self.population}. Lower elitism."
-            )
         return self
-
-    @override
-    def search(self, context: Context) -> Search:
-        return GeneticSearch(self, context)
 
     @override
     def memory(self, objective: Objective) -> int:
@@ -93,22 +86,61 @@ class GA(PopulationTrainer):
         return self.encoding.bounded
 
 
+class GA(GeneticTrainer):
+    """The genetic algorithm. An operator is its settings, its name, or a function of your own."""
+
+    kind: Literal["ga"] = "ga"
+    elitism: Count
+    islands: Islands
+
+    @model_validator(mode="after")
+    def _require_room_for_children(self) -> Self:
+        if self.elitism >= self.population:
+            raise ValueError(
+                f"elitism={self.elitism} leaves no room for children in "
+                f"population={self.population}. Lower elitism."
+            )
+        self.islands.require_room(self.population, self.elitism)
+        return self
+
+    @override
+    def search(self, context: Context) -> Search:
+        return GeneticSearch(self, context, self.elitism, self.islands)
+
+    @override
+    def unused_keys(self) -> set[str]:
+        migration = {"islands.interval", "islands.migrants"} if self.islands.count == 1 else set()
+        return GeneticTrainer.unused_keys(self) | migration
+
+
 class Population(NamedTuple):
     """The arrays of the GA loop."""
 
     genes: np.ndarray  # of two generations, which take turns: 2 × individuals × genes
     scores: np.ndarray  # 2 × 3 × individuals
-    order: np.ndarray  # best first
+    order: np.ndarray  # each island's rows best first, counted from its edge
     weights: np.ndarray
     parents: np.ndarray
     changed: np.ndarray  # the children that differ from their parents
     sums: np.ndarray  # scratch space for the diversity
 
 
+class Pruning(NamedTuple):
+    """What NSGA-II adds to those arrays."""
+
+    switches: Switches
+    pool: Pool
+
+
 class GeneticSearch(Search):
     """One run of the GA."""
 
-    def __init__(self, trainer: GA, context: Context) -> None:
+    pruning: Pruning | None = None
+
+    def __init__(
+        self, trainer: GeneticTrainer, context: Context, elitism: int, islands: Islands
+    ) -> None:
+        self.elitism, self.islands = elitism, islands.compiled(trainer.population)
         self.trainer, self.context, self.rules = trainer, context, context.rules
         objective, size = context.objective, trainer.population
         count = objective.searched_size(trainer.solve_output)
@@ -125,9 +157,10 @@ class GeneticSearch(Search):
             sums=np.empty((2, count)),
         )
         self._draw_first_genes(self.population.genes[0])
-        self.lineage = Lineage(lambda: int(context.counters["points"]), size, trainer.elitism)
+        self.lineage = Lineage(lambda: int(context.counters["points"]), size, elitism)
         self.slots = (*self._operators(), trainer.scorer(context))
-        self.loop = evolve.py_func if any(map(callable, self.slots)) else evolve
+        in_python = self._plugins() or callable(self.slots[-1])
+        self.loop = evolve.py_func if in_python else evolve
 
     def _draw_first_genes(self, genes: np.ndarray) -> None:
         init, start, rng = self.trainer.init, self.context.start, self.context.rng
@@ -145,10 +178,12 @@ class GeneticSearch(Search):
         trainer, lineage, bits = self.trainer, self.lineage, self.encoding.bits
         selection, crossover, mutation = trainer.selection, trainer.crossover, trainer.mutation
         has_plugin = any(isinstance(each, Plugin) for each in (selection, crossover, mutation))
+        smallest = int(self.islands.edges[1])
         return (
-            PluginSelection(selection, lineage)
+            # One for the smaller islands, and one for those that have an individual more.
+            (PluginSelection(selection, lineage),) * 2
             if isinstance(selection, Plugin)
-            else selection.compiled(trainer.population),
+            else (selection.compiled(smallest), selection.compiled(smallest + 1)),
             lineage if has_plugin else None,
             PluginVariation(crossover, lineage, bits)
             if isinstance(crossover, Plugin)
@@ -165,7 +200,9 @@ class GeneticSearch(Search):
             self.population,
             self.encoding,
             *self.slots,
-            self.trainer.elitism,
+            self.elitism,
+            self.islands,
+            self.pruning,
             context.progress,
             self.rules,
             context.rng,
@@ -199,12 +236,15 @@ class GeneticSearch(Search):
             operator.set_attributes(_under(f"attribute.{place}.", state))
 
     def _plugins(self) -> list[tuple[int, PluginOperator]]:
-        return [(i, each) for i, each in enumerate(self.slots) if isinstance(each, PluginOperator)]
+        (selection, _), *others = self.slots
+        slots = enumerate([selection, *others])
+        return [(i, each) for i, each in slots if isinstance(each, PluginOperator)]
 
     def ranked_weights(self) -> np.ndarray:
         """The last generation's finite individuals, best first. Solved outputs are left at zero."""
         population, turn = self.population, (self.context.counters["points"] - 1) % 2
-        order = population.order[np.isfinite(population.scores[turn, OBJECTIVE, population.order])]
+        errors = population.scores[turn, OBJECTIVE]
+        order = np.argsort(errors, kind="stable")[: np.isfinite(errors).sum()]
         weights = np.zeros((len(order), self.context.objective.size))
         decode(self.encoding, population.genes[turn, order], weights)
         return weights
@@ -250,82 +290,92 @@ def _under(prefix: str, state: State) -> State:
 def evolve(
     p: Population,
     encoding: CompiledEncoding,
-    selection: Any,
-    lineage: Any,
+    selections: Any,
+    lineage: Lineage | None,
     crossover: Any,
     mutation: Any,
     scorer: Any,
     elitism: int,
+    islands: CompiledIslands,
+    pruning: Pruning | None,
     progress: Progress,
     rules: StopRules,
     rng: np.random.Generator,
     generations: int,
 ) -> None:
-    """The GA loop. It runs compiled unless a slot holds Python code, and then it runs as Python."""
-    counters = progress.counters[0]
+    """The GA loop. It runs compiled unless a slot holds Python code, and then it runs as Python.
+
+    Without `pruning`, the children replace their parents. With it, the loop is NSGA-II.
+    """
+    counters, edges = progress.counters[0], islands.edges
     for _ in range(generations):
         turn = counters["points"] % 2
         genes, scores = p.genes[turn], p.scores[turn]
         old_genes, old_scores = p.genes[1 - turn], p.scores[1 - turn]
         changed = len(genes)
-        if counters["points"]:
-            select(selection, old_scores[OBJECTIVE], p.order, p.parents, rng)
-            _reproduce(old_genes, p.order, p.parents, elitism, genes)
-            _inherit(lineage, p.parents, old_scores[OBJECTIVE])
-            cross(crossover, genes[elitism:], rng)
-            mutate(mutation, genes[elitism:], rng)
-            changed = _inherit_scores(old_genes, old_scores, p.parents, genes, scores, p.changed)
+        for island in range(len(edges) - 1 if counters["points"] else 0):
+            start, end = edges[island], edges[island + 1]
+            order, parents = p.order[start:end], p.parents[start:end]
+            errors = old_scores[OBJECTIVE][start:end]
+            if lineage is not None:
+                lineage.island = slice(start, end)
+            merits = errors if pruning is None else pruning.pool.standings[len(genes) :]
+            select(selections[end - start - edges[1]], merits, order, parents, rng)
+            reproduce(old_genes[start:end], order, parents, elitism, genes[start:end])
+            if lineage is not None:
+                lineage.inherit(parents, errors)
+            cross(crossover, genes[start + elitism : end], rng)
+            if pruning is not None:
+                breed_switches(pruning.switches, turn, p.genes, parents, rng)
+            mutate(mutation, genes[start + elitism : end], rng)
+            for i in range(len(parents)):
+                parents[i] += start
         decode(encoding, genes, p.weights)
+        if pruning is not None:
+            apply_switches(pruning.switches, turn, p.weights, pruning.pool.sizes)
+        elif counters["points"]:
+            changed = inherit_scores(old_genes, old_scores, p.parents, genes, scores, p.changed)
         score(scorer, p.weights, p.changed[:changed], scores)
-        rank(scores[OBJECTIVE], p.order, p.parents)
+        if pruning is not None:
+            _survive(p, turn, encoding, pruning, lineage)
+        else:
+            _rank_islands(p, scores[OBJECTIVE], edges)
+        best = np.argmin(scores[OBJECTIVE])
         diversity = diversity_of(p.weights, encoding.ranges, p.sums)
-        record_generation(progress, rules, p.weights, scores, p.order[0], diversity, len(genes))
+        record_generation(progress, rules, p.weights, scores, best, diversity, len(genes))
         if counters["stop"]:
             return
-
-
-@slot
-def _inherit(lineage: None, parents: np.ndarray, errors: np.ndarray) -> None:
-    """Only users' operators keep a lineage, so for the built-in ones there is nothing to do."""
-
-
-@kernel
-def _reproduce(
-    old: np.ndarray, order: np.ndarray, parents: np.ndarray, elitism: int, new: np.ndarray
-) -> None:
-    for i in range(len(new)):
-        if i < elitism:
-            parents[i] = order[i]
-        parent, child = old[parents[i]], new[i]
-        for j in range(len(child)):
-            child[j] = parent[j]
+        if islands.migrants and counters["points"] % islands.interval == 0:
+            choose_migrants(islands, p.order, p.parents)
+            _move(p, turn, p.parents, lineage)
+            _rank_islands(p, scores[OBJECTIVE], edges)
 
 
 @kernel
-def _inherit_scores(
-    old: np.ndarray,
-    old_scores: np.ndarray,
-    parents: np.ndarray,
-    new: np.ndarray,
-    scores: np.ndarray,
-    changed: np.ndarray,
-) -> int:
-    """A child equal to its parent has its parent's scores. List and count the others."""
-    count = 0
-    for i in range(len(new)):
-        for k in range(3):
-            scores[k, i] = old_scores[k, parents[i]]
-        changed[count] = i
-        count += _differ(old[parents[i]], new[i])
-    return count
+def _rank_islands(p: Population, errors: np.ndarray, edges: np.ndarray) -> None:
+    for island in range(len(edges) - 1):
+        start, end = edges[island], edges[island + 1]
+        rank(errors[start:end], p.order[start:end], p.parents[start:end])
 
 
 @part
-def _differ(a: np.ndarray, b: np.ndarray) -> bool:
-    for start in range(0, len(a), 32):
-        some_a, some_b, differences = a[start : start + 32], b[start : start + 32], 0
-        for j in range(len(some_a)):
-            differences += some_a[j] != some_b[j]
-        if differences:
-            return True
-    return False
+def _survive(
+    p: Population, turn: int, encoding: CompiledEncoding, pruning: Pruning, lineage: Lineage | None
+) -> None:
+    """Put the best of the parents in the places of the children that they beat."""
+    (switches, pool), origins = pruning, p.parents
+    choose_survivors(pool, p.scores[turn, OBJECTIVE], origins)
+    _move(p, turn, origins, lineage)
+    replace_rows(switches.on[turn], origins, switches.on[1 - turn])
+    decode(encoding, p.genes[turn], p.weights)
+    apply_switches(switches, turn, p.weights, pool.sizes)
+    rank(pool.standings[len(origins) :], p.order, p.parents)
+
+
+@part
+def _move(p: Population, turn: int, origins: np.ndarray, lineage: Lineage | None) -> None:
+    """Replace individuals by their origins, which count through this generation and the last."""
+    replace_rows(p.genes[turn], origins, p.genes[1 - turn])
+    replace_rows(p.scores[turn].T, origins, p.scores[1 - turn].T)
+    if lineage is not None:
+        lineage.follow(origins)

@@ -53,7 +53,7 @@ class HybridSearch(Search):
 
     def __init__(self, trainer: Hybrid, context: Context) -> None:
         self.trainer, self.context = trainer, context
-        self.genetic = GeneticSearch(trainer, context)
+        self.genetic = GeneticSearch(trainer, context, trainer.elitism, trainer.islands)
         if trainer.stop.evaluations:
             spent = int(context.counters["evaluations"])
             share = spent + int(GA_SHARE * (trainer.stop.evaluations - spent))

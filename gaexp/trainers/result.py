@@ -1,7 +1,8 @@
 """What a search records and gives back. Reports import this without Numba."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -61,9 +62,23 @@ STOP_REASONS = {
 }
 
 
+class ParetoFront(NamedTuple):
+    """The weights that no others beat in both error and size, from smallest to most accurate."""
+
+    weights: np.ndarray  # a row for each member, with zeros for the weights that it lacks
+    errors: np.ndarray  # with any penalty
+    sizes: np.ndarray  # the numbers of non-zero weights
+    reaches_target: np.ndarray  # whether each is within stop.error
+
+    @property
+    def preferred(self) -> int:
+        """The index of the smallest member that reaches stop.error, or else the most accurate."""
+        return int(min(np.flatnonzero(self.reaches_target), default=len(self.errors) - 1))
+
+
 @dataclass(frozen=True, eq=False)
 class SearchResult:
-    """The best weights that a search has ever seen, and how it got there."""
+    """The best weights that a search has ever seen, or its choice from a front, and its history."""
 
     weights: np.ndarray
     error: float  # of those weights, with any penalty
@@ -71,6 +86,13 @@ class SearchResult:
     stop_reason: str
     metrics: dict[str, float]
     notes: tuple[str, ...]
+    front: ParetoFront | None = field(default=None, kw_only=True)  # of a trainer that prunes
+
+    def taking(self, member: int) -> Self:
+        """This result with the weights and the error of one member of its front."""
+        assert self.front is not None
+        error = float(self.front.errors[member])
+        return replace(self, weights=self.front.weights[member], error=error)
 
     def series(self, name: str) -> np.ndarray:
         """One of SERIES, such as `best_fitness`, with a value for each generation."""

@@ -19,7 +19,7 @@ from gaexp.errors import UserError
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Amount, Defaulted, Option, Positive, PositiveCount, default_values
 from gaexp.trainers.progress import UNLIMITED, Progress, StopRules
-from gaexp.trainers.result import State
+from gaexp.trainers.result import ParetoFront, State
 
 Population = Annotated[int, Field(ge=2, le=limits.POPULATION)]
 Generations = Annotated[int, Field(ge=1, le=limits.GENERATIONS)] | None
@@ -110,6 +110,10 @@ class Search(ABC):
         """Any final metrics that only this method has."""
         return {}
 
+    def front(self) -> ParetoFront | None:
+        """The front of error against size, if the method seeks one."""
+        return None
+
     def notes(self) -> tuple[str, ...]:
         """Sentences for the summary about what the user may want to change."""
         return ()
@@ -124,6 +128,7 @@ class Trainer(Option):
 
     group: ClassVar[str] = "trainer"
     continues_model_selection: ClassVar[bool] = False  # what init.selected=auto means for it
+    prunes: ClassVar[bool] = False  # whether it drops weights, and its result has a front
     stop: Stop
     init: Init
     _given: dict[str, Any] | None = PrivateAttr(None)

@@ -57,7 +57,8 @@ class TrainingSettings:
     def searches_structure(self) -> bool:
         """Whether formulas are evolved. A trainer that starts afresh could not train one."""
         is_open = may_search_structure(self.network, self.penalty) and self.starts_from_selection
-        return is_open and not (self.problem.classes or is_truth_table(self.problem))
+        is_numeric = not (self.problem.classes or is_truth_table(self.problem))
+        return is_open and is_numeric and not self.trainer.prunes
 
     @property
     def start(self) -> np.ndarray | None:

@@ -25,6 +25,11 @@ class Setup(TrainingSettings):
             raise UserError("In Python, give a stored model as Init(weights=model.weights).")
         if self.network.bounds and not self.network.formulas:
             raise UserError("network.bounds is for a formula's numbers. Add network.formula.")
+        if self.network.formulas and self.trainer.prunes:
+            raise UserError(
+                f"trainer={self.trainer.kind} drops a network's connections, and network.formula "
+                "has none to drop. Leave out one of them."
+            )
         if start is not None and self.network.formulas:
             raise UserError(
                 "A formula needs no starting weights. To steer its fit, set network.bounds."

@@ -15,18 +15,20 @@ from gaexp.model_selection.auto import (
 )
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import best_fit
+from gaexp.model_selection.pruned_front import choose_member
 from gaexp.model_selection.selection import CandidateSummary, ModelSelection, select_model
 from gaexp.model_selection.short_formulas import short_formulas
 from gaexp.model_selection.structure_stage import HISTORY, StructureStage
 from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, with_standard_errors
 from gaexp.networks.model import Model
+from gaexp.networks.wiring import pruned, size_metrics
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.metrics import model_errors
 from gaexp.settings import Plugin
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.format_1 import is_format_1, upgraded
 from gaexp.trainers.progress import UNLIMITED
-from gaexp.trainers.result import POINT, State
+from gaexp.trainers.result import POINT, ParetoFront, SearchResult, State
 from gaexp.training.result import Result
 from gaexp.training.settings import TrainingSettings
 
@@ -103,7 +105,7 @@ class Training:
     def find_short_formulas(self) -> Iterator[None]:
         """After training, seek a few short formulas to offer beside a long model."""
         setup = self.setup
-        if not (setup.searches_structure or setup.trainer.stop.seconds):
+        if not (setup.searches_structure or setup.trainer.prunes or setup.trainer.stop.seconds):
             found = short_formulas(setup.problem, setup.network, self.objective, self.seed)
             self.short_formulas = yield from found
 
@@ -186,10 +188,15 @@ class Training:
         is_alias = before <= after * (1 + SAME_ERROR) + NO_ERROR * objective.error_of_range
         return chosen if is_alias else weights
 
+    @property
+    def _refines_selection(self) -> bool:
+        """Whether the model is so near the selected one that it has its validation errors."""
+        return self.setup.starts_from_selection and not self.setup.trainer.prunes
+
     def _with_uncertainty(self, model: Model) -> Model:
         if model.form:
             return with_standard_errors(Fit(self.objective, model.weights))
-        if self.selection and self.setup.starts_from_selection:
+        if self.selection and self._refines_selection:
             return replace(model, uncertainty=self.selection.chosen.model.uncertainty)
         if model.classes or not len(rows := self.problem.validation.sample(MOST_ROWS)):
             return model
@@ -205,15 +212,35 @@ class Training:
         found = fit.weights, float(history["best_objective"][-1]), history, "interrupted", metrics
         return Result(*found, (), fit.model, problem, fit.objective.loss, None)
 
+    def _chosen_from_front(
+        self, found: SearchResult, pareto: ParetoFront
+    ) -> tuple[SearchResult, Model, tuple[CandidateSummary, ...]]:
+        member, offered, note = choose_member(pareto, self.objective, self.problem.validation)
+        model = self._with_uncertainty(offered.chosen.model)
+        candidates = tuple(
+            each._replace(model=model) if each is offered.chosen else each
+            for each in offered.candidates
+        )
+        metrics = found.metrics | size_metrics(model.network)
+        found = replace(found.taking(member), metrics=metrics, notes=(*found.notes, note))
+        return found, model, candidates
+
     def result(self, errors: bool = True) -> Result:
         """The outcome so far. Its `errors` take a pass over all rows."""
         if self.structure:
             return self._result_of_structure_search(self.structure)
         assert self.driver is not None
         found, selection, loss = self.driver.result(), self.selection, self.objective.loss
-        found = replace(found, weights=self._unless_no_better(found.weights))
-        model, notes = self.objective.model(found.weights), found.notes
-        model = self._with_uncertainty(model) if errors else model
+        candidates = (*(selection.candidates if selection else ()), *self.short_formulas)
+        if found.front and errors:
+            found, model, candidates = self._chosen_from_front(found, found.front)
+        else:
+            found = replace(found, weights=self._unless_no_better(found.weights))
+            model = self.objective.model(found.weights)
+            if found.front:  # only a snapshot, which must be quick
+                model, candidates = pruned(model, found.weights), ()
+            model = self._with_uncertainty(model) if errors else model
+        notes = found.notes
         metrics = found.metrics | {
             "train_seconds": found.metrics["train_seconds"] + self.fit_seconds,
             "train_rows": float(len(self.problem.train)),
@@ -231,9 +258,9 @@ class Training:
                 metrics["choice_cut_short"] = 1.0
             if selection.error_floor is not None:
                 metrics["chosen_error_floor"] = selection.error_floor
-            if self.setup.starts_from_selection:
+            if self._refines_selection:
                 metrics |= selection.validation_errors
-            else:
+            elif not self.setup.starts_from_selection:
                 notes = (
                     "The trainer started from random weights, on that network unpruned.",
                     *notes,
@@ -245,5 +272,5 @@ class Training:
             if "handover" in metrics:
                 metrics["handover"] += generations
         fields: dict[str, Any] = vars(found) | {"metrics": metrics, "notes": notes}
-        fields["candidates"] = (*(selection.candidates if selection else ()), *self.short_formulas)
+        fields["candidates"] = candidates
         return Result(**fields, model=model, problem=self.problem, loss=loss, selection=selection)

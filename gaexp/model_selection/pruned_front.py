@@ -1,0 +1,75 @@
+"""NSGA-II's front as candidates, and the choice among them. Test rows play no part."""
+
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from gaexp.engine.scoring import ERROR
+from gaexp.model_selection.candidates import standard_error
+from gaexp.model_selection.front import Front, front
+from gaexp.model_selection.selection import CandidateSummary
+from gaexp.networks.model import Model
+from gaexp.networks.scaling import wanted_outputs
+from gaexp.networks.wiring import pruned, size_metrics
+from gaexp.objectives.metrics import errors, row_losses
+from gaexp.objectives.table import TableObjective
+from gaexp.problems.rows import Rows
+from gaexp.trainers.result import ParetoFront
+
+
+class Choice(NamedTuple):
+    """The member of a front that is the run's model, and the candidates that stand beside it."""
+
+    member: int
+    offered: Front
+    note: str  # why it was chosen
+
+
+def pruned_models(pareto: ParetoFront, whole: Model) -> list[Model]:
+    """The model of each member of the front. `whole` has the network that was searched."""
+    return [pruned(whole, weights) for weights in pareto.weights]
+
+
+def as_member(model: Model, score: str, validation_rmse: float = nan) -> CandidateSummary:
+    """A pruned model as a candidate. `score` ends its description, as in `training RMSE 0.1`."""
+    sizes = size_metrics(model.network)
+    words = ", ".join(f"{name.replace('_', ' ')} {count:.0f}" for name, count in sizes.items())
+    return CandidateSummary(f"{words}, {score}", model.network.free_count, validation_rmse, model)
+
+
+def choose_member(pareto: ParetoFront, objective: TableObjective, validation: Rows) -> Choice:
+    """The smallest member that reaches stop.error, or else is close to the most accurate one."""
+    models = pruned_models(pareto, objective.model(pareto.weights[-1]))
+
+    def rmse(model: Model, rows: Rows) -> float:
+        return errors(objective.problem, "", rows, model.outputs(rows.x)).get("_rmse", nan)
+
+    members = [
+        as_member(each, f"training RMSE {rmse(each, objective.rows):.4g}", rmse(each, validation))
+        for each in models
+    ]
+    name, rows = ("validation", validation) if len(validation) else ("training", objective.rows)
+    if pareto.reaches_target.any():
+        member, reason = pareto.preferred, "that reaches stop.error"
+    else:
+        member = _smallest_good(pareto.weights, models, objective.but(rows=rows))
+        reason = f"whose {name} error is within one standard error of the least"
+    offered = Front(tuple(members), member + 1)
+    if len(validation):
+        offered = front(members, members[member])
+    return Choice(member, offered, f"Chose the smallest network of the front {reason}.")
+
+
+def _smallest_good(weights: np.ndarray, models: list[Model], judge: TableObjective) -> int:
+    """Breiman's one-standard-error rule, on the judge's rows.
+
+    Not every loss is a sum over rows, so the standard error is taken as a share of the error.
+    """
+    rows, scores = judge.rows, np.nan_to_num(judge.scores(weights)[ERROR], nan=np.inf)
+    best = int(scores.argmin())
+    wanted = wanted_outputs(judge.problem.targets, rows.y)
+    losses = row_losses(judge.loss, models[best].outputs(rows.x), wanted, judge.scales)
+    losses = losses if rows.weights is None else losses * rows.weights
+    share = standard_error(losses) / losses.mean() if losses.any() else 0.0
+    return int(np.argmax(scores - scores[best] <= share * abs(scores[best])))
