@@ -1,9 +1,10 @@
 """The formula in a run's summary: the chosen one if it is short, or else the best that is."""
 
 from contextlib import suppress
+from functools import partial
 from math import isnan
 
-from gaexp.cli.summary_front import front_lines
+from gaexp.cli.summary_front import front_lines, scores_without_test
 from gaexp.errors import UserError
 from gaexp.exports.candidates import SHORT, best_short, front_of
 from gaexp.exports.formula import as_text
@@ -29,12 +30,8 @@ def formula_lines(
     ]
     offered = _candidates(outcome, location) if is_pruned or not is_short else None
     if offered and is_pruned:
-        lines += [
-            "",
-            "The front of error against size, with * at this run's model:",
-            *front_lines(problem, offered),
-            f"To list all {len(offered.candidates)}:  {location.command(*arguments, '--all')}",
-        ]
+        scores = partial(scores_without_test, problem)
+        lines += front_lines(offered, scores, location.command(*arguments, "--all"))
     elif offered and (number := best_short(offered)):
         short = offered.candidates[number - 1]
         lines += [

@@ -1,6 +1,7 @@
 """What the terminal shows after a lone run in a task."""
 
-from gaexp.exports.candidates import SHORT
+from gaexp.cli.summary_front import front_lines
+from gaexp.exports.candidates import SHORT, front_of
 from gaexp.exports.formula import as_text
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
@@ -26,4 +27,16 @@ def print_policy(task: Task, outcome: Outcome, location: Location) -> None:
         notes = outcome.result.notes if outcome.result else ()
         size = f"The network has {model.network.weight_count} weights."
         export = location.command("export", outcome.run_id, "-o", "policy.py")
-        print("", formula, "", *notes, f"{size} To use it without gaexp:  {export}", sep="\n")
+        shown = formula, *_front(outcome, location)
+        print("", *shown, "", *notes, f"{size} To use it without gaexp:  {export}", sep="\n")
+
+
+def _front(outcome: Outcome, location: Location) -> list[str]:
+    if not ((result := outcome.result) and result.front):
+        return []
+    rewards = dict(zip(result.front.sizes, -result.front.errors, strict=True))
+    return front_lines(
+        front_of(result),
+        lambda model: {"train_reward": rewards[model.network.free_count]},
+        location.command("formula", outcome.run_id, "--all"),
+    )

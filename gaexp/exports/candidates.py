@@ -7,18 +7,18 @@ from gaexp.exports.formula import as_text
 from gaexp.model_selection.front import Front, front
 from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
-from gaexp.training import Result
+from gaexp.training import AnyResult, Result
 
 SHORT = 200  # the most characters of a formula that can be taken in at a glance
 ABRIDGED = 60
 
 
-def front_of(result: Result) -> Front:
+def front_of(result: AnyResult) -> Front:
     """The result's own model, among the other candidates that are worth offering."""
     if result.front and result.candidates:
         models = [each.model for each in result.candidates]
         return Front(result.candidates, 1 + models.index(result.model))
-    if result.selection and result.metrics["from_chosen_weights"]:
+    if isinstance(result, Result) and result.selection and result.metrics["from_chosen_weights"]:
         chosen = result.selection.chosen._replace(model=result.model)
     else:
         chosen = as_candidate(result.model, result.metrics)

@@ -26,13 +26,13 @@ def artifacts_of(result: AnyResult) -> dict[str, bytes]:
         artifacts.FORMULA: f"{as_text(result.model)}\n".encode(),
         artifacts.MODEL: model_file.dumps(result.model).encode(),
         artifacts.HISTORY: artifacts.dump_history(result.history),
-    }
+    } | candidate_files(front_of(result))
     if isinstance(result, TaskResult):
         return files | ({EPISODE: dump_episode(result.episode)} if result.episode else {})
     files[artifacts.PREDICTIONS] = _predictions(result.problem, result.model)
     if result.stop_reason != "interrupted":
         files[artifacts.EXPLANATION] = dump_explanation(_explanation(result))
-    return files | candidate_files(front_of(result))
+    return files
 
 
 def baselines_of(result: Result) -> dict[str, float]:

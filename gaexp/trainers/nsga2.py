@@ -14,10 +14,10 @@ from gaexp.genetics.switches import Switches, apply_switches
 from gaexp.networks.network import Network
 from gaexp.networks.wiring import Wiring
 from gaexp.objectives.objective import Objective
-from gaexp.settings import Probability
+from gaexp.settings import PositiveCount, Probability
 from gaexp.trainers.ga import GeneticSearch, GeneticTrainer, Pruning
 from gaexp.trainers.progress import UNLIMITED
-from gaexp.trainers.result import ParetoFront, State
+from gaexp.trainers.result import ParetoFront, State, StopReason
 from gaexp.trainers.trainer import Context, Search
 
 NEW_WEIGHT_SPREAD = 1 / 16  # the standard deviation of an added weight, as a share of its range
@@ -33,6 +33,7 @@ class NSGA2(GeneticTrainer):
     prunes = True
     kind: Literal["nsga2"] = "nsga2"
     rewiring: Probability
+    patience: PositiveCount
 
     @override
     def search(self, context: Context) -> Search:
@@ -75,12 +76,26 @@ class ParetoSearch(GeneticSearch):
         small = context.rng.normal(0, NEW_WEIGHT_SPREAD * self.encoding.ranges, shape[1:])
         switches = Switches(on, wiring, trainer.rewiring, encode(self.encoding, small))
         self.pruning = Pruning(switches, Pool.empty(2 * shape[1]))
+        self.patience = trainer.patience
+        self.size_at_target = np.array(np.inf)  # the least that reached stop.error, when last seen
+
+    @override
+    def advance(self, steps: int) -> int:
+        counters = self.context.counters
+        taken = super().advance(min(steps, self.patience - int(counters["points"]) % self.patience))
+        is_due = counters["points"] % self.patience == 0
+        if is_due and (front := self.front()) and front.reaches_target.any():
+            if front.sizes[front.preferred] >= self.size_at_target:
+                counters["stop"] = StopReason.ERROR_TARGET
+            self.size_at_target[...] = front.sizes[front.preferred]
+        return taken
 
     @override
     def state(self) -> State:
         switches, pool = self.pruning
         parents = {name: getattr(pool, name) for name in ("errors", "sizes", "standings")}
-        return super().state() | parents | {"switches": switches.on}
+        own = {"switches": switches.on, "size_at_target": self.size_at_target}
+        return super().state() | parents | own
 
     @override
     def front(self) -> ParetoFront | None:

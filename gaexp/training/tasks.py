@@ -10,7 +10,10 @@ import numpy as np
 from gaexp import limits
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
+from gaexp.model_selection.pruned_front import as_member, pruned_models
+from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
+from gaexp.networks.wiring import size_metrics
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.rewards import RewardObjective, reward_objective
 from gaexp.settings import ChosenLoss, NetworkSpec
@@ -18,6 +21,12 @@ from gaexp.tasks.task import Episode, Task
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.result import SearchResult, State
 from gaexp.trainers.trainer import Trainer
+
+# Which member of a front is the policy, by whether any reaches the target.
+PREFERRED = {
+    True: "Chose the smallest network of the front that reaches the target reward.",
+    False: "Chose the network of the front with the highest training reward.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,7 @@ class TaskResult(SearchResult):
     model: Model
     problem: Task
     episode: Episode | None  # the first of the test
+    candidates: tuple[CandidateSummary, ...] = ()  # the front of a trainer that prunes
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +146,17 @@ class TaskTraining:
         found, objective = self.driver.result(), self.objective
         if errors:
             found = replace(found, metrics=found.metrics | self._rewards(found.weights))
+        model, candidates = objective.model(found.weights), []
+        if front := found.front:
+            for member, error in zip(pruned_models(front, model), front.errors, strict=True):
+                candidates.append(as_member(member, f"training reward {-error:.6g}"))
+            model = candidates[front.preferred].model
+            notes = (*found.notes, PREFERRED[bool(front.reaches_target.any())])
+            found = replace(found, metrics=found.metrics | size_metrics(model.network), notes=notes)
         return TaskResult(
             **vars(found),
-            model=objective.model(found.weights),
+            model=model,
+            candidates=tuple(candidates),
             problem=objective.task,
             episode=objective.episode(found.weights) if errors else None,
         )
