@@ -17,7 +17,7 @@ from gaexp.reports.figures.layout import add_legend
 MOST_IN_COLUMN = 16
 POSITIVE, NEGATIVE = style.COLOURS[:2]
 SYMBOLS = {"sum": "Σ", "product": "Π", "sum of products": "ΣΠ"}
-FILLS = ("#E8E8E8", "#F7DFA5", "#BFE6D6", "#EBCDE0", "#CBE6F7", "#DEDEB0")
+FILLS = ("#E8E8E8", "#F7DFA5", "#BFE6D6", "#EBCDE0", "#CBE6F7", "#DEDEB0", "#F5BFA0", "#FFFFFF")
 
 
 def diagram(model: Model) -> Figure:

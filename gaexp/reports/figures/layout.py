@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 
 MOST_STACKED = 9  # a larger grid of panels is read like a table, and scrolls like one
 PANEL_HEIGHT = 1.9  # inches, with its labels
@@ -43,7 +44,9 @@ def stack(figure: Figure, width: float) -> bool:
         grid = figure.add_gridspec(len(places), 1)
         for row, axes in enumerate(places):
             axes.set_subplotspec(grid[row])
+        legends = [legend for axes in places if (legend := axes.get_legend())]
         height = PANEL_HEIGHT * len(places)
+        height += sum(each.get_window_extent().height for each in legends) / figure.dpi
     height += max(_wrap_row_names(axes, width) for axes in places)
     for text in (*figure.texts, *(each for a in places for each in (a.title, a.xaxis.label))):
         text.set_text(_wrapped(text.get_text(), int(0.8 * LETTERS_PER_INCH * width)))
@@ -67,10 +70,16 @@ def _label_each(panels: dict[tuple[int, int], Axes]) -> None:
     for (row, column), axes in panels.items():
         beside = [each for at, each in panels.items() if at[0] == row]
         above = [each for at, each in panels.items() if at[1] == column]
-        axes.set_ylabel(axes.get_ylabel() or beside[0].get_ylabel())
+        if _has_named_rows(axes) == _has_named_rows(beside[0]):
+            label = axes.get_ylabel() or beside[0].get_ylabel()
+            axes.set_ylabel(_wrapped(label, int(0.9 * LETTERS_PER_INCH * PANEL_HEIGHT)))
         axes.set_xlabel(axes.get_xlabel() or above[-1].get_xlabel())
         axes.set_title(axes.get_title() or above[0].get_title())
         axes.tick_params(labelleft=True, labelbottom=True)
+
+
+def _has_named_rows(axes: Axes) -> bool:
+    return isinstance(axes.yaxis.get_major_locator(), FixedLocator)
 
 
 def _wrap_row_names(axes: Axes, width: float) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from gaexp.reports.figures import style
 from gaexp.reports.wording import number
@@ -39,7 +40,9 @@ def _draw_profiles(figure: Figure, row: np.ndarray, surface: "Surface") -> None:
         for index, (name, at) in enumerate(surface.marks.items(), 1):
             label = f"{name}: {number(heights[at])}"
             axes.plot(x[at], heights[at], ms=6, label=label, **style.dots_of(index))
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2))
+        # The legend hangs below the label of the x axis, whatever the height of the panel.
+        below = axes.transAxes + ScaledTranslation(0, -0.36, figure.dpi_scale_trans)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below)
     row[0].set_ylabel("training error")
 
 
