@@ -8,12 +8,15 @@ import pytest
 from sample_models import law, model_of, units, unscaled
 
 from gaexp.errors import UserError
+from gaexp.model_selection.front import Front
+from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.connections import Connections
 from gaexp.objectives.effects import effects, main_importances
 from gaexp.problems.problem import Column, Rows
 from gaexp.reports.figures import layout, style
 from gaexp.reports.figures.diagram import diagram
 from gaexp.reports.figures.predictions import predictions
+from gaexp.reports.model_formula import candidate_blocks
 from gaexp.tracking.artifacts import as_fitted
 from gaexp.tracking.explanation_file import load_explanation
 
@@ -111,6 +114,16 @@ def test_rows_that_were_fitted_are_not_held_out(metrics, sizes):
     stored = stored_predictions(train=PAIR, validation=PAIR, test=PAIR)
     found = as_fitted(stored, metrics | {"train_sse": 1})
     assert {name: len(pair[0]) for name, pair in found["splits"].items()} == sizes
+
+
+@pytest.mark.parametrize("errors", [(0.5, 0.1), (0.5, np.nan), (np.nan, np.nan)])
+@style.styled()
+def test_the_front_is_drawn_only_if_a_candidate_was_validated(errors):
+    models = law("y", 2, {"a": 1}), law("y", 2, {"a": 1, "b": 2})
+    candidates = tuple(map(CandidateSummary, ("short", "long"), (1, 2), errors, models))
+    *figures, table, formulas = candidate_blocks(Front(candidates, 2))
+    assert len(figures) == ("validation RMSE" in table.header) == (errors[0] == 0.5)
+    assert {row for row, _ in table.best} == {1} and len(formulas.lines) == 2
 
 
 def test_a_stored_explanation_opens_and_one_of_another_model_is_refused():

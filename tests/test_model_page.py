@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browsing import chromium  # noqa: F401 (the fixture `browser`)
 from helpers import cli
-from test_report import browser, visit  # noqa: F401
+from test_report import visit
 
 import gaexp
 from gaexp.reports.model_page import model_page
@@ -50,7 +51,7 @@ def blocks_of(page):
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-def test_the_page_leads_with_the_formula_and_fits_the_screen(report, browser, width):  # noqa: F811
+def test_the_page_leads_with_the_formula_and_fits_the_screen(report, browser, width):
     page, asked = visit(browser, report.as_uri())
     page.set_viewport_size({"width": width, "height": 800})
     page.reload()
@@ -74,7 +75,7 @@ def test_the_page_leads_with_the_formula_and_fits_the_screen(report, browser, wi
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path, width):  # noqa: F811
+def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path, width):
     page, _ = visit(browser, Path(shutil.copy(report, tmp_path)).as_uri())
     page.set_viewport_size({"width": width, "height": 800})
     downloads = {}
@@ -90,7 +91,7 @@ def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path,
     page.close()
 
 
-def test_section_links_work_in_a_sandbox_like_mlflows(report, browser, tmp_path):  # noqa: F811
+def test_section_links_work_in_a_sandbox_like_mlflows(report, browser, tmp_path):
     (tmp_path / "viewer.html").write_text('<iframe sandbox="allow-scripts" height="500"></iframe>')
     page, _ = visit(browser, (tmp_path / "viewer.html").as_uri())
     show = "(frame, html) => frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'}))"

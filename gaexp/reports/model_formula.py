@@ -29,24 +29,27 @@ def formula_blocks(offered: Front) -> Iterator[Block]:
         yield _numbers_table(model)
     if not _is_short(model) and (pick := best_short(offered)):
         short = offered.candidates[pick - 1]
-        name = f"The best short formula, candidate {pick}, with a validation RMSE of"
-        yield _formula(short.model, f"{name} {number(short.validation_rmse, 4)}", f"formula-{pick}")
+        title = f"The best short formula, candidate {pick}"
+        if not isnan(short.validation_rmse):
+            title += f", with a validation RMSE of {number(short.validation_rmse, 4)}"
+        yield _formula(short.model, title, f"formula-{pick}")
 
 
 def candidate_blocks(offered: Front) -> Iterator[Block]:
     """The front as a figure and as a table, unless the model is alone."""
     if len(offered.candidates) == 1:
         return
-    caption = "Validation error against size, which is the count of fitted numbers."
-    caption += " The RMSE is that of the class scores." * bool(offered.chosen.model.classes)
-    caption += " The chosen model was not validated." * isnan(offered.chosen.validation_rmse)
-    yield style.picture(one_model.front(offered), "front", caption)
     numbered = list(enumerate(offered.candidates, 1))
-    rows = [
-        [str(pick), each.description, f"{each.size:,.0f}", number(each.validation_rmse, 4)]
-        for pick, each in numbered
-    ]
-    header = ["pick", "model", "size", "validation RMSE"]
+    header = ["pick", "model", "size"]
+    rows = [[str(pick), each.description, f"{each.size:,.0f}"] for pick, each in numbered]
+    if not all(isnan(each.validation_rmse) for each in offered.candidates):
+        caption = "Validation error against size, which is the count of fitted numbers."
+        caption += " The RMSE is that of the class scores." * bool(offered.chosen.model.classes)
+        caption += " The chosen model was not validated." * isnan(offered.chosen.validation_rmse)
+        yield style.picture(one_model.front(offered), "front", caption)
+        header.append("validation RMSE")
+        for row, each in zip(rows, offered.candidates, strict=True):
+            row.append(number(each.validation_rmse, 4))
     chosen = [(offered.chosen_number - 1, column) for column in range(len(header))]
     caption = "The chosen one is in bold. To predict with another or export it, add --pick N."
     yield Table(caption, header, rows, text_columns=2, best=chosen)

@@ -54,6 +54,7 @@ def model_page(store: "Store", run: "StoredRun") -> Page:
             "Rewards": parts.scores(),
             "Episode": parts.episode(),
             "Formula": parts.formula(),
+            "Candidates": candidate_blocks(parts.offered),
             "Network": parts.network(),
         }
     contents["Search"] = parts.search()
