@@ -12,6 +12,8 @@ from .estimators import Regressor as Regressor
 from .objectives.objective import Objective as Objective
 from .problems.problem import Problem as Problem
 from .sweeps.api import run as run
+from .tracking.frames import load_history as load_history
+from .tracking.frames import load_runs as load_runs
 from .tracking.models import open_model as open_model
 from .trainers.ask_tell import AskTell as AskTell
 from .trainers.bp import Backprop as Backprop

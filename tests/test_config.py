@@ -155,6 +155,17 @@ EDGES = {
     "seed": [0, 2**53],
 }
 FOR_NUMBERS = ("loss", "solve_output")
+FOR_TABLES = ("init.fit", "ridge", "stop.error")
+NEED_TABLES = ("bp", "hybrid")
+FEW_EPISODES = ["problem.episodes=2", "problem.test_episodes=1"]
+TASKS = {  # with the keys that keep each short
+    "cartpole": FEW_EPISODES,
+    "pendulum": FEW_EPISODES,
+    "acrobot": FEW_EPISODES,
+    "double_pole": ["problem.target_reward=200", "problem.test_episodes=1"],
+    "gym": [*FEW_EPISODES, "problem.env=CartPole-v1", "problem.steps=5", "workers=1"],
+    "fitness": [f"problem.function._target_={__name__}.closeness", "problem.inputs=2", "workers=1"],
+}
 OPTION_EDGES = {
     "trainer=bp": [
         "trainer.optimizer=lm",
@@ -174,6 +185,10 @@ OPTION_EDGES = {
 }
 
 
+def closeness(network):
+    return -np.abs(network([0.5, 2.0]) - 1).sum()
+
+
 def random_overrides(rng):
     """Mostly valid: each choice avoids what an earlier one rules out."""
 
@@ -189,12 +204,14 @@ def random_overrides(rng):
         "selection": pick("selection"),
         "crossover": pick("crossover", *["blend"] * (encoding != "real")),
         "mutation": pick("mutation", "bit_flip" if encoding == "real" else "gaussian"),
-        "penalty": pick("penalty", "auto"),
-        "trainer": pick("trainer"),
+        "penalty": "none" if problem in TASKS else pick("penalty", "auto"),
+        "trainer": pick("trainer", *NEED_TABLES * (problem in TASKS)),
     }
     lines = ["generations=4", *(f"{group}={option}" for group, option in chosen.items())]
     lines += [str(rng.choice(OPTION_EDGES[line])) for line in lines if line in OPTION_EDGES]
-    edges = {key: values for key, values in EDGES.items() if numeric or key not in FOR_NUMBERS}
+    lines += TASKS.get(problem, [])
+    unfit = FOR_NUMBERS * (not numeric) + FOR_TABLES * (problem in TASKS)
+    edges = {key: values for key, values in EDGES.items() if key not in unfit}
     return lines + [
         f"{key}={values[rng.integers(len(values))]}"
         for key, values in edges.items()
@@ -214,7 +231,10 @@ def test_random_configs_mostly_finish_and_are_otherwise_refused(batch):
         except UserError:
             continue
         assert np.isfinite(result.model.weights).all(), lines
-        assert np.isfinite(result.model.outputs(variant.problem.train.x)).all(), lines
+        if "train_reward" in result.metrics:
+            assert np.isfinite(result.metrics["train_reward"]), lines
+        else:
+            assert np.isfinite(result.model.outputs(variant.problem.train.x)).all(), lines
         assert np.isfinite([result.series("best_fitness"), result.series("avg_fitness")]).all(), (
             lines
         )

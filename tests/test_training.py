@@ -15,6 +15,10 @@ TRAINERS = [
     "trainer=bp trainer.optimizer=lm",
     "trainer=hybrid trainer.iterations=10",
     "trainer=cmaes",
+    "trainer=de",
+    "trainer=pso",
+    "trainer=es",
+    "trainer=random",
 ]
 ENDLESS = "problem=continuous_xor", "stop.error=null", "stop.stall=null"
 

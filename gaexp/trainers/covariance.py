@@ -22,7 +22,8 @@ class CovarianceAdaptation:
     ) -> None:
         n = len(mean)
         self.mean, self.sigma, self.first_sigma, self.rng = mean, sigma, sigma, rng
-        self.covariance, self.factor = np.eye(n), np.eye(n)
+        self.covariance = np.eye(n)
+        self.factor: np.ndarray = np.eye(n)  # covariance = factor · factorᵀ
         self.sigma_path, self.path = np.zeros(n), np.zeros(n)
         self.z = self.steps = np.zeros((population, n))  # the samples before and after the factor
         self.generation, self.is_singular = 0, False
