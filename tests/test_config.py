@@ -231,12 +231,12 @@ def test_random_configs_mostly_finish_and_are_otherwise_refused(batch):
         except UserError:
             continue
         assert np.isfinite(result.model.weights).all(), lines
+        fitness = np.array([result.series("best_fitness"), result.series("avg_fitness")])
         if "train_reward" in result.metrics:
             assert np.isfinite(result.metrics["train_reward"]), lines
+            assert (fitness < np.inf).all(), lines  # -inf is a generation without a finite reward
         else:
             assert np.isfinite(result.model.outputs(variant.problem.train.x)).all(), lines
-        assert np.isfinite([result.series("best_fitness"), result.series("avg_fitness")]).all(), (
-            lines
-        )
+            assert np.isfinite(fitness).all(), lines
         finished += 1
     assert finished >= 18
