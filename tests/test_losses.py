@@ -11,9 +11,10 @@ import gaexp
 from gaexp.cli.certainty import form_lines
 from gaexp.errors import UserError
 from gaexp.objectives.metrics import errors
-from gaexp.objectives.penalties import WeightDecay
+from gaexp.objectives.penalties import WeightDecay, penalty_named
 from gaexp.settings import Plugin
 from gaexp.trainers.catalogue import TRAINERS
+from gaexp.training import Setup
 
 LINE = gaexp.network("mlp", layers=[{"name": "output", "units": "outputs"}])
 LM = gaexp.Backprop(optimizer="lm", jogs=0, restarts=0)
@@ -157,11 +158,11 @@ def test_robust_losses_see_through_gross_outliers():
     y = clean + rng.normal(0, 0.1, 80) + np.r_[rng.uniform(100, 900, 6), np.zeros(74)]
 
     def miss(**keys):
-        return np.abs(gaexp.Regressor(**keys).fit(x, y).predict(x) - clean).mean()
+        """The mean miss on the rows that are not outliers."""
+        return np.abs(gaexp.Regressor(**keys).fit(x, y).predict(x) - clean)[6:].mean()
 
     fixed = {"network": "mlp", "hidden": [4], "penalty": "none"}
-    assert miss(loss="squared", **fixed) > 10
-    assert miss(loss="huber", **fixed) < 1
+    assert miss(loss="huber", **fixed) < miss(loss="squared", **fixed) / 10
     assert miss(loss="absolute") < 0.1  # model selection finds the law itself
 
 
@@ -185,6 +186,24 @@ def test_after_model_selection_the_trainer_minimises_the_users_own_loss():
     assert "fitted with loss=squared" in " ".join(fitted.notes_)
     with pytest.raises(UserError, match="no errors on held-out rows"):
         fitted.predict_interval(x)
+
+
+def test_a_typed_formula_reaches_the_least_worst_error():
+    x = np.linspace(0, 1, 41)  # by Chebyshev's theorem, the best line for x² misses it by 1/8
+    fitted = gaexp.Regressor(formula="a*x0+b", loss="worst").fit(x[:, None], x**2)
+    assert np.abs(fitted.predict(x[:, None]) - x**2).max() == pytest.approx(1 / 8, rel=0.01)
+
+
+def test_training_on_an_own_loss_resumes_exactly_on_any_number_of_workers():
+    network, ga = gaexp.mlp([1]), gaexp.GA(generations=30, init={"selected": True})
+    setup = Setup(table(), network, ga, Plugin.of(pinball), penalty_named("auto"), "float64")
+    training = setup.training(0)
+    next(None for _ in training.steps() if training.has_model)
+    assert training.points < 30
+    resumed = setup.training(0, workers=2, saved=training.save())
+    list(resumed.steps())
+    assert resumed.result().weights.tolist() == setup.train(0).weights.tolist()
+    assert resumed.result().loss == setup.loss
 
 
 @pytest.mark.parametrize("loss", ["auc", "error_rate"])

@@ -11,7 +11,7 @@ from gaexp.model_selection.auto import linear
 from gaexp.model_selection.candidates import Candidate, simplest_good
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_laws
-from gaexp.model_selection.rejudging import rejudged
+from gaexp.model_selection.rejudging import cautious_choice, rejudged
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.typed.search import fit_typed_form
 from gaexp.objectives.error_sizes import ErrorSizes
@@ -38,8 +38,10 @@ class Contest:
             return exact[0]
         if not self.tried:
             return next(iter(self.relative_laws), None)
-        if loss in ROBUST_LOSSES or loss != self.cv.loss:
+        if loss in ROBUST_LOSSES:
             return simplest_good(rejudged(self.cv, self.tried, loss))
+        if loss != self.cv.loss:
+            return cautious_choice(self.cv, self.tried, loss)
         relative = noise.better_law(self.relative, self.relative_laws, self.tried)
         return relative or simplest_good(self.tried)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaexp.model_selection.candidates import Candidate
+from gaexp.model_selection.candidates import BEYOND_LUCK, Candidate, simplest_good, standard_error
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.networks.model import decide
 from gaexp.networks.scaling import wanted_outputs
@@ -15,6 +15,24 @@ from gaexp.objectives.plugin_loss import PluginLoss
 from gaexp.settings import ROBUST_LOSSES, ChosenLoss, Plugin
 
 BLOCKS = 64  # of held-out rows, each of which the jackknife leaves out in turn
+
+
+def cautious_choice(
+    cv: CrossValidation, candidates: list[Candidate], loss: ChosenLoss
+) -> Candidate:
+    """The simplest candidate that is good by a loss without a gradient.
+
+    Such a loss is noisy on held-out rows, and training on it overfits readily. So a candidate that
+    is larger than the smooth loss's choice must beat that choice beyond luck.
+    """
+    judged = rejudged(cv, candidates, loss)
+    usual = judged[candidates.index(simplest_good(candidates))]
+
+    def is_eligible(candidate: Candidate) -> bool:
+        gains = usual.losses - candidate.losses
+        return candidate.size <= usual.size or gains.mean() > BEYOND_LUCK * standard_error(gains)
+
+    return simplest_good(list(filter(is_eligible, judged)))
 
 
 def rejudged(cv: CrossValidation, candidates: list[Candidate], loss: ChosenLoss) -> list[Candidate]:
