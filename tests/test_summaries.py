@@ -8,6 +8,7 @@ from helpers import cli, series, stored_runs
 
 import gaexp
 from gaexp.reports.ui_pages import write_pages
+from gaexp.tracking.frames import load_runs
 from gaexp.tracking.store import Store
 from gaexp.tracking.views import filter_for
 
@@ -49,9 +50,19 @@ def test_problems_that_share_a_label_stay_apart_and_rewards_rank_highest_first(s
     pendulum, xor = ([r for r in runs if r.data.tags["problem"] == p] for p in ("pendulum", "xor"))
     assert [run.data.tags["runs"] for run in pendulum + xor] == ["3"] * 4
     rewards = np.median(np.reshape([o.metrics["test_reward"] for o in outcomes], (2, 3)), axis=1)
-    assert [run.data.metrics["median_test_reward"] for run in pendulum] == sorted(rewards)[::-1]
+    assert [run.data.metrics["median_of_test_reward"] for run in pendulum] == sorted(rewards)[::-1]
     curves = [{key for key in each[0].data.metrics if "_by_" in key} for each in (pendulum, xor)]
     assert all(curves) and not curves[0] & curves[1]
+
+
+def test_folds_are_pooled(store):
+    line = "problem=diabetes", "network.hidden=[2]", "penalty=none", "problem.folds=3", *QUICK
+    outcomes = gaexp.run(*line)
+    (run,), _ = summarise(store)
+    errors = [each.metrics["test_rmse"] for each in outcomes]
+    assert run.data.metrics["mean_of_test_rmse"] == pytest.approx(np.mean(errors))
+    assert load_runs()["fold"].tolist() == [1, 2, 3]
+    assert sum("fold=2 seed=0" in each.info.run_name for each in stored_runs(store)) == 1
 
 
 def test_it_follows_interruptions_resumes_and_deletions(store):
@@ -105,3 +116,7 @@ def test_a_run_that_fails_midway_keeps_its_history_and_model(store):
     (run,) = stored_runs(store)
     assert run.info.status == "FAILED" and len(series(store, run, "best_fitness")) == 3
     assert np.isfinite(gaexp.open_model(outcome.run_id).weights).all()
+
+    gaexp.run("problem=cmos", "trainer=ga", *QUICK)
+    rows = [(each.info.run_name, each.data.tags["result"]) for each in summarise(store)[0]]
+    assert rows == [("1. ga", "only variant"), ("2. tiring", "failed")]

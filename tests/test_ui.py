@@ -33,7 +33,7 @@ WHOLE_CELLS = """() => {
     const isWhole = cell.getBoundingClientRect().right <= innerWidth
       && ![cell, ...cell.querySelectorAll("*")].some(isCut);
     const row = rows[cell.parentElement.getAttribute("row-index")] ??= {};
-    if (isWhole) row[cell.getAttribute("col-id")] = cell.innerText.trim();
+    if (isWhole) row[cell.getAttribute("col-id")] = cell.innerText.trim().split("\\n").at(-1);
   }
   return rows;
 }"""
@@ -113,15 +113,15 @@ def follow(page, text):
 def check_ranking(page, medians):
     rows = rows_of(page, 4)
     assert [row[NAME] for row in rows] == [f"{n}. {label}" for n, label in enumerate(medians, 1)]
-    shown = [float(row["tags.`median`"]) for row in rows]
+    shown = [float(row["tags.`score`"]) for row in rows]
     assert shown == pytest.approx(list(medians.values()), rel=1e-3)
-    assert (rows[0]["tags.`result`"], rows[-1]["tags.`result`"]) == ("best median", "clearly worse")
+    assert (rows[0]["tags.`result`"], rows[-1]["tags.`result`"]) == ("best score", "clearly worse")
 
 
 def check_curves_and_report(page):
     page.locator("label:has(input[value=CHART])").click()
     chart = page.locator(".js-plotly-plot").first
-    chart.locator(".js-line").nth(3).wait_for()
+    chart.locator(".js-line").nth(3).wait_for(state="attached")
     ends = chart.evaluate("plot => plot.data.map(line => line.x.at(-1))")
     assert sorted(ends) == [4 * 5, 4 * 5, 40 * 5, 40 * 5]
     assert chart.locator(".xtitle").text_content() == "evaluations"
@@ -156,7 +156,7 @@ def test_a_local_sweep_shows_its_ranking_curves_report_and_runs(project, medians
         page.get_by_role("link", name=best[NAME], exact=True).click()
         page.get_by_role("tab", name="Model metrics").click()
         cards = page.get_by_test_id("experiment-view-compare-runs-card")
-        cards.filter(has_text="best_fitness").locator(".js-line").first.wait_for()
+        cards.filter(has_text="best_fitness").locator(".js-line").first.wait_for(state="attached")
         address = link.partition("/#")[0]
         assert page.request.get(f"{address}{server.ASSISTANT}/config").status == 404
         assert not page.refused
@@ -177,7 +177,7 @@ def test_a_tracking_server_shows_the_same(project, medians, page, tmp_path):
         line = "problem=xor", "generations=3", "tracking.experiment=new", f"tracking.uri={address}"
         (outcome,) = gaexp.run(*line)
         page.goto(cli("ui", outcome.run_id[:8], "--uri", address).stdout.strip())
-        page.locator(".js-line").first.wait_for()
+        page.locator(".js-line").first.wait_for(state="attached")
         assert page.get_by_text("problem=xor generations=3 seed=0").first.is_visible()
 
 

@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from gaexp import __version__
 from gaexp.reports.bands import AXES, band
 from gaexp.reports.comparisons import Sample
 from gaexp.reports.figures.style import COLOURS
@@ -35,37 +34,26 @@ class ProblemSummary:
         """The problem's name."""
         return self.findings.comparison.title
 
-    def run(self, standing: Standing[Sample], order: int) -> SummaryRun:
-        """The run of one variant, which is to be in this row of the table."""
+    def run(self, standing: Standing[Sample], row: int, colour: int) -> SummaryRun:
+        """The run of one variant, which is to be in this row of the table and in this colour."""
         ranking, sample = self.findings.ranking, standing.scores
-        finals = {
-            f"median_{ranking.metric}": standing.median,
-            "median_evaluations": sample.median("evaluations"),
-            "median_seconds": sample.seconds,
-        }
-        series = {key: [value] for key, value in finals.items()}
-        for axis, (x, y) in self._curves[sample].items():
-            series |= {axis: x.tolist(), self._curve_key(axis): y.tolist()}
-        source = __version__, [run.stored.id for run in sample.runs], sample.failed, list(series)
-        labels = sorted(each.label for each in ranking.variants)
-        best = run_route(sample.best_first(ranking.metric)[0].stored)
-        middle = run_route(sample.median_run(ranking.metric).stored)
         tags = {
-            "mlflow.runColor": COLOURS[labels.index(sample.label) % len(COLOURS)],
-            DESCRIPTION_TAG: f"Medians over the runs of one variant. Open its [best run]({best}) "
-            f"or its [median run]({middle}).",
-            "order": f"{order:06}",
+            "mlflow.runColor": COLOURS[colour % len(COLOURS)],
+            "order": f"{row:06}",
             "problem": self.title,
-            "ranked by": metric_name(ranking.metric),
-            "median": number(standing.median, 4),
-            "interval": " to ".join(map(number, standing.interval)),
+            "score": number(standing.average, 4),
+            "ranked by": f"{ranking.average} {metric_name(ranking.metric)}",
             "result": self._result(standing),
+            "interval": " to ".join(map(number, standing.interval)) if sample.runs[1:] else "",
             "runs": f"{len(sample.runs)}" + f" ({sample.failed} failed)" * bool(sample.failed),
+            DESCRIPTION_TAG: self._links(sample),
         }
+        series = self._series(standing) if sample.runs else {}
         swept = [key for key in sample.varied if key in sample.params][:MOST_PARAMS]
+        source = repr(([run.id for run in sample.stored], series))
         return SummaryRun(
-            standing.name,
-            hashlib.sha256(repr(source).encode()).hexdigest()[:24],
+            standing.name + f" on {self.title}" * bool(self.number),
+            hashlib.sha256(source.encode()).hexdigest()[:24],
             {key: sample.params[key] for key in swept},
             series,
             tags,
@@ -100,13 +88,37 @@ class ProblemSummary:
             for sample in self.findings.ranking.variants
         }
 
-    def _result(self, standing: Standing) -> str:
+    def _series(self, standing: Standing[Sample]) -> dict[str, list[float]]:
+        ranking, sample = self.findings.ranking, standing.scores
+        series = {
+            f"{ranking.average}_of_{ranking.metric}": [standing.average],
+            "median_of_evaluations": [sample.median("evaluations")],
+            "median_of_seconds": [sample.seconds],
+        }
+        for axis, (x, y) in self._curves[sample].items():
+            series |= {axis: x.tolist(), self._curve_key(axis): y.tolist()}
+        return series
+
+    def _links(self, sample: Sample) -> str:
+        if not sample.runs:
+            return f"Every run failed. Open [the first]({run_route(sample.stored[0])})."
+        metric = self.findings.ranking.metric
+        best, middle = (
+            run_route(run.stored)
+            for run in (sample.best_first(metric)[0], sample.median_run(metric))
+        )
+        return f"This sums up one variant. Open its [best run]({best}) or [median run]({middle})."
+
+    def _result(self, standing: Standing[Sample]) -> str:
         ranking = self.findings.ranking
         leader = ranking.standings[0]
+        if not standing.scores.runs:
+            return "failed"
         if standing is leader:
-            return "best median" if ranking.standings[1:] else "only variant"
-        is_beaten = ranking.differences[leader, standing].favours_first
-        return "clearly worse" if is_beaten else "not clearly worse"
+            return "best score" if ranking.standings[1:] else "only variant"
+        if ranking.differences[leader, standing].favours_first:
+            return "clearly worse"
+        return "same score" if standing.average == leader.average else "not clearly worse"
 
 
 def _curve(sample: Sample, series: str, axis: str) -> tuple[np.ndarray, np.ndarray]:

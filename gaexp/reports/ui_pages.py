@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gaexp.errors import UserError
+from gaexp.reports.analysis import Analysis
 from gaexp.reports.comparisons import gather
-from gaexp.reports.findings import Findings
 from gaexp.reports.run_metrics import headline_metrics
 from gaexp.reports.scores import baseline_of, sign_of
 from gaexp.reports.summary_runs import ProblemSummary
-from gaexp.reports.verdicts import verdict
+from gaexp.reports.sweep_page import _colours
+from gaexp.reports.verdicts import remarks
 from gaexp.reports.wording import counted
 from gaexp.tracking import views
 from gaexp.tracking.provenance import commands_of
@@ -24,7 +25,7 @@ from gaexp.tracking.views import Chart, View, column
 
 REPORT_TAG = "gaexp.report."  # followed by a report's file name; its value is when it was made
 ROWS_LOADED = 100  # by the UI, until it is asked for more
-LONGEST_SENTENCES = 600
+LONGEST_SENTENCES = 800
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,22 @@ def write_pages(store: Store, name: str, runs: list[StoredRun]) -> Routes:
     table = _runs_view(name, runs).save(store, runs[0].experiment_id, runs[0].started)
     if len(runs) == 1 or not any(run.is_finished for run in runs):
         return Routes(table)
-    comparisons, _ = gather(store, runs)
+    analysis = Analysis.of(gather(store, runs)[0])
     problems = [
-        ProblemSummary(Findings.of(each), number if comparisons[1:] else None)
-        for number, each in enumerate(comparisons, 1)
+        ProblemSummary(each, number if analysis.problems[1:] else None)
+        for number, each in enumerate(analysis.problems, 1)
     ]
-    rows = [(each, standing) for each in problems for standing in each.findings.ranking.standings]
+    if not problems:  # the finished runs have lost their histories
+        return Routes(table)
+    rows = [(each, standing) for each in problems for standing in each.findings.standings.values()]
     if len(rows) > ROWS_LOADED:  # every problem's leaders must be among those that are loaded
         rows.sort(key=lambda row: row[1].place)
-    variants = [problem.run(standing, order) for order, (problem, standing) in enumerate(rows)]
-    description = "\n\n".join(_description(name, runs, problems, table))
+    colours = _colours(analysis)
+    variants = [
+        problem.run(standing, row, colours[standing.scores.label])
+        for row, (problem, standing) in enumerate(rows)
+    ]
+    description = "\n\n".join(_description(name, runs, analysis, table))
     view = _summary_view(problems, variants)
     return Routes(table, write_summary(store, name, variants, view, description))
 
@@ -100,9 +107,7 @@ def _runs_view(name: str, runs: list[StoredRun]) -> View:
 
 
 def _summary_view(problems: list[ProblemSummary], variants: list[SummaryRun]) -> View:
-    shown = ["median", "ranked by", "result", "interval", "runs"]
-    if problems[1:] and not all(each.tags["problem"] in each.name for each in variants):
-        shown.insert(0, "problem")
+    shown = ["score", "ranked by", "result", "interval", "runs"]
     letters = {key: max(len(key), *(len(each.tags[key]) for each in variants)) for key in shown}
     charts = [chart for each in problems for chart in each.charts()]
     return View(
@@ -115,16 +120,17 @@ def _summary_view(problems: list[ProblemSummary], variants: list[SummaryRun]) ->
     )
 
 
-def _description(
-    name: str, runs: list[StoredRun], problems: list[ProblemSummary], table: str
-) -> Iterator[str]:
+def _description(name: str, runs: list[StoredRun], analysis: Analysis, table: str) -> Iterator[str]:
     """The paragraphs above the summary, in Markdown."""
     states = Counter(run.status.lower() for run in runs)
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
     reports = list(_report_links(runs)) or [_as_text(f"For the report, run: gaexp report {name}")]
     yield " · ".join([*reports, f"[All {counted(len(runs), 'run')}]({table}): {counts}"])
-    if len(problems) == 1:
-        yield _as_text(verdict(problems[0].findings.ranking))
+    if len(analysis.problems) == 1:
+        (only,) = analysis.problems
+        yield _as_text(" ".join([only.verdict(), *remarks(only.ranking)]))
+    elif overall := analysis.verdict():
+        yield _as_text(overall)
     yield from map(_as_text, commands_of(runs)[:3])
 
 

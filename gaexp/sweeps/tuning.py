@@ -63,9 +63,8 @@ class _Trial:
         try:
             with self.origin.entered(), hydra_with(self.origin.config_dir) as hydra:
                 composed, applied, _ = grid.compose_point(Composer(hydra), self.command, point)
-                return median_error(
-                    self.origin.train(grid.variant_of(self.command, composed, applied))
-                )
+                folds = grid.in_folds(grid.variant_of(self.command, composed, applied))
+                return median_error([run for each in folds for run in self.origin.train(each)])
         except UserError as error:
             print(f"This trial was refused: {error}")
             return math.inf
