@@ -110,7 +110,7 @@ def test_only_what_reaches_an_output_is_kept():
     objective = plan("problem=xor", "network.hidden=[2,2]").objective
     first, second, output = [1, 2, 0, 3, 4, 5], [0, 6, 0, 7, 8, 9], [0, 1.5, 0]
     weights = np.array([*first, *second, *output], float)
-    model = pruned(objective.model(weights), weights)
+    model = pruned(objective.model(weights))
     assert model.weights.tolist() == [1, 2, 6, 1.5]
     assert size_metrics(model.network) == {"connections": 3, "hidden_units": 2}
     assert model.used_columns == [0]
@@ -163,6 +163,14 @@ def test_the_choice_drops_idle_inputs_and_never_looks_at_test_rows():
     problem.test.y[:] = problem.test.x[:, :1]
     again = gaexp.train(problem, gaexp.mlp([]), NSGA2(generations=200))
     assert again.weights.tolist() == result.weights.tolist()
+
+
+@pytest.mark.parametrize("loss", ["auc", "error_rate"])
+def test_members_are_calibrated_after_a_loss_that_is_blind_to_probabilities(loss):
+    result = trained("problem=breast_cancer", "trainer=nsga2", f"loss={loss}", "generations=40")
+    assert result.metrics["connections"] < 66
+    assert result.metrics["train_accuracy"] > 0.9
+    assert result.metrics["train_log_loss"] < 0.3
 
 
 @pytest.mark.parametrize("selected", ["false", "true"])

@@ -12,7 +12,8 @@ from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import wanted_outputs
 from gaexp.networks.wiring import pruned, size_metrics
-from gaexp.objectives.metrics import errors, row_losses
+from gaexp.objectives.losses import huber_thresholds, row_losses, stand_in
+from gaexp.objectives.metrics import errors
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.rows import Rows
 from gaexp.trainers.result import ParetoFront
@@ -26,11 +27,6 @@ class Choice(NamedTuple):
     note: str  # why it was chosen
 
 
-def pruned_models(pareto: ParetoFront, whole: Model) -> list[Model]:
-    """The model of each member of the front. `whole` has the network that was searched."""
-    return [pruned(whole, weights) for weights in pareto.weights]
-
-
 def as_member(model: Model, score: str, validation_rmse: float = nan) -> CandidateSummary:
     """A pruned model as a candidate. `score` ends its description, as in `training RMSE 0.1`."""
     sizes = size_metrics(model.network)
@@ -40,7 +36,7 @@ def as_member(model: Model, score: str, validation_rmse: float = nan) -> Candida
 
 def choose_member(pareto: ParetoFront, objective: TableObjective, validation: Rows) -> Choice:
     """The smallest member that reaches stop.error, or else is close to the most accurate one."""
-    models = pruned_models(pareto, objective.model(pareto.weights[-1]))
+    models = [pruned(objective.model(weights)) for weights in pareto.weights]
 
     def rmse(model: Model, rows: Rows) -> float:
         return errors(objective.problem, "", rows, model.outputs(rows.x)).get("_rmse", nan)
@@ -68,8 +64,12 @@ def _smallest_good(weights: np.ndarray, models: list[Model], judge: TableObjecti
     """
     rows, scores = judge.rows, np.nan_to_num(judge.scores(weights)[ERROR], nan=np.inf)
     best = int(scores.argmin())
-    wanted = wanted_outputs(judge.problem.targets, rows.y)
-    losses = row_losses(judge.loss, models[best].outputs(rows.x), wanted, judge.scales)
+    if not np.isfinite(scores[best]):  # these rows cannot tell, so training decides
+        return len(models) - 1
+    problem, outputs = judge.problem, models[best].outputs(rows.x)
+    loss, wanted = stand_in(problem, judge.loss), wanted_outputs(problem.targets, rows.y)
+    thresholds = huber_thresholds(problem) if loss == "huber" else 1.0
+    losses = row_losses(loss, outputs, wanted, judge.scales, thresholds)
     losses = losses if rows.weights is None else losses * rows.weights
     share = standard_error(losses) / losses.mean() if losses.any() else 0.0
     return int(np.argmax(scores - scores[best] <= share * abs(scores[best])))

@@ -60,9 +60,9 @@ def cut_dead_ends(wiring: Wiring, weights: np.ndarray) -> int:
     return count
 
 
-def pruned(model: Model, weights: np.ndarray) -> Model:
-    """The model with these weights, of which the zeros and those of dead units are fixed at 0."""
-    network, weights = model.network, np.array(weights, float)
+def pruned(model: Model) -> Model:
+    """The same function, with its weights of 0 and those of dead units fixed at 0."""
+    network, weights = model.network, model.weights.copy()
     cut_dead_ends(wiring := Wiring.of(network), weights)
     network = network.fixing(np.where(weights == 0, 0, np.nan))
     rows = [

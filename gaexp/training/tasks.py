@@ -10,10 +10,10 @@ import numpy as np
 from gaexp import limits
 from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
-from gaexp.model_selection.pruned_front import as_member, pruned_models
+from gaexp.model_selection.pruned_front import as_member
 from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
-from gaexp.networks.wiring import size_metrics
+from gaexp.networks.wiring import pruned, size_metrics
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.rewards import RewardObjective, reward_objective
 from gaexp.settings import ChosenLoss, NetworkSpec
@@ -148,7 +148,8 @@ class TaskTraining:
             found = replace(found, metrics=found.metrics | self._rewards(found.weights))
         model, candidates = objective.model(found.weights), []
         if front := found.front:
-            for member, error in zip(pruned_models(front, model), front.errors, strict=True):
+            for weights, error in zip(front.weights, front.errors, strict=True):
+                member = pruned(objective.model(weights))
                 candidates.append(as_member(member, f"training reward {-error:.6g}"))
             model = candidates[front.preferred].model
             notes = (*found.notes, PREFERRED[bool(front.reaches_target.any())])

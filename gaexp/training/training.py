@@ -238,7 +238,7 @@ class Training:
             found = replace(found, weights=self._unless_no_better(found.weights))
             model = self.objective.model(found.weights)
             if found.front:  # only a snapshot, which must be quick
-                model, candidates = pruned(model, found.weights), ()
+                model, candidates = pruned(model), ()
             model = self._with_uncertainty(model) if errors else model
         notes = found.notes
         metrics = found.metrics | {
