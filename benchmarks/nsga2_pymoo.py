@@ -75,7 +75,9 @@ def in_pymoo(seed: int, same_operators: bool) -> np.ndarray:
     first[:, ::2] = TRAINER.encoding.random_genes(first[:, ::2].shape, rng)
     crossover = TwoPointCrossover(prob=TRAINER.crossover.probability)
     operators = {"crossover": crossover, "mutation": SameMutation(rng)} if same_operators else {}
-    first = first if same_operators else first.clip(problem.xl, problem.xu)
+    if not same_operators:  # its small steps would hardly ever turn off a switch that starts at 1
+        first[:, 1::2] = rng.uniform(-1, 1, first[:, 1::2].shape)
+        first = first.clip(problem.xl, problem.xu)
     method = NSGA2(pop_size=TRAINER.population, sampling=first, **operators)
     return minimize(problem, method, ("n_eval", GENERATIONS * TRAINER.population), seed=seed).F
 
