@@ -46,7 +46,7 @@ def delivery() -> None:
     stop = {"evaluations": 10_000}
     gradients = gaexp.Backprop(optimizer="lm", stop=stop)
     ways = {f"lm on {loss}": (gradients, loss) for loss in ("squared", "huber", "absolute")}
-    ga = gaexp.GA(selection="tournament", crossover="blend", stop=stop)
+    ga = gaexp.GA(population=200, selection="tournament", crossover="blend", stop=stop)
     ways["ga on the missed windows"] = ga, missed_windows
     shares: dict[str, list[float]] = {name: [] for name in ways}
     for seed in SEEDS:

@@ -11,6 +11,7 @@ from gaexp.model_selection.auto import with_decay
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.table import TableObjective
 from gaexp.tracking.models import model_of
+from gaexp.training import Setup
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -31,8 +32,10 @@ def rebuild(store: "Store", run: "StoredRun", allow_code: bool = False) -> Solut
     variant = stored_variant(store, run, stored_tree(store, run, allow_code))
     if not has_same_data(variant, run):
         raise UserError(f"The data has changed since run {run.id} was trained. Restore it.")
-    config, problem, model = variant.config, variant.problem, model_of(store, run, allow_code)
-    setup, metrics = config.setup(problem), run.metrics
+    config, setup = variant.config, variant.config.setup(variant.problem)
+    if not isinstance(setup, Setup):
+        raise UserError(f"Run {run.id} has no table, and so no error surface. Name a table's run.")
+    problem, model, metrics = setup.problem, model_of(store, run, allow_code), run.metrics
     # Release 0.1.0 stored no count. It always trained on the validation rows after choosing.
     usual = len((problem.merged() if setup.selects_model else problem).train)
     used_validation = metrics.get("train_rows", usual) > len(problem.train)
