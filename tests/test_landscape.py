@@ -6,11 +6,12 @@ from helpers import cli
 
 import gaexp
 from gaexp.config.overrides import escaped
+from gaexp.config.stored import _unescaped
 from gaexp.errors import UserError
 from gaexp.reports import landscape
 from gaexp.reports.figures import style
 from gaexp.reports.figures.surfaces import surfaces
-from gaexp.reports.rebuilding import _unescaped, rebuild
+from gaexp.reports.rebuilding import rebuild
 from gaexp.tracking.store import Store
 
 
