@@ -177,6 +177,8 @@ OPTION_EDGES = {
     "trainer=cmaes": ["trainer.sigma=1e30", "trainer.sigma=1e-300", "trainer.restarts=0"],
     "trainer=de": ["trainer.variant=classic", "trainer.variant=best", "trainer.crossover_rate=0"],
     "trainer=es": ["trainer.sigma=1e-300", "trainer.sigma_rate=10", "trainer.mean_rate=10"],
+    "trainer=ga": ["islands.count=1", "islands.count=2", "islands.count=7"],
+    "trainer=nsga2": ["trainer.rewiring=0", "trainer.rewiring=1", "trainer.patience=1"],
     "trainer=pso": ["trainer.inertia=1e30", "trainer.max_speed=null"],
     "trainer=random": ["trainer.sigma=1e30", "trainer.sigma=1e-300"],
     "encoding=gray": ["encoding.bits=1", "encoding.bits=52"],
