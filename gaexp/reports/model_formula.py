@@ -30,7 +30,9 @@ def formula_blocks(offered: Front) -> Iterator[Block]:
     if not _is_short(model) and (pick := best_short(offered)):
         short = offered.candidates[pick - 1]
         title = f"The best short formula, candidate {pick}"
-        if not isnan(short.validation_rmse):
+        if isnan(short.validation_rmse):
+            title += f" ({short.description})"
+        else:
             title += f", with a validation RMSE of {number(short.validation_rmse, 4)}"
         yield _formula(short.model, title, f"formula-{pick}")
 
