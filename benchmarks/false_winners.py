@@ -25,7 +25,7 @@ SEEDS = range(3, 11)
 # The chance of each of a few accuracies.
 TIES = {"50/50": [0.5, 0.5], "80/20": [0.8, 0.2], "four values": [0.1, 0.2, 0.3, 0.4]}
 PROBLEMS = (3, 6, 10)
-TABLES, ROWS = 300, 100
+TABLES, ROWS = 150, 100
 
 
 def false_wins(variants: int, seeds: int, chances: list[float]) -> float:
@@ -99,11 +99,12 @@ def are_called_different(table: Rows, folds: int | None) -> bool:
 
 def across_folds() -> None:
     """Real fits of tables in which both inputs say as much about the target."""
-    print("| 5 seeds on one split | 5 folds | 10 folds |\n|---|---|---|")
     values = np.random.default_rng(0).normal(size=(TABLES, ROWS, 3))
     tables = [Rows(each[:, :2], each.sum(axis=1, keepdims=True)) for each in values]
-    rates = (np.mean([are_called_different(each, k) for each in tables]) for k in (None, 5, 10))
-    print("|", " | ".join(f"{rate:.1%}" for rate in rates), "|")
+    print("| Compared on | Called different |\n|---|---|")
+    for name, folds in {"5 folds": 5, "5 seeds on one split": None, "10 folds": 10}.items():
+        rate = np.mean([are_called_different(each, folds) for each in tables])
+        print(f"| {name} | {rate:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

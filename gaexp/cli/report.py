@@ -23,6 +23,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.comparisons import gather
     from gaexp.reports.publishing import default_path, publish
     from gaexp.reports.sweep_page import data_files, sweep_page
+    from gaexp.reports.ui_pages import link_report
     from gaexp.reports.unfinished import unfinished_note
     from gaexp.reports.wording import counted
     from gaexp.tracking.store import Store
@@ -59,6 +60,7 @@ def run(arguments: list[str]) -> int:
         ranking = analysis.problems[0].ranking
         holder = ranking.variants[0].best_first(ranking.metric)[0].stored
     publish(page, flags.output or default_path(stem, ".html"), store, holder, stem)
+    link_report(store, name, holder, default_path(stem, ".html").name)
     return 0
 
 

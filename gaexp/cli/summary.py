@@ -38,7 +38,8 @@ def _print_sweep(variants: list[Variant], outcomes: list[Outcome], location: Loc
     stops = Counter(each.stop_reason.replace("_", " ") for each in outcomes if not each.error)
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
     print(f"Sweep {outcomes[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
-    print(f"Who wins:  {location.command('report')}\nOpen them: {location.command('ui')}")
+    print(f"Who wins:  {location.command('report')}")
+    print(f"Open them: {location.command('ui', outcomes[0].sweep)}")
     if verdict := analysis.verdict():
         print(f"\n{verdict}")
 

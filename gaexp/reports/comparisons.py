@@ -83,7 +83,7 @@ class Sample(Scores):
     @property
     def folds(self) -> set[int]:
         """The folds that it was run on; none for a single split."""
-        return set(filter(None, map(fold_of, self.stored)))
+        return {run.fold for run in self.stored if run.fold}
 
     @property
     def has_rewards(self) -> bool:
@@ -184,7 +184,7 @@ def compare(runs: list[Run], failures: list["StoredRun"]) -> list[Comparison]:
         counted.setdefault(_identity(run.stored), run)
     ordered = sorted(
         counted.values(),
-        key=lambda run: (run.stored.variant, fold_of(run.stored) or 0, run.stored.seed),
+        key=lambda run: (run.stored.variant, run.stored.fold or 0, run.stored.seed),
     )
     problems = [each for each in _pooled(ordered, "data_digest") if any(map(_is_finished, each))]
     found = list(map(_comparison, problems))
@@ -204,12 +204,6 @@ def only_problems(comparisons: list[Comparison], names: list[str]) -> list[Compa
             titles = [each.title for each in comparisons]
             raise UserError(f"These runs have no problem '{name}'. {suggest(name, titles)}")
     return [each for each in comparisons if spellings(each) & set(names)]
-
-
-def fold_of(run: "StoredRun") -> int | None:
-    """The number of the run's fold, if it is part of a cross-validation."""
-    is_ours = run.params.get("problem.kind") in ("csv", "public")  # and not a plug-in's own key
-    return run.fold if is_ours else None
 
 
 def problem_title(params: dict[str, str]) -> str:
@@ -269,7 +263,7 @@ def _pooled(runs: list[Run], tag: str) -> list[list[Run]]:
         return run.stored.sweep, run.stored.variant, frozenset(settings)
 
     joined = {run.stored.tags[tag]: frozenset([run.stored.tags[tag]]) for run in runs}
-    for folds in groups((run for run in runs if fold_of(run.stored)), variant):
+    for folds in groups((run for run in runs if run.stored.fold), variant):
         digests = frozenset().union(*(joined[run.stored.tags[tag]] for run in folds))
         joined |= dict.fromkeys(digests, digests)
     return groups(runs, lambda run: joined[run.stored.tags[tag]])

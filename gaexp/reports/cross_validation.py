@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaexp.reports.comparisons import Sample, fold_of
+from gaexp.reports.comparisons import Sample
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import Ranking, Standing, differences, known_metrics, rank, rounded
 from gaexp.reports.score_tables import ranking_table
@@ -114,7 +114,7 @@ def _possible(interval: tuple[float, float], metric: str) -> np.ndarray:
 def _by_fold(sample: Sample, metric: str) -> np.ndarray:
     """Each fold's mean over its seeds. A failed run counts as the worst."""
     values = np.r_[sample.values(metric), [sign_of(metric) * np.inf] * sample.failed]
-    _, folds = np.unique([fold_of(run) or 0 for run in sample.stored], return_inverse=True)
+    _, folds = np.unique([run.fold or 0 for run in sample.stored], return_inverse=True)
     return np.bincount(folds, values) / np.bincount(folds)
 
 

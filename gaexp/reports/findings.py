@@ -9,7 +9,7 @@ import numpy as np
 
 from gaexp.reports import verdicts
 from gaexp.reports.bands import AXES, band
-from gaexp.reports.comparisons import Comparison, Sample, fold_of
+from gaexp.reports.comparisons import Comparison, Sample
 from gaexp.reports.cross_validation import fold_table, rank_folds
 from gaexp.reports.page import Table
 from gaexp.reports.ranking import Ranking, Standing, rank
@@ -158,7 +158,7 @@ def _numbers(findings: Findings) -> Iterator[tuple[Any, ...]]:
         for run in sample.runs:
             place = sample.full_label, "", run.stored.seed, run.stored.id
             yield from ((*place, *pair) for pair in run.metrics.items())
-            if fold := fold_of(run.stored):
+            if fold := run.stored.fold:
                 yield *place, "fold", fold
     for (a, b), test in ranking.differences.items():
         pair = a.scores.full_label, b.scores.full_label, "", ""

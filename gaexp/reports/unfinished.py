@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaexp.reports.comparisons import fold_of
 from gaexp.reports.figures import style
 from gaexp.reports.page import Block, Table
 from gaexp.reports.wording import counted, number
@@ -33,7 +32,7 @@ def unfinished_blocks(store: "Store", runs: Sequence["StoredRun"]) -> Iterator[B
     figure, grid = style.panels(height=3)
     axes, rows = grid[0, 0], []
     for index, run in enumerate(runs[:MOST_RUNS]):
-        values, fold = fitness[run.id], fold_of(run)
+        values, fold = fitness[run.id], run.fold
         name = f"{run.variant}{f' fold={fold}' if fold else ''} seed={run.seed}"
         best = number(np.fmax.reduce(values, initial=np.nan), digits=6)
         rows.append([name, run.status.lower(), f"{len(values):,}", best])
