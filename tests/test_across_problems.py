@@ -269,14 +269,15 @@ def test_markdown_marks_the_best_and_keeps_text_as_text():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_tables_compile_whatever_the_names(tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_latex_tables_compile_whatever_the_names(tmp_path, packages):
     every = "".join(map(chr, [*range(0x250), *range(0x370, 0x400), *range(0x2010, 0x2030)]))
     rows = [[NASTY, "∞"], [NASTY, "-1"], *([every[n : n + 40], "–"] for n in range(0, 800, 40))]
     narrow = latex(Table(NASTY, [NASTY, "value"], rows, best={(1, 1)}))
-    wide = latex(Table(NASTY, [NASTY] * 8, [["*"] * 8] * 2))
+    wide = latex(Table(NASTY, [NASTY] * 12, [["*"] * 12] * 2))
     assert r"\textbf{$-$1}" in narrow and r"a\_b] 5\% \& \$x" in narrow
     Path(tmp_path, "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{narrow}{wide}"
+        rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{narrow}{wide}"
         r"\end{document}",
         encoding="utf-8",
     )

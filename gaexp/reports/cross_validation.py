@@ -89,7 +89,7 @@ def fold_table(ranking: Ranking[Sample]) -> Table:
         Standing(each.place, _means(each.scores), np.array([each.average]), each.key)
         for each in ranking.standings
     ]
-    table = ranking_table(replace(ranking, standings=means))
+    table = ranking_table(Ranking(ranking.metric, means, {}, []))
     rows = [list(row) for row in table.rows]
     for row, each in zip(rows, ranking.standings, strict=False):  # the baselines follow
         row[1] = str(len(each.scores.stored))
@@ -107,8 +107,9 @@ def _error(values: np.ndarray, held_out: float) -> float:
 
 
 def _possible(interval: tuple[float, float], metric: str) -> np.ndarray:
-    """No error is below 0, and no accuracy above 1."""
-    return np.clip(interval, 0, 1 if sign_of(metric) < 0 else math.inf)
+    """No error is below 0, unless it is a user's own loss, and no accuracy is above 1."""
+    least = -math.inf if metric.endswith("own_loss") else 0
+    return np.clip(interval, least, 1 if sign_of(metric) < 0 else math.inf)
 
 
 def _by_fold(sample: Sample, metric: str) -> np.ndarray:

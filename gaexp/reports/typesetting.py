@@ -9,6 +9,7 @@ from gaexp.exports.latex import ESCAPES
 from gaexp.reports.page import Table
 
 WIDE = 6  # a table with more columns is set in small type
+TOO_WIDE = 9  # and with more than this, even small type overflows a page
 SYMBOLS = {"∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "−": "$-$", '"': "''", "`": r"\`{}"}
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
 GREEK += " o pi rho varsigma sigma tau upsilon phi chi psi omega"
@@ -37,15 +38,21 @@ def latex(table: Table) -> str:
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     if len(columns) > WIDE:  # or the headings would set the columns' widths
         header = " & ".join(map(_stacked, table.header, columns)) + r" \\"
+    tabular = [
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+    if len(columns) > TOO_WIDE:
+        shrink = r"\providecommand{\resizebox}[3]{#3} % With graphicx, it is scaled to the line."
+        tabular = [shrink, r"\resizebox{\linewidth}{!}{%", *tabular[:-1], f"{tabular[-1]}}}"]
     lines = [
         r"% This needs \usepackage{booktabs}.",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_latex_text(_caption(table))}}}",
         *([r"\scriptsize\setlength{\tabcolsep}{2.5pt}"] if len(columns) > WIDE else []),
-        rf"\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
+        *tabular,
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -89,7 +96,7 @@ def _latex_character(character: str) -> str:
     """A character that pdfLaTeX lacks is given by its code, so that the table always compiles."""
     if character in SYMBOLS:
         return SYMBOLS[character]
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     is_latin = letter.isascii() and letter.isprintable() and all(each in ACCENTS for each in marks)
     if (is_latin and ord(character) < 0x180) or character in PLAIN:
         return character.translate(ESCAPES)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
@@ -84,7 +85,7 @@ def targets_reached(ranking: MeanRanks, colours: Mapping[str, int], most: int) -
 def progress(problems: Sequence[Findings], colours: Mapping[str, int]) -> Figure:
     """A panel for each problem, with the median progress of the methods that `colours` has."""
     figure, panels = _panels(problems, 1.8)
-    lines = {}
+    lines: dict[str, Artist] = {}
     for axes, problem in zip(panels, problems, strict=True):
         samples = {each.label: each for each in problem.ranking.variants if each.label in colours}
         if samples:

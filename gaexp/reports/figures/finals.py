@@ -40,7 +40,7 @@ def draw_standings(
 ) -> None:
     """A dot for each value, under their average and its interval."""
     names = [each.scores.label for each in standings]
-    style.scale_to(axes, (each.values for each in standings), "x")
+    style.scale_to(axes, (np.r_[each.values, each.interval] for each in standings), "x")
     left, right = axes.get_xlim()
     jitter = np.random.default_rng(0)
     for row, each in enumerate(standings):
