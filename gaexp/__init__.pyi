@@ -9,6 +9,7 @@ from .api import train as train
 from .errors import UserError as UserError
 from .estimators import Classifier as Classifier
 from .estimators import Regressor as Regressor
+from .genetics.migration import Islands as Islands
 from .objectives.objective import Objective as Objective
 from .problems.problem import Problem as Problem
 from .sweeps.api import run as run
@@ -22,6 +23,7 @@ from .trainers.de import DE as DE
 from .trainers.es import ES as ES
 from .trainers.ga import GA as GA
 from .trainers.hybrid import Hybrid as Hybrid
+from .trainers.nsga2 import NSGA2 as NSGA2
 from .trainers.pso import PSO as PSO
 from .trainers.random_search import RandomSearch as RandomSearch
 from .trainers.trainer import Init as Init
