@@ -64,7 +64,7 @@ FOLD_METHOD = (
 @style.styled()
 def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[LeftOut]) -> Page:
     """The report. `name` says what was asked for, and `store` fetches the runs' predictions."""
-    problems, colours = analysis.problems, _colours(analysis)
+    problems, colours = analysis.problems, colours_of(analysis)
     samples = [sample for each in problems for sample in each.comparison.samples]
     runs = [run.stored for each in samples for run in each.runs]
     summary = (
@@ -96,7 +96,7 @@ def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[Lef
     )
 
 
-def _colours(analysis: Analysis) -> dict[str, int]:
+def colours_of(analysis: Analysis) -> dict[str, int]:
     """Each method's index in the style. The best get the first ones, which differ the most.
 
     Among those the order is that of the labels, so another --metric changes no colour.

@@ -13,7 +13,7 @@ from gaexp.reports.comparisons import gather
 from gaexp.reports.run_metrics import headline_metrics
 from gaexp.reports.scores import baseline_of, sign_of
 from gaexp.reports.summary_runs import ProblemSummary
-from gaexp.reports.sweep_page import _colours
+from gaexp.reports.sweep_page import colours_of
 from gaexp.reports.verdicts import remarks
 from gaexp.reports.wording import counted
 from gaexp.tracking import views
@@ -51,7 +51,7 @@ def write_pages(store: Store, name: str, runs: list[StoredRun]) -> Routes:
     rows = [(each, standing) for each in problems for standing in each.findings.standings.values()]
     if len(rows) > ROWS_LOADED:  # every problem's leaders must be among those that are loaded
         rows.sort(key=lambda row: row[1].place)
-    colours = _colours(analysis)
+    colours = colours_of(analysis)
     variants = [
         problem.run(standing, row, colours[standing.scores.label])
         for row, (problem, standing) in enumerate(rows)
