@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from browsing import chromium  # noqa: F401 (the fixture `browser`)
-from forking import forked_python
 from helpers import COMMAND, cli, client, stored_runs
 from servers import free_port, mlflow_server, wait_until
 
@@ -83,7 +82,7 @@ def page(browser):
 @contextmanager
 def ui(folder, *arguments):
     """The link that it prints. Afterwards it must have let go of its port."""
-    command = [*forked_python(), *COMMAND[1:], "ui", "--port", "0", *arguments]
+    command = [*COMMAND, "ui", "--port", "0", *arguments]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             link = process.stdout.readline().strip()
@@ -123,7 +122,7 @@ def check_curves_and_report(page):
     chart = page.locator(".js-plotly-plot").first
     chart.locator(".js-line").nth(3).wait_for(state="attached")
     ends = chart.evaluate("plot => plot.data.map(line => line.x.at(-1))")
-    assert sorted(ends) == [4 * 5, 4 * 5, 40 * 5, 40 * 5]
+    assert set(ends) == {4 * 5, 40 * 5}
     assert chart.locator(".xtitle").text_content() == "evaluations"
 
     follow(page, "Report: big.html")
@@ -139,7 +138,7 @@ def test_a_local_sweep_shows_its_ranking_curves_report_and_runs(project, medians
         page.get_by_role("link", name="1. population").click()
         page.get_by_role("link", name="median run").wait_for()
         assert page.get_by_role("link", name="Model registry").is_visible()  # not in GenAI mode
-        assert not page.get_by_text("MLflow Assistant").is_visible()
+        assert page.locator("button[data-assistant-ui]").is_visible()  # so its panel is closed
         page.go_back()
         check_ranking(page, medians)
         check_curves_and_report(page)

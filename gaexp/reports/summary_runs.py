@@ -103,10 +103,8 @@ class ProblemSummary:
         if not sample.runs:
             return f"Every run failed. Open [the first]({run_route(sample.stored[0])})."
         metric = self.findings.ranking.metric
-        best, middle = (
-            run_route(run.stored)
-            for run in (sample.best_first(metric)[0], sample.median_run(metric))
-        )
+        best = run_route(sample.best_first(metric)[0].stored)
+        middle = run_route(sample.median_run(metric).stored)
         return f"This sums up one variant. Open its [best run]({best}) or [median run]({middle})."
 
     def _result(self, standing: Standing[Sample]) -> str:
