@@ -5,7 +5,6 @@ import shutil
 import socket
 import subprocess
 from contextlib import chdir, contextmanager
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -17,9 +16,7 @@ from servers import free_port, mlflow_server, wait_until
 import gaexp
 from gaexp.cli import report
 from gaexp.errors import UserError
-from gaexp.reports.ui_pages import link_report
 from gaexp.tracking import server
-from gaexp.tracking.store import Store
 
 SWEEP = "problem=cmos", "population=4,40", "mutation.rate=0.001,0.01", "generations=5", "workers=1"
 PATIENCE = 120_000  # milliseconds
@@ -49,9 +46,6 @@ def project(tmp_path_factory, empty_database):
         gaexp.run("problem=xor", "generations=3", "repeats=2", "tracking.sweep=other")
         gaexp.run(*SWEEP, "repeats=30", "tracking.sweep=big", multirun=True)
         report.run([])
-        store = Store()
-        (holder,) = (path.parts[2] for path in Path("runs").glob("artifacts/*/artifacts/reports"))
-        link_report(store, "big", store.run(holder), "big.html")
     return folder
 
 
@@ -173,11 +167,11 @@ def test_a_tracking_server_shows_the_same(project, medians, page, tmp_path):
         check_ranking(page, medians)
         check_curves_and_report(page)
 
-        line = "problem=xor", "generations=3", "tracking.experiment=new", f"tracking.uri={address}"
+        line = "problem=cmos", "generations=3", "tracking.experiment=new", f"tracking.uri={address}"
         (outcome,) = gaexp.run(*line)
         page.goto(cli("ui", outcome.run_id[:8], "--uri", address).stdout.strip())
         page.locator(".js-line").first.wait_for(state="attached")
-        assert page.get_by_text("problem=xor generations=3 seed=0").first.is_visible()
+        assert page.get_by_text("problem=cmos generations=3 seed=0").first.is_visible()
 
 
 def test_it_starts_in_an_empty_folder_and_follows_a_sweep(folder):
