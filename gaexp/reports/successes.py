@@ -26,7 +26,7 @@ class Target:
         if stops:
             return cls(max(map(float, stops)), "the runs' stop.error")
         if comparison.samples[0].has_rewards:
-            return cls(0.0, "the task's own target")
+            return cls(0.0, "problem.target_reward")
         best = [np.fmin.reduce(_errors(run), initial=np.inf) for run in comparison.runs]
         return cls(float(np.median(best)), "the median run's best", is_fixed=False)
 
