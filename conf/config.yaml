@@ -25,8 +25,9 @@ repeats: 1 # runs with seeds seed, seed+1, ...
 workers: null # cores to use; null is all. Results do not depend on it
 precision: float64 # or float32, for the search. Reported errors are always float64
 resume: false # skip finished runs, and continue those that were cut off
+skip_unsuitable: false # in a sweep, leave out a gradient trainer where there is no gradient
 
-loss: squared # or relative, cross_entropy, or auto, which goes by the target and its errors
+loss: squared # or another of docs/losses.md, or auto, which goes by the target and its errors
 solve_output: false # true or auto: solve for a linear output layer, and evolve only the rest
 ridge: 0 # pulls gradient steps towards small weights, without counting in the fitness
 
@@ -60,6 +61,7 @@ suggested: # a problem's defaults for keys that only some options have
   mutation_rate: 0.1 # of Gaussian mutation
   start_std: 5 # of real genes
   polish: 5
+  episodes: 32 # of the compiled control tasks
 
 tracking:
   uri: null # null is MLFLOW_TRACKING_URI, or else SQLite at runs/mlflow.db

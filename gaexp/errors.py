@@ -11,6 +11,10 @@ class UserError(ValueError):
     """Names a cause and its cure. The command line prints it without a traceback."""
 
 
+class Unsuitable(UserError):
+    """The trainer cannot train this problem at all, whatever its settings."""
+
+
 def suggest(wrong: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     by_folded = {name.casefold(): name for name in known}

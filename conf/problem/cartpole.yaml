@@ -3,7 +3,7 @@
 problem:
   kind: control
   name: cartpole
-  episodes: 32 # every network is trained on the same start states
+  episodes: ${suggested.episodes} # every network is trained on the same start states
   test_episodes: 100 # from other start states
   split_seed: 0 # draws the start states
   target_reward: 500 # the mean training reward that ends a run; null for none

@@ -46,7 +46,7 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
 
     from gaexp.config.variant import checked
 
-    checked(variants)
+    variants = checked(variants)
 
     from gaexp.cli.progress import run_with_progress
     from gaexp.cli.summary import summarise

@@ -73,7 +73,17 @@ def read_command(hydra: Hydra, arguments: list[str], sweeping: bool) -> Command:
     launcher, sweeper = (
         settings.runtime.choices[f"hydra/{plugin}"] != "basic" for plugin in ("launcher", "sweeper")
     )
-    return Command(_last_of_each(preset + command.overrides), launcher, sweeper)
+    overrides = [_added_to(preset, each) for each in command.overrides]
+    return Command(_last_of_each(preset + overrides), launcher, sweeper)
+
+
+def _added_to(preset: list[Override], override: Override) -> Override:
+    """With a plus, as in +trainer=mine, a key that the preset sweeps gets these values as well."""
+    swept = next((each.choices for each in preset if each.key == override.key), None)
+    if override.prefix != "+" or not swept:
+        return override
+    values = dict.fromkeys([*swept, *(override.choices or [override.line.partition("=")[2]])])
+    return parse_override(f"{override.key}={','.join(values)}")
 
 
 def _last_of_each(overrides: list[Override]) -> list[Override]:

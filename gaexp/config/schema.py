@@ -69,6 +69,7 @@ class Config(Section):
     repeats: Annotated[int, Field(ge=1, le=limits.RUNS)]
     workers: PositiveCount | None
     resume: bool
+    skip_unsuitable: bool = False
     tracking: Tracking
     trainer: Annotated[Any, one_of(*TRAINERS.values())]  # last, as it takes from the keys above
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ import yaml
 
 from gaexp import plugins
 from gaexp.config.overrides import escaped
-from gaexp.errors import UserError
+from gaexp.errors import Unsuitable, UserError
 from gaexp.settings import Plugin, Section, flatten
 from gaexp.tasks.settings import TaskSettings
 
@@ -24,7 +25,8 @@ if TYPE_CHECKING:  # these import NumPy and Numba, which a typo in a command nee
 
 LONGEST_PARAM = 6000  # MLflow's limit; the config artifact holds every value whole
 # These keys change no run's result, or do so only through the rows.
-NOT_IN_DIGEST = ("problem", "seed", "repeats", "workers", "resume", "tracking")
+NOT_IN_DIGEST = ("problem", "seed", "repeats", "workers", "resume", "skip_unsuitable", "tracking")
+_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +126,8 @@ class Variant:
             del settings["islands"]
         settings["trainer"] = {key: _dumped(value) for key, value in trainer if key not in values}
         selects_model = needs_selection(config.network, config.penalty)
+        if settings["trainer"].get("library"):  # CMA-ES as release 0.1.0 ran it
+            del settings["trainer"]["library"], settings["trainer"]["restarts"]
         starts_afresh = selects_model and not trainer.starts_from_selection
         settings["init"] = trainer.init.model_dump(
             exclude={"run"} if starts_afresh else {"run", "selected"}
@@ -159,16 +163,25 @@ class Variant:
 
 
 def checked(variants: list[Variant]) -> list[Variant]:
-    """Load each variant's data and code, and refuse now whatever would fail later."""
+    """Load each variant's data and code, and refuse now whatever would fail later.
+
+    It gives the variants to run, which are all unless `skip_unsuitable` leaves some out.
+    """
+    kept, refusals = [], []
     for variant in variants:
         try:
             _ = variant.digest  # taken now, as the plug-ins' files may change during the sweep
             variant.setup().check()
+            kept.append(variant)
         except UserError as error:
-            raise UserError(
-                f"{variant.label}: {error}" if len(variants) > 1 else str(error)
-            ) from None
-    return variants
+            refusals.append(f"{variant.label}: {error}" if len(variants) > 1 else str(error))
+            if not (isinstance(error, Unsuitable) and variant.config.skip_unsuitable):
+                raise UserError(refusals[-1]) from None
+    if not kept:
+        raise UserError(refusals[0])
+    if refusals:
+        _LOG.info(f"Left out {len(refusals)} of {len(variants)} variants, such as {refusals[0]}")
+    return kept
 
 
 def _dumped(value: Any) -> Any:

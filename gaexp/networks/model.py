@@ -110,12 +110,7 @@ class Model:
             for start in range(0, len(x), ROWS_PER_PASS):
                 rows = slice(start, start + ROWS_PER_PASS)
                 outputs[rows] = self._outputs(x[rows])
-            if self.softmax and self.network.outputs == 1:
-                return 1 / (1 + np.exp(-outputs))
-            if self.softmax:
-                odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-                return odds / odds.sum(axis=1, keepdims=True)
-        return outputs
+            return probabilities(outputs) if self.softmax else outputs
 
     def _matrix_of(self, rows: Any) -> np.ndarray:
         """Rows × inputs. A DataFrame's columns go by name, and its labels may be text."""
@@ -207,14 +202,15 @@ class Model:
             return "Intervals are for numbers, and this model predicts classes. Leave them out."
         if self.form:
             return (
-                "This formula has no intervals: it has as many numbers as rows, or its training "
-                "had not finished. Train it to the end, on more rows than it has numbers."
+                "This formula has no intervals: its loss is not squared or relative, it has as "
+                "many numbers as rows, or its training had not finished. Train it to the end with "
+                "such a loss, on more rows than it has numbers."
             )
         return (
             "This model has no errors on held-out rows to make intervals from. If you picked it "
             "among candidates, take a formula or the chosen one. Otherwise train it again with "
             "validation rows (problem.validation_fraction), five at least. Models from an earlier "
-            "release have none either."
+            "release have none either, nor have those refined on a loss without a gradient."
         )
 
     def outside(self, x: np.ndarray) -> np.ndarray:
@@ -239,6 +235,14 @@ def _column_of(frame: Any, column: Column) -> np.ndarray:
         return np.asarray(cells, float).reshape(len(frame))
     except (TypeError, ValueError):
         raise UserError(f"'{column.name}' must be one column of numbers.") from None
+
+
+def probabilities(log_odds: np.ndarray) -> np.ndarray:
+    """From log-odds with the outputs on the last axis. A lone output competes with zero."""
+    if log_odds.shape[-1] == 1:
+        return 1 / (1 + np.exp(-log_odds))
+    odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def decide(scores: np.ndarray) -> np.ndarray:

@@ -14,10 +14,10 @@ from gaexp.engine.scoring import ERROR, OBJECTIVE, Scorer, score
 from gaexp.engine.tiles import VECTORS, aligned_zeros, vector_length
 from gaexp.errors import UserError
 from gaexp.networks.lowering import lower, read_inputs
+from gaexp.networks.model import probabilities
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, wanted_outputs
 from gaexp.objectives.auc import auc
-from gaexp.objectives.calibration import probabilities
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.losses import huber_thresholds, lacks_gradient
 from gaexp.objectives.penalties import Adjacent, WeightDecay

@@ -12,14 +12,6 @@ from gaexp.networks.scaling import root_mean_square
 LOG_FACTORS = (-8.0, 8.0)  # the range of the factor's logarithm, for log-odds of size 1
 
 
-def probabilities(log_odds: np.ndarray) -> np.ndarray:
-    """From log-odds with the outputs on the last axis. A lone output competes with zero."""
-    if log_odds.shape[-1] == 1:
-        return 1 / (1 + np.exp(-log_odds))
-    odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
 @np.errstate(all="ignore")
 def calibrated(
     network: Network,

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from typing_extensions import override
 
 from gaexp import limits
-from gaexp.errors import UserError
+from gaexp.errors import Unsuitable, UserError
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Amount, Count, Fraction, Positive, PositiveCount
 from gaexp.trainers.descent_state import DESCENT_COUNTERS, DescentState
@@ -96,7 +96,7 @@ class Backprop(Trainer):
         super().check(objective, start)
         if reason := objective.why_no_gradient:
             *others, last = (f"trainer={kind}" for kind in _kinds_without_gradient())
-            raise UserError(
+            raise Unsuitable(
                 f"trainer={self.kind} needs a gradient, and {reason}. Use {', '.join(others)} or "
                 f"{last}, which need none."
             )
