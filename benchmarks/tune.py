@@ -1,4 +1,4 @@
-"""Tune each trainer for experiment=benchmark with equal effort, and write conf/tuned/.
+"""Tune each trainer for experiment=benchmark with equal effort, and write conf/tuned/benchmark/.
 
 python benchmarks/tune.py [TRAINER ...]
 
@@ -7,10 +7,8 @@ The setting with the best mean rank over the problems is kept.
 """
 
 import sys
-from itertools import product
+from collections import defaultdict
 
-import numpy as np
-import yaml
 from omegaconf import OmegaConf
 from scipy.stats import rankdata
 from timing import heading, row
@@ -20,56 +18,45 @@ from gaexp.reports.scores import default_metric, sign_of
 from gaexp.shipped import CONF
 
 SETTINGS, SEEDS, SPLIT_SEED = 12, (1000, 1001), 1
-SIGMAS, POPULATIONS = [0.03, 0.1, 0.3], [20, 60]
-GENETIC = {"population": POPULATIONS, "encoding.std": [0.5, 1.5, 5], "mutation.std": [0.3, 1]}
-SAMPLING = {"population": POPULATIONS, "trainer.sigma": SIGMAS}
-GRIDS = {
-    "ga": GENETIC,
-    "nsga2": GENETIC,
-    "hybrid": {"population": POPULATIONS, "encoding.std": [0.5, 1.5, 5], "trainer.polish": [1, 5]},
-    "bp": {
-        "trainer.optimizer": ["gd", "adam", "lm"],
-        "trainer.learning_rate": [0.02, 0.1],
-        "trainer.start": ["small", "range"],
-    },
-    "cmaes": {"population": [10, 20, 40, 80], "trainer.sigma": SIGMAS},
-    "de": SAMPLING | {"trainer.variant": ["shade", "best"]},
-    "pso": SAMPLING | {"trainer.max_speed": [0.02, 0.1]},
-    "es": SAMPLING | {"trainer.sigma_rate": [None, 0.02]},
-    "random": {"trainer.sigma": np.geomspace(0.02, 1, SETTINGS).round(3).tolist()},
+GENETIC = "population=20,60 encoding.std=0.5,1.5,5"
+SAMPLING = "population=20,60 trainer.sigma=0.03,0.1,0.3"
+SWEEPS = {
+    "ga": [f"{GENETIC} mutation.std=0.3,1"],
+    "bp": [
+        "trainer.optimizer=gd,adam trainer.learning_rate=0.01,0.03,0.1,0.3",
+        "trainer.optimizer=lm trainer.start=small,range trainer.jog=0.3,1",
+    ],
+    "hybrid": [f"{GENETIC} trainer.polish=1,5"],
+    "cmaes": ["population=10,20,40,80 trainer.sigma=0.03,0.1,0.3"],
+    "de": [f"{SAMPLING} trainer.variant=shade,best"],
+    "pso": [f"{SAMPLING} trainer.max_speed=0.02,0.1"],
+    "es": [f"{SAMPLING} trainer.sigma_rate=null,0.02"],
+    "nsga2": [f"{GENETIC} trainer.rewiring=0.2,0.8"],
+    "random": ["trainer.sigma=0.02,0.03,0.04,0.06,0.08,0.1,0.15,0.2,0.3,0.5,0.7,1"],
 }
-
-
-def losses(trainer: str, setting: dict) -> list[float]:
-    """For each problem and seed, the metric that the report ranks by. Lower is better."""
-    lines = [f"{key}={'null' if value is None else value}" for key, value in setting.items()]
-    given = "experiment=benchmark", f"trainer={trainer}", f"problem.split_seed={SPLIT_SEED}"
-    runs = (
-        variant.setup().train(seed).metrics
-        for variant in variants_for(*given, *lines)
-        for seed in SEEDS
-    )
-    return [sign_of(metric := default_metric(each)) * each[metric] for each in runs]
+HEADER = "# @package _global_\n# For experiment=benchmark, written by benchmarks/tune.py.\n"
 
 
 def tune(trainer: str) -> None:
-    grid = GRIDS[trainer]
-    settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    assert len(settings) == SETTINGS
-    ranks = rankdata([losses(trainer, each) for each in settings], axis=0).mean(axis=1)
-    best, tree = settings[ranks.argmin()], OmegaConf.create()
-    for key, value in best.items():
-        OmegaConf.update(tree, key, value)
-    text = yaml.safe_dump(OmegaConf.to_container(tree), sort_keys=False)
-    header = "# @package _global_\n# For experiment=benchmark, written by benchmarks/tune.py.\n"
-    (CONF / "tuned").mkdir(exist_ok=True)
-    (CONF / "tuned" / f"{trainer}.yaml").write_text(header + text)
-    row(
-        trainer, " ".join(f"{key}={value}" for key, value in best.items()), ranks.min(), ranks.max()
-    )
+    given = "experiment=benchmark", f"trainer={trainer}", f"problem.split_seed={SPLIT_SEED}"
+    losses = defaultdict(list)  # by setting, what the report ranks by, with lower better
+    for sweep in SWEEPS[trainer]:
+        fixed = [each for each in sweep.split() if "," not in each]
+        for variant in variants_for(*given, *sweep.split(), multirun=True):
+            swept = [each for each in variant.label.split() if not each.startswith("problem=")]
+            setup = variant.setup()
+            for metrics in (setup.train(seed).metrics for seed in SEEDS):
+                metric = default_metric(metrics)
+                losses[*fixed, *swept].append(sign_of(metric) * metrics[metric])
+    assert len(losses) == SETTINGS
+    ranks = rankdata(list(losses.values()), axis=0).mean(axis=1)
+    best = list(list(losses)[ranks.argmin()])
+    text = OmegaConf.to_yaml(OmegaConf.from_dotlist(best))
+    (CONF / f"tuned/benchmark/{trainer}.yaml").write_text(HEADER + text)
+    row(trainer, " ".join(best), ranks.min(), ranks.max())
 
 
 if __name__ == "__main__":
     heading("Trainer", "Best setting", "Its mean rank of 12", "The worst's")
-    for name in sys.argv[1:] or GRIDS:
+    for name in sys.argv[1:] or SWEEPS:
         tune(name)

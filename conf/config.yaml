@@ -11,6 +11,7 @@ defaults:
   - trainer: ga
   - problem: cmos
   - experiment: null
+  - optional tuned: ${experiment}/${trainer} # a trainer's own settings within a preset
 
 population: 50
 generations: ${unless_budget:500} # counted from 0. Setting stop.evaluations lifts this default

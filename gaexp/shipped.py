@@ -56,7 +56,7 @@ def defaults(group: str = "", option: str = "", /, **changes: Any) -> dict[str, 
     root: Any = OmegaConf.load(CONF / "config.yaml")
     del root["hydra"]
     chosen = [each for each in root.pop("defaults") if each != "_self_"]
-    names = {key: name for each in chosen for key, name in each.items() if key not in root}
+    names = {key: each[key] for each in chosen for key in each if key in GROUPS and key not in root}
     names.pop(group, None)
     merged = OmegaConf.merge(root, names, {group: _option(group, option)} if group else {}, changes)
     values: Any = OmegaConf.to_container(merged, resolve=True)

@@ -1,9 +1,7 @@
 # @package _global_
 # Every trainer on every shipped problem that it suits, at equal evaluations.
-# +trainer=NAME adds your own. conf/tuned/ has each trainer's settings.
+# +trainer=NAME adds your own. conf/tuned/benchmark/ has each trainer's settings.
 defaults:
-  - _self_
-  - optional /tuned: ${trainer}
   - override /encoding: real
   - override /selection: roulette
   - override /mutation: gaussian

@@ -60,15 +60,16 @@ class Command:
 def read_command(hydra: Hydra, arguments: list[str], sweeping: bool) -> Command:
     """Parse a command's arguments, and add the sweep of the preset that they name."""
     command = Command(_last_of_each(parse(arguments, sweeping, hydra.options)))
-    if command.swept and not sweeping:
+    lines = command.hydra_lines
+    settings = hydra.compose(lines, for_sweep=True).hydra if lines else None
+    params = (settings.sweeper.get("params") if settings else None) or {}
+    if command.swept and not (sweeping or params):
         raise UserError(
             f"'{command.swept[0].key}' has several values. Add -m to sweep them, or write a list "
             "as [a,b]."
         )
-    if not command.hydra_lines:
+    if not settings:
         return command
-    settings = hydra.compose(command.hydra_lines, for_sweep=True).hydra
-    params = settings.sweeper.get("params") or {}
     preset = parse([f"{key}={values}" for key, values in params.items()], True, hydra.options)
     launcher, sweeper = (
         settings.runtime.choices[f"hydra/{plugin}"] != "basic" for plugin in ("launcher", "sweeper")
