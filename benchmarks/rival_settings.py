@@ -22,7 +22,14 @@ METHODS: dict[str, dict[str, Any]] = {
         "differential_weight": 0.8,
         "crossover_rate": 0.9,
     },
-    "pso": {"kind": "pso", "inertia": 0.75, "cognitive": 1.5, "social": 2.0, "max_speed": None},
+    "pso": {
+        "kind": "pso",
+        "inertia": 0.75,
+        "cognitive": 1.5,
+        "social": 2.0,
+        "max_speed": None,
+        "factors": "particle",
+    },
     "es": {"kind": "es"},
 }
 

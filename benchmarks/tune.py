@@ -17,7 +17,7 @@ from gaexp.config.grid import variants_for
 from gaexp.reports.scores import default_metric, sign_of
 from gaexp.shipped import CONF
 
-SETTINGS, SEEDS, SPLIT_SEED = 12, (1000, 1001), 1
+SETTINGS, SEEDS, SPLIT_SEED = 12, range(1000, 1005), 1
 GENETIC = "population=20,60 encoding.std=0.5,1.5,5"
 SAMPLING = "population=20,60 trainer.sigma=0.03,0.1,0.3"
 SWEEPS = {
@@ -29,7 +29,7 @@ SWEEPS = {
     "hybrid": [f"{GENETIC} trainer.polish=1,5"],
     "cmaes": ["population=10,20,40,80 trainer.sigma=0.03,0.1,0.3"],
     "de": [f"{SAMPLING} trainer.variant=shade,best"],
-    "pso": [f"{SAMPLING} trainer.max_speed=0.02,0.1"],
+    "pso": [f"{SAMPLING} trainer.factors=weight,particle"],
     "es": [f"{SAMPLING} trainer.sigma_rate=null,0.02"],
     "nsga2": [f"{GENETIC} trainer.rewiring=0.2,0.8"],
     "random": ["trainer.sigma=0.02,0.03,0.04,0.06,0.08,0.1,0.15,0.2,0.3,0.5,0.7,1"],

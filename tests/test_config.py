@@ -179,7 +179,7 @@ OPTION_EDGES = {
     "trainer=es": ["trainer.sigma=1e-300", "trainer.sigma_rate=10", "trainer.mean_rate=10"],
     "trainer=ga": ["islands.count=1", "islands.count=2", "islands.count=7"],
     "trainer=nsga2": ["trainer.rewiring=0", "trainer.rewiring=1", "trainer.patience=1"],
-    "trainer=pso": ["trainer.inertia=1e30", "trainer.max_speed=null"],
+    "trainer=pso": ["trainer.inertia=1e30", "trainer.max_speed=null", "trainer.factors=particle"],
     "trainer=random": ["trainer.sigma=1e30", "trainer.sigma=1e-300"],
     "encoding=gray": ["encoding.bits=1", "encoding.bits=52"],
     "encoding=real": ["encoding.std=0", "encoding.std=1e30", "encoding.bounded=true"],
@@ -236,7 +236,7 @@ def test_random_configs_mostly_finish_and_are_otherwise_refused(batch):
         fitness = np.array([result.series("best_fitness"), result.series("avg_fitness")])
         if "train_reward" in result.metrics:
             assert np.isfinite(result.metrics["train_reward"]), lines
-            assert (fitness < np.inf).all(), lines  # -inf is a generation without a finite reward
+            assert not np.isinf(fitness).any(), lines  # NaN is a generation with no finite reward
         else:
             assert np.isfinite(result.model.outputs(variant.problem.train.x)).all(), lines
             assert np.isfinite(fitness).all(), lines

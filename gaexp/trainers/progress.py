@@ -112,8 +112,8 @@ def record_generation(
     error = progress.best_scores[OBJECTIVE, 0] / rules.error_of_range
     if rules.is_reward:
         point = progress.history[counters["points"] - 1]
-        point["best_fitness"] = -point["best_error"]
-        point["avg_fitness"] = min(-point["best_error"], -point["mean_error"])
+        reward = -point["best_error"] if point["best_error"] < np.inf else np.nan
+        point["best_fitness"], point["avg_fitness"] = reward, min(reward, -point["mean_error"])
     else:
         error = np.sqrt(error)
     counters["stalled"] += 1

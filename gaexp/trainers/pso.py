@@ -30,6 +30,7 @@ class PSO(GaussianStartTrainer):
     cognitive: Amount
     social: Amount
     max_speed: Positive | None
+    factors: Literal["particle", "weight"]
 
     @override
     def search(self, context: Context) -> Search:
@@ -39,6 +40,7 @@ class PSO(GaussianStartTrainer):
             cognitive=float(self.cognitive),
             social=float(self.social),
             max_speed=float(self.max_speed or LARGEST_WEIGHT),
+            factors_by_weight=self.factors == "weight",
             velocities=np.zeros((self.population, size)),
             bests=np.zeros((self.population, size)),
             best_errors=np.full(self.population, np.inf),
@@ -53,6 +55,7 @@ class Swarm(NamedTuple):
     cognitive: float
     social: float
     max_speed: float
+    factors_by_weight: bool
     velocities: np.ndarray
     bests: np.ndarray  # the best position that each particle has had
     best_errors: np.ndarray
@@ -61,13 +64,16 @@ class Swarm(NamedTuple):
 @slot
 def _ask(s: Swarm, g: Generation, rng: np.random.Generator) -> None:
     leader, ranges = s.bests[lowest(s.best_errors)], g.ranges
-    fill_uniform(g.noise, s.velocities.size, rng)
+    pairs = len(ranges) if s.factors_by_weight else 1  # of random factors, for each particle
+    fill_uniform(g.noise, len(g.weights) * pairs, rng)
     for i in range(len(g.weights)):
         position, velocity, own = g.weights[i], s.velocities[i], s.bests[i]
-        to_own, to_leader = g.noise[0, i * len(own) :], g.noise[1, i * len(own) :]
+        to_own, to_leader = g.noise[0, i * pairs :], g.noise[1, i * pairs :]
+        first_pair = to_own[0], to_leader[0]
         for j in range(len(own)):
-            pull = s.cognitive * to_own[j] * (own[j] - position[j])
-            pull += s.social * to_leader[j] * (leader[j] - position[j])
+            a, b = (to_own[j], to_leader[j]) if s.factors_by_weight else first_pair
+            pull = s.cognitive * a * (own[j] - position[j])
+            pull += s.social * b * (leader[j] - position[j])
             velocity[j] = within(s.max_speed * ranges[j], s.inertia * velocity[j] + pull)
             position[j] = within(LARGEST_WEIGHT, position[j] + velocity[j])
 
