@@ -29,7 +29,7 @@ reproduce: install
 	$(BIN)/python -m gaexp reproduce
 
 bench: $(PEERS)/.peers
-	for script in engine peak cores commands gradients scaling; do \
+	for script in engine peak rival_speed control_speed cores commands gradients scaling; do \
 	    $(PEERS)/bin/python benchmarks/$$script.py || exit 1; \
 	done
 

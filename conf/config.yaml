@@ -43,7 +43,7 @@ init: # seeds the search from one of the first three
   weights: null # a list, in chromosome order
   run: null # a run id, `latest`, or an exported model
   fit: false # a rough curve fit
-  selected: auto # refine model selection's fit? auto: hybrid does, unless a sweep compares trainers
+  selected: auto # refine model selection's fit? auto: hybrid and nsga2 do, unless trainers are swept
   share: 0.2 # of the population: one exact copy, and a cloud around it
   spread: 0.01 # the cloud's widest standard deviation, as a share of each weight's range
 

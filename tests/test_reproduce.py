@@ -14,7 +14,7 @@ def test_every_preset_runs_and_every_claim_is_judged(folder):
     done = cli("reproduce", "--repeats", 1, "--generations", 6)
     runs = stored_runs(client())
     assert {run.info.status for run in runs} == {"FINISHED"}
-    presets = set(options("experiment")) - {"islands"}  # which is in neither paper
+    presets = set(options("experiment")) - {"islands", "benchmark"}  # which are in neither paper
     assert {run.data.params["experiment"] for run in runs} == presets
     assert "Warning" not in done.stderr
 

@@ -31,6 +31,7 @@ class NSGA2(GeneticTrainer):
     """
 
     prunes = True
+    continues_model_selection = True  # pruning a good fit beats finding one with a GA alone
     kind: Literal["nsga2"] = "nsga2"
     rewiring: Probability
     patience: PositiveCount
