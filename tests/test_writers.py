@@ -36,6 +36,7 @@ def test_a_resuming_command_waits_for_a_live_writer(store):
         first.suspend()  # it has the run, and gets no further until the second has had its chance
         with running(*COMMAND, *LONG, "resume=true", stderr=subprocess.PIPE, text=True) as second:
             try:
+                assert "Watch it" in second.stderr.readline()
                 assert "Waiting" in second.stderr.readline()
             finally:
                 first.resume()

@@ -88,7 +88,7 @@ def _runs_view(name: str, runs: list[StoredRun]) -> View:
     columns[column("tags", "stop_reason")] = len("evaluation_budget")
     if any(run.fold for run in runs):
         columns[column("params", "problem.fold")] = len("problem.fold")
-    baselines = "Baseline that has learnt nothing (not a mean over runs)"
+    baselines = "Baseline, not a mean over runs"
     charts = [
         *(Chart("Each seed's curves", key) for key in ("best_fitness", "avg_fitness")),
         *(Chart("Results", key, is_line=False) for key in judged_by),
