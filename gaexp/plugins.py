@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
-from importlib.util import resolve_name
+from importlib.abc import SourceLoader
+from importlib.util import resolve_name, spec_from_loader
 from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
@@ -129,6 +130,26 @@ def sources_behind(import_paths: Iterable[str]) -> tuple[dict[str, tuple[Path, b
                     sources[name] = path, path.read_bytes() if source is None else source
                     pending += _imported_names(name, path)
     return sources, packages - sys.stdlib_module_names
+
+
+class SourceImporter(SourceLoader):
+    """On `sys.meta_path`, it imports these modules as they were, even if their files are edited."""
+
+    def __init__(self, sources: dict[str, tuple[Path, bytes]]) -> None:
+        self.paths = {name: str(path) for name, (path, _) in sources.items()}
+        self.sources = {str(path): source for path, source in sources.values()}
+
+    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Any:
+        """How to import the module, or None if it is not one of these."""
+        return spec_from_loader(fullname, self) if fullname in self.paths else None
+
+    def get_filename(self, fullname: str) -> str:
+        """The module's file."""
+        return self.paths[fullname]
+
+    def get_data(self, path: str) -> bytes:
+        """The source that the file had, or the content of any other file."""
+        return self.sources[path] if path in self.sources else Path(path).read_bytes()
 
 
 @contextmanager

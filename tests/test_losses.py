@@ -10,6 +10,7 @@ from sklearn import metrics
 import gaexp
 from gaexp.cli.certainty import form_lines
 from gaexp.errors import UserError
+from gaexp.objectives.losses import without_excess
 from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay, penalty_named
 from gaexp.settings import Plugin
@@ -298,3 +299,16 @@ def test_a_users_loss_is_named_in_a_sweep_and_ranks_only_its_own_runs(store, fol
     assert "test own loss" in " ".join(shared.split())
     varied = cli(*common, f"loss={own},{own.replace('3', '1')}").stdout
     assert "median test RMSE" in " ".join(varied.split())
+
+
+def test_a_starting_fit_is_made_for_a_loss_without_a_gradient_too():
+    x = np.linspace(-1, 1, 40)
+    trainer = gaexp.RandomSearch(population=2, generations=1, init={"fit": True})
+    problem = gaexp.Problem.from_arrays(x, np.sin(4 * x))
+    result = gaexp.train(problem, gaexp.mlp([5]), trainer, loss="worst")
+    assert result.metrics["train_rmse"] < 0.2
+
+
+@pytest.mark.parametrize("wrong", [1, 3])
+def test_misses_still_count_when_most_rows_are_exact(wrong):
+    assert without_excess(np.r_[np.zeros(10 - wrong), np.full(wrong, 5.0)]).sum() > 0

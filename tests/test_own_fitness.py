@@ -12,6 +12,7 @@ import pytest
 from helpers import COMMAND, cli, plan, stored_runs
 
 import gaexp
+from gaexp import plugins
 
 X = np.linspace(-1, 1, 9)[:, None]
 SMALL = gaexp.GA(population=12, generations=6)
@@ -202,3 +203,31 @@ def test_an_environment_without_vector_observations_is_flattened():
 def test_an_unusable_environment_gets_a_message(keys, message):
     with pytest.raises(gaexp.UserError, match=message):
         gaexp.task("gym", **keys)
+
+
+def test_an_environment_that_a_script_registers_works_in_other_processes():
+    task = gaexp.task("gym", env="Guessing-v0", options={"actions": "three"}, test_episodes=3)
+    alone, shared = (gaexp.train(task, gaexp.mlp([2]), SMALL, workers=n) for n in (1, 2))
+    assert alone.history.tobytes() == shared.history.tobytes()
+
+
+OWN_ENVIRONMENT = """
+import gymnasium
+from gymnasium.envs.classic_control import CartPoleEnv
+class Mine(CartPoleEnv):
+    def step(self, action):
+        observation, _, *rest = super().step(action)
+        return observation, {}, *rest
+gymnasium.register("Mine-v0", Mine, max_episode_steps=1)
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_a_run_keeps_the_code_that_it_began_with_and_an_edit_gives_another_digest(folder):
+    keys = "problem=gym", "problem.env=my_gym:Mine-v0", "generations=1", "workers=2"
+    (folder / "my_gym.py").write_text(OWN_ENVIRONMENT.format(1))
+    with plugins.importing_from(folder):
+        before = plan(*keys)
+        (folder / "my_gym.py").write_text(OWN_ENVIRONMENT.format(222))
+        assert before.train().metrics["train_reward"] == 1
+        assert plan(*keys).problem.digest() != before.problem.digest()

@@ -32,6 +32,8 @@ def stored_tree(store: "Store", run: "StoredRun", allow_code: bool) -> dict[str,
             raise ValueError(error) from error
         for section in ("problem", "init", "stop"):
             tree[section] = dict(tree[section])
+        if tree["trainer"].get("kind") == "cmaes":  # release 0.1.0 had only the library's
+            tree["trainer"].setdefault("library", True)
     if (code := next(code_in(tree), None)) and not allow_code:
         raise UserError(
             f"{source} names '{code}', and importing it would run that code. If you trust it, "

@@ -4,14 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaexp.engine.elementary import at_least, exp, log_abs, magnitude, times_plus
+from gaexp.engine.elementary import at_least, exp, if_above, log_abs, magnitude, times_plus
 from gaexp.engine.forward import Machine, fetch, forward, set_weights, zero_tile
 from gaexp.engine.jit import part, slot
-from gaexp.engine.lanes import Lanes
 from gaexp.engine.tiles import (
     VECTORS,
     add_folded,
-    lanewise,
     load,
     store,
     store_vector,
@@ -50,11 +48,6 @@ class Scorer(NamedTuple):
     totals: np.ndarray  # the same in float64
 
 
-@lanewise
-def _if_above(x: Lanes, bound: Lanes, then: Lanes, other: Lanes) -> Lanes:
-    return x.where(">", bound, then, other)
-
-
 @part
 def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tuple[Any, Any]:
     """Add this tile's errors, and leave half their derivative, if any, in the outputs' deltas."""
@@ -79,7 +72,7 @@ def compare(s: Scorer, row: int, across: bool, error: Any, absolute: Any) -> tup
             error = times_plus(size, 0.0, error)  # the sum only carries a NaN or an overflow
         else:
             threshold = s.thresholds[k]
-            inner = at_least(_if_above(miss, threshold, threshold, miss), -threshold)
+            inner = at_least(if_above(miss, threshold, threshold, miss), -threshold)
             slope = inner * (1 / threshold) * weight
             store(s.deltas, m.output + k, slope * 0.5)
             error = times_plus(slope, times_plus(inner, -0.5, miss), error)
@@ -118,10 +111,10 @@ def _is_wrong(s: Scorer, row: int, across: bool) -> Any:
     m, one = s.machine, zero_tile(s.machine) + 1.0
     top, wanted = load(m.values, m.output), fetch(s.targets, 0, row, across)
     if m.outputs == 1:
-        return _if_above(top, 0.0, one - wanted, wanted)
+        return if_above(top, 0.0, one - wanted, wanted)
     for k in range(1, m.outputs):
         output = load(m.values, m.output + k)
-        wanted = _if_above(output, top, fetch(s.targets, k, row, across), wanted)
+        wanted = if_above(output, top, fetch(s.targets, k, row, across), wanted)
         top = at_least(output, top)
     return one - wanted
 

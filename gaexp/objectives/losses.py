@@ -77,8 +77,13 @@ def huber(misses: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
 
 
 def without_excess(misses: np.ndarray) -> np.ndarray:
-    """The misses, with those of outliers cut down so that they do not drown the others."""
-    limits = FAR * np.median(np.abs(misses), axis=0)
+    """The misses, with those of outliers cut down so that they do not drown the others.
+
+    A model can be exact on most rows and wrong on the rest, so at most a fifth are cut.
+    """
+    sizes = np.abs(misses)
+    median, of_most = np.quantile(sizes, [0.5, 0.8], axis=0, method="lower")
+    limits = np.where(of_most > 0, np.maximum(FAR * median, of_most), sizes.mean(axis=0))
     return misses.clip(-limits, limits)
 
 

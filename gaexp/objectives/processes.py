@@ -2,15 +2,17 @@
 
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
 
+from gaexp import plugins
 from gaexp.errors import UserError
 
 # Each process has one core, so the libraries in it must not start a thread for every core.
@@ -23,7 +25,9 @@ class Processes:
     A call takes an idle process, or starts another. They end when this object or its process does.
     """
 
-    def __init__(self, make: Callable[[], Callable]) -> None:
+    def __init__(self, make: Callable[[], Callable], import_paths: Iterable[str]) -> None:
+        """The modules of `import_paths` run there as they do here, whatever is edited meanwhile."""
+        self._importer = plugins.SourceImporter(plugins.sources_behind(import_paths)[0])
         try:
             self._make = cloudpickle.dumps(make)
         except Exception as error:
@@ -61,7 +65,7 @@ class Processes:
 
         context = get_context("loky")
         ours, theirs = context.Pipe()
-        arguments = theirs, self._make, os.getpid()
+        arguments = theirs, self._importer, self._make, os.getpid()
         process = context.Process(target=_serve, args=arguments, daemon=True, env=ONE_THREAD)
         process.start()
         self._started.append(process)
@@ -69,7 +73,8 @@ class Processes:
         return ours
 
 
-def _serve(connection: Any, make: bytes, parent: int) -> None:
+def _serve(connection: Any, importer: Any, make: bytes, parent: int) -> None:
+    sys.meta_path.insert(0, importer)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent saves the run, and then ends
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     function = None

@@ -171,7 +171,8 @@ class ScriptedObjective(RewardObjective[ScriptedTask]):
 
     @cached_property
     def _processes(self) -> Processes:
-        return Processes(replace(self)._local_rewarder)  # a copy, without what is cached
+        plain = replace(self)  # a copy, without what is cached
+        return Processes(plain._local_rewarder, self.task.import_paths)
 
     def _local_rewarder(self) -> Rewards:
         judge = self.task.judge()

@@ -1,15 +1,18 @@
 """Any Gymnasium environment as a task."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from typing_extensions import override
 
+from gaexp import plugins
 from gaexp.errors import UserError
+from gaexp.settings import Plugin
 from gaexp.tables.description import Column
 from gaexp.tasks.callables import Networks, OneNetwork
 from gaexp.tasks.scripted import Judge, ScriptedTask
@@ -26,10 +29,11 @@ class GymTask(ScriptedTask):
     """A network's mean total reward over episodes that are reset with fixed seeds."""
 
     settings: Gym
+    registered: Any  # its EnvSpec, since another process may not have it in its registry
 
     @override
     def judge(self) -> Judge:
-        environment = _make(self.settings)
+        environment = _make(self.settings, self.registered)
 
         def total(network: OneNetwork, seed: int) -> float:
             return sum(step[2] for step in self._steps(environment, network, seed))
@@ -39,11 +43,12 @@ class GymTask(ScriptedTask):
             with _explained(self.name):
                 return np.array([np.mean([total(each, n) for n in seeds]) for each in networks])
 
+        weakref.finalize(judge, environment.close)
         return judge
 
     @override
     def episode(self, network: OneNetwork) -> Episode:
-        with closing(_make(self.settings)) as environment, _explained(self.name):
+        with closing(_make(self.settings, self.registered)) as environment, _explained(self.name):
             steps = self._steps(environment, network, _seeds(self.settings, "test")[0])
             observations, actions, rewards = zip(*islice(steps, RECORDED_STEPS), strict=True)
         taken = np.array(actions, float).reshape(len(rewards), -1)
@@ -66,9 +71,15 @@ class GymTask(ScriptedTask):
 
 def gym(settings: Gym) -> GymTask:
     """The task of the environment that the settings name."""
-    with closing(_make(settings)) as environment, _explained(str(settings.env)):
+    gymnasium, name = _gymnasium(), settings.env
+    if not name:
+        raise UserError("problem=gym needs an environment. Add problem.env=CartPole-v1, say.")
+    modules = tuple(name.split(":")[:-1])
+    code = [plugins.refresh(Plugin.model_validate({"_target_": each})) for each in modules]
+    with closing(_make(settings, name)) as environment, _explained(name):
+        registered = gymnasium.spec(environment.unwrapped.spec.id)
         targets, bounds = _actions_of(environment.action_space, settings)
-        seen = _random_observations(environment, settings)
+        seen, earned = _random_episodes(environment, settings)
         threshold = settings.threshold
         threshold = environment.spec.reward_threshold if threshold is None else threshold
         is_flattened = type(environment).__name__ == "FlattenObservation"
@@ -77,7 +88,7 @@ def gym(settings: Gym) -> GymTask:
         target = None if threshold is None else threshold + MARGIN * abs(threshold)
     note = "The observations are no vector, so a policy takes them from FlattenObservation."
     return GymTask(
-        name=str(settings.env),
+        name=name,
         inputs=numbered("x", seen.shape[1]),
         targets=targets,
         centers=seen.mean(axis=0),
@@ -85,24 +96,29 @@ def gym(settings: Gym) -> GymTask:
         bounds=bounds,
         target_reward=target,
         threshold=threshold,
-        identity=repr((settings.model_dump(), seen.sum(axis=0).tolist())),
+        identity=repr((settings.model_dump(), code, seen.sum(axis=0).tolist(), earned)),
         notes=(note,) * is_flattened,
+        import_paths=modules,
         settings=settings,
+        registered=registered,
     )
 
 
-def _make(settings: Gym) -> Any:
-    if not settings.env:
-        raise UserError("problem=gym needs an environment. Add problem.env=CartPole-v1, say.")
+def _gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
         raise UserError(
             "problem=gym needs Gymnasium. Install it with: pip install gymnasium"
         ) from None
-    with _explained(settings.env):
+    return gymnasium
+
+
+def _make(settings: Gym, name_or_spec: Any) -> Any:
+    gymnasium = _gymnasium()
+    with _explained(str(settings.env)):
         keys: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": settings.steps}
-        environment = gymnasium.make(settings.env, **keys | settings.options)
+        environment = gymnasium.make(name_or_spec, **keys | settings.options)
         if not (environment.spec and environment.spec.max_episode_steps):
             environment = gymnasium.wrappers.TimeLimit(environment, STEPS_WITHOUT_LIMIT)
         space = environment.observation_space
@@ -139,8 +155,8 @@ def _actions_of(space: Any, settings: Gym) -> tuple[tuple[Column, ...], np.ndarr
     )
 
 
-def _random_observations(environment: Any, settings: Gym) -> np.ndarray:
-    """The bounds of an observation space are often far too wide to scale by."""
+def _random_episodes(environment: Any, settings: Gym) -> tuple[np.ndarray, float]:
+    """The observations and the total reward of random actions. A space's bounds are too wide."""
     space = environment.action_space
     space.seed(settings.split_seed)
     first = _seeds(settings, "train")[0]
@@ -148,10 +164,11 @@ def _random_observations(environment: Any, settings: Gym) -> np.ndarray:
         islice(_play(environment, lambda _: space.sample(), first + 2 * n), RECORDED_STEPS)
         for n in range(RANDOM_EPISODES)
     )
-    seen = np.array([step[0] for steps in episodes for step in steps])
+    observations, _, rewards = zip(*chain(*episodes), strict=True)
+    seen = np.array(observations)
     if not np.isfinite(seen).all():
         raise UserError(f"'{settings.env}' gives observations that are NaN or infinite. Clip them.")
-    return seen
+    return seen, sum(rewards)
 
 
 def _seeds(settings: Gym, split: Split) -> list[int]:

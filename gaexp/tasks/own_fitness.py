@@ -84,6 +84,7 @@ def own_fitness(settings: Fitness) -> FitnessTask:
         judged_on="train",
         splits=("train", "test") if random else ("train",),
         identity=repr((settings.model_dump(), code)),
+        import_paths=(name,),
         takes_whole_population=next(iter(signature.parameters)) == "population",
         function=function,
         split_seed=settings.split_seed,

@@ -16,6 +16,7 @@ Judge = Callable[[Networks, Split], np.ndarray]  # gives each network's reward
 class ScriptedTask(Task, ABC):
     """A task that Python code judges. It can be sent to another process."""
 
+    import_paths: tuple[str, ...]  # of the user's code
     takes_whole_population: bool = False  # if not, the individuals can be judged in any portions
 
     @abstractmethod

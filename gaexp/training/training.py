@@ -10,9 +10,7 @@ import numpy as np
 from gaexp.engine import clock
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
-from gaexp.model_selection.auto import (
-    with_decay,
-)
+from gaexp.model_selection.auto import with_decay
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import best_fit
 from gaexp.model_selection.pruned_front import choose_member
@@ -23,6 +21,7 @@ from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, w
 from gaexp.networks.model import Model
 from gaexp.networks.wiring import pruned, size_metrics
 from gaexp.objectives.error_sizes import ErrorSizes
+from gaexp.objectives.losses import stand_in
 from gaexp.objectives.metrics import model_errors
 from gaexp.settings import Plugin
 from gaexp.trainers.driver import Driver
@@ -67,7 +66,7 @@ class Training:
         if trainer.init.fit:
             with suppress(OutOfBudget):
                 start = fitter.curve_fit(
-                    self.objective,
+                    self.objective.but(loss=stand_in(self.problem, self.objective.loss)),
                     seed=(self.seed, 1),
                     within_ranges=trainer.stays_within_ranges,
                     iterations=10,
