@@ -75,10 +75,15 @@ def mlp(hidden: Sequence[int] | int | str | None = None, **keys: Any) -> Network
 
 def task(option: str, /, **keys: Any) -> Task:
     """A problem without a table, such as "cartpole", "gym" or "fitness", with these keys."""
-    tasks = {name: each for name, each in shipped.problems().items() if each["kind"] in TASKS}
-    if option not in tasks:
+
+    def is_task(name: str) -> bool:
+        return name in shipped.options("problem") and shipped.problem_keys(name)["kind"] in TASKS
+
+    if not is_task(option):
+        tasks = filter(is_task, shipped.options("problem"))
         raise UserError(f"There is no task '{option}'. {suggest(str(option), tasks)}")
-    return catalogue.load(TASKS[tasks[option]["kind"]](**tasks[option] | keys))
+    defaults = shipped.problem_keys(option)
+    return catalogue.load(TASKS[defaults["kind"]](**defaults | keys))
 
 
 @overload

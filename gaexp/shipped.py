@@ -1,5 +1,6 @@
 """The shipped config files, which hold every default."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,15 @@ def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
-def problems() -> dict[str, dict[str, Any]]:
-    """The `problem` keys of each shipped problem, without its defaults for other groups."""
-    import yaml
+@cache
+def problem_keys(option: str) -> dict[str, Any]:
+    """The `problem` keys of a shipped problem, without its defaults for other groups."""
+    from omegaconf import OmegaConf
 
-    paths = (CONF / "problem").glob("*.yaml")
-    return {path.stem: yaml.safe_load(path.read_bytes())["problem"] for path in paths}
+    files = CONF / "config.yaml", CONF / "problem" / f"{option}.yaml"
+    merged = OmegaConf.merge(*map(OmegaConf.load, files))
+    values: Any = OmegaConf.to_container(merged.problem, resolve=True)
+    return values
 
 
 def register_resolvers() -> None:

@@ -43,6 +43,9 @@ def run_of(problem, trainer, value, metric="test_rmse", seed=0, errors=(1.0,), *
     rows = f"{problem} {keys}"
     tags = {"sweep": "one", "variant": f"problem={problem}{shown} trainer={trainer}"}
     tags |= {"seed": str(seed), "data_digest": rows, "config_digest": f"{rows} {trainer}"}
+    if "problem.fold" in keys:
+        shared = f"{problem} {keys | {'problem.fold': 1}}"
+        tags |= {"folds_data_digest": shared, "folds_config_digest": f"{shared} {trainer}"}
     metrics = {metric: value, metric.replace("test", "train"): value}
     metrics |= {"evaluations": 100, "train_rows": 80, "test_rows": 20}
     status = "FAILED" if value is None else "FINISHED"

@@ -107,8 +107,9 @@ def test_the_model_and_its_export_act_as_the_policy_did_in_training(name, networ
     exported = {}
     exec(as_python(model), exported)
     for seen, action in zip(episode.observations[:30], episode.actions, strict=False):
-        np.testing.assert_allclose(model.act(seen), action, atol=1e-9)
-        np.testing.assert_allclose(exported["act"](seen), action, atol=1e-9)
+        np.testing.assert_allclose(model.act(seen), action, atol=1e-6)
+        np.testing.assert_allclose(exported["act"](seen), action, atol=1e-6)
+    assert gymnasium.make(GYMNASIUM[name]).action_space.contains(exported["act"](seen))
 
 
 @pytest.mark.parametrize("name", ["cartpole", "acrobot"])

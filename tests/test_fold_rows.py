@@ -10,6 +10,8 @@ from gaexp.config.grid import variants_for
 from gaexp.problems.rows import Rows
 from gaexp.problems.splits import HeldOutFold, split
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 
 def every_fold(rows, folds, stratify=False, validation=0.0):
     return [
@@ -109,3 +111,26 @@ def test_folds_that_cannot_be_made_are_refused(overrides, message):
     own = table(f"{x / 7},{x % 4},{x**2}" for x in range(40))
     with pytest.raises(UserError, match=message):
         variants_for(*(() if overrides.startswith("problem=") else own), *overrides.split())
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_row_is_tested_twice_when_each_fold_chooses_among_inputs_with_gaps(seed):
+    rng = np.random.default_rng(seed)
+    x, weak = rng.integers(60, size=100), rng.normal(size=100)
+    y = x + 0.3 * weak + rng.normal(size=100)
+    cells = np.where(rng.random(100) < 0.3, "", weak.astype(str))
+    lines = [f"{a},{b},{c}" for a, b, c in zip(x, cells, y, strict=True)]
+    problems = [each.problem for each in variants_for(*table(lines), "problem.folds=5")]
+    tested = np.concatenate([each.test.y[:, 0] for each in problems])
+    assert len(set(tested)) == len(tested) > 50
+
+
+def test_folds_are_pooled_across_a_resume_but_not_across_an_edit_of_the_table():
+    def digests(slope, *more):
+        keys = table(f"{x},{x % 7},{slope * x}" for x in range(20))
+        found = [each.digests for each in variants_for(*keys, "problem.folds=3", *more)]
+        assert len({each["data_digest"] for each in found}) == 3
+        return {(each["folds_data_digest"], each["folds_config_digest"]) for each in found}
+
+    assert len(digests(2)) == 1
+    assert digests(2) == digests(2, "resume=true", "workers=1") != digests(200)

@@ -10,6 +10,9 @@ from sklearn import metrics
 import gaexp
 from gaexp.cli.certainty import form_lines
 from gaexp.errors import UserError
+from gaexp.model_selection.fitting import Fit
+from gaexp.model_selection.intercepts import with_intercepts
+from gaexp.networks import model_file
 from gaexp.objectives.losses import without_excess
 from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay, penalty_named
@@ -312,3 +315,42 @@ def test_a_starting_fit_is_made_for_a_loss_without_a_gradient_too():
 @pytest.mark.parametrize("wrong", [1, 3])
 def test_misses_still_count_when_most_rows_are_exact(wrong):
     assert without_excess(np.r_[np.zeros(10 - wrong), np.full(wrong, 5.0)]).sum() > 0
+
+
+def line_with_outliers():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 5, (120, 2))
+    y = 3 * x[:, 0] + x[:, 1] + rng.normal(0, 0.1, 120)
+    y[:6] += 80
+    return gaexp.Problem.from_arrays(x, y)
+
+
+def test_outliers_do_not_hide_an_input_from_the_importances():
+    network = gaexp.network(formula="a*x1 + b*x2")
+    result = gaexp.train(line_with_outliers(), network, gaexp.Hybrid(generations=2), loss="huber")
+    assert result.importances["x2"] == pytest.approx(0.1, abs=0.04)
+
+
+def test_a_model_without_intercepts_gets_them_and_predicts_as_before():
+    problem = line_with_outliers()
+    layers = [{"name": "output", "units": "outputs", "bias": False}]
+    for network in (gaexp.network(formula="a*x1 - b*x2"), gaexp.network(layers=layers)):
+        fit = Fit(gaexp.objective_for(problem, network), np.array([1.0, 2.0]))
+        freed, x = with_intercepts(fit), problem.test.x
+        assert len(freed.weights) == len(with_intercepts(freed).weights) == 3
+        np.testing.assert_allclose(freed.model.predict(x), fit.model.predict(x))
+        shifted = freed.objective.model(np.where(freed.weights, freed.weights, 1)).predict(x)
+        assert np.ptp(shifted - fit.model.predict(x)) < 1e-9 < shifted[0] - fit.model.predict(x)[0]
+
+
+def test_predict_gives_the_probabilities_that_the_auc_is_of(folder):
+    x = np.linspace(-2, 2, 40)
+    problem = gaexp.Problem.from_arrays(x, np.where(x + np.sin(9 * x) > 0, "yes", "no"))
+    result = gaexp.train(problem, gaexp.mlp([]), gaexp.GA(generations=3), loss="auc")
+    (folder / "model.json").write_text(model_file.dumps(result.model))
+    np.savetxt("new.csv", problem.train.x, header="x1", comments="")
+    header, *rows = cli("predict", "model.json", "new.csv", "--probabilities").stdout.split()
+    assert header == "x1,prediction,p_no,p_yes"
+    scores = [float(row.split(",")[-1]) for row in rows]
+    auc = metrics.roc_auc_score(problem.train.y[:, 0], scores)
+    assert auc == pytest.approx(result.metrics["train_auc"])

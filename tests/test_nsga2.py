@@ -248,3 +248,13 @@ def test_the_command_shows_stores_and_exports_the_front(store, folder):
     cli("export", "latest", "--pick", 1, "-o", "smallest.json")
     smallest = json.loads((folder / "smallest.json").read_text())
     assert len(smallest["weights"]) == int(listing[1][1:].split()[1])
+
+
+def test_another_trainer_can_start_from_a_pruned_model(folder):
+    keys = "problem=xor", "network.hidden=[6]"
+    model = plan(*keys, "trainer=nsga2", "generations=100").train().model
+    assert model.network.free_count < 25
+    (folder / "model.json").write_text(model_file.dumps(model))
+    setup = plan(*keys, "init.run=model.json")
+    x = setup.problem.train.x
+    np.testing.assert_allclose(setup.objective.model(setup.start).outputs(x), model.outputs(x))

@@ -218,9 +218,21 @@ def test_a_launchers_run_records_its_origin_without_credentials(store, folder):
         "tracking.uri='mysql://me:my hunter2@127.0.0.1/runs'",
         "tracking.uri=http://127.0.0.1:5000?token=hunter2",
         "hydra.launcher.setup=['export MLFLOW_TRACKING_PASSWORD=hunter2']",
+        "hydra.launcher.setup=['export DB_PASS=hunter2']",
+        "+hydra.job.env_set={ANY_NAME:hunter2}",
+        "+problem.function.api_key=hunter2",
     ],
 )
 def test_the_recorded_command_holds_no_credentials(argument):
     line = command_line(["problem.path=my rows.csv", argument])
     assert line.startswith("gaexp 'problem.path=my rows.csv' ")
     assert "hunter2" not in line and argument.partition("=")[0] in line
+
+
+def test_stored_modules_need_consent_even_if_the_config_names_none(store, folder):
+    (outcome,) = gaexp.run("problem=xor", *QUICK)
+    module = {"is_package": False, "digest": "0", "source": "open('ran', 'w')"}
+    stored = {"format": "gaexp-inputs", "version": 1, "modules": {"sklearn": module}}
+    store.log_dict(outcome.run_id, stored | {"versions": {}, "start": None}, "inputs.json")
+    assert "--allow-code" in cli("rerun", outcome.run_id, code=2).stderr
+    assert not (folder / "ran").exists()

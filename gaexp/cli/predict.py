@@ -24,6 +24,9 @@ def run(arguments: list[str]) -> int:
         metavar="LEVEL",
         help="add the limits that hold this share of new rows, such as 0.95",
     )
+    parser.add_argument(
+        "--probabilities", action="store_true", help="add the probability of each class"
+    )
     parser.epilog = (
         "A file is read as in training, unless you add options such as problem.decimal=comma."
     )
@@ -40,7 +43,7 @@ def run(arguments: list[str]) -> int:
         sys.path.append("")  # the user's code may be in the current folder
     model = open_model(options.model, options.uri, options.allow_code, pick=options.pick)
     table = table_from(options.rows, reading, model)
-    predictions = predict_table(model, table, options.interval)
+    predictions = predict_table(model, table, options.interval, options.probabilities)
     write_csv(predictions.names, predictions.columns, sys.stdout.buffer)
 
     failures = predictions.failures

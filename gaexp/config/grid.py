@@ -132,15 +132,7 @@ def variants(hydra: Hydra, command: Command) -> list[Variant]:
 
 def in_folds(variant: Variant) -> list[Variant]:
     """A variant for each fold that problem.folds asks for, all with one label; or else itself."""
-    config, tree = variant.config, variant.tree
-    return [
-        replace(
-            variant,
-            config=config.model_copy(update={"problem": config.problem.but(fold=fold)}),
-            tree=tree | {"problem": tree["problem"] | {"fold": fold}},
-        )
-        for fold in _folds_to_run(variant)
-    ] or [variant]
+    return [variant.in_fold(fold) for fold in _folds_to_run(variant)] or [variant]
 
 
 def _folds_to_run(variant: Variant) -> range:

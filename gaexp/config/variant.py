@@ -13,6 +13,7 @@ import yaml
 from gaexp import plugins
 from gaexp.config.overrides import escaped
 from gaexp.errors import Unsuitable, UserError
+from gaexp.problems.settings import Splits
 from gaexp.settings import Plugin, Section, flatten
 from gaexp.tasks.settings import TaskSettings
 
@@ -72,6 +73,24 @@ class Variant:
             self.loaded[key] = problem, problem.digest()[:24]
         return self.loaded[key]
 
+    def in_fold(self, fold: int) -> "Variant":
+        """This variant, tested on one of its problem's folds."""
+        config, tree = self.config, self.tree
+        return replace(
+            self,
+            config=config.model_copy(update={"problem": config.problem.but(fold=fold)}),
+            tree=tree | {"problem": tree["problem"] | {"fold": fold}},
+        )
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """By the names of their tags. Those of its first fold tell which runs may be pooled."""
+        own = {"config_digest": self.digest, "data_digest": self.data_digest}
+        if not (isinstance(self.config.problem, Splits) and self.config.problem.fold):
+            return own
+        first = self.in_fold(1)
+        return own | {"folds_config_digest": first.digest, "folds_data_digest": first.data_digest}
+
     def setup(self) -> "AnySetup":
         """Everything needed to train it. Its seeds can share one."""
         return replace(self.config.setup(self.problem), trainer=self._trainer)
@@ -92,20 +111,20 @@ class Variant:
         config, init = self.config, self.config.trainer.init
         if init.run is None:
             return config.trainer
-        import numpy as np
-
+        from gaexp.networks.wiring import weights_within
         from gaexp.tracking.models import open_model
 
         # Only its weights are used, so none of its code is imported.
         model = open_model(init.run, config.tracking.uri, allow_code=True, as_start=True)
         objective = config.setup(self.problem).objective
-        same_wiring = np.array_equal(model.network.table, objective.network.table, equal_nan=True)
-        if not same_wiring or model.scaling != objective.scaling:
+        weights = weights_within(objective.network, model)
+        if weights is None or model.scaling != objective.scaling:
+            other = "another scaling of its inputs" if model.is_policy else "other training rows"
             raise UserError(
-                f"init.run={init.run} has another network or other training rows. Use the "
-                "problem and network settings of that run."
+                f"init.run={init.run} has another network or {other}. Use the problem and network "
+                "settings of that run."
             )
-        return config.trainer.but(init=init.but(weights=model.weights, run=None))
+        return config.trainer.but(init=init.but(weights=weights, run=None))
 
     @cached_property
     def digest(self) -> str:
@@ -170,7 +189,7 @@ def checked(variants: list[Variant]) -> list[Variant]:
     kept, refusals = [], []
     for variant in variants:
         try:
-            _ = variant.digest  # taken now, as the plug-ins' files may change during the sweep
+            _ = variant.digests  # taken now, as the plug-ins' files may change during the sweep
             variant.setup().check()
             kept.append(variant)
         except UserError as error:

@@ -45,7 +45,8 @@ def as_list(offered: Front) -> str:
     for number, (each, error) in enumerate(zip(offered.candidates, errors, strict=True), 1):
         mark = "*" if number == offered.chosen_number else " "
         lines.append(f"{mark} {number:4}  {each.size:4.0f}  {error}  {_abridged(each.model)}")
-    scores = " The RMSE is that of the class scores." if offered.chosen.model.classes else ""
+    model = offered.chosen.model
+    scores = " The RMSE is that of the class scores." * bool(model.classes and not model.is_policy)
     return "\n".join([*lines, f"* is the chosen one. --pick N takes another.{scores}"])
 
 

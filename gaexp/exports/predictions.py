@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from gaexp.errors import UserError
 from gaexp.exports.domain import levels_off, why_unpredictable
 from gaexp.exports.names import prediction_names, unused_name
 from gaexp.networks.model import Model
+from gaexp.objectives.metrics import as_probabilities
 from gaexp.tables.matching import encode
 from gaexp.tables.table import Table, name_rows
 
@@ -22,10 +24,13 @@ class Predictions:
     notes: list[str]
 
 
-def predict_table(model: Model, table: Table, level: float | None = None) -> Predictions:
+def predict_table(
+    model: Model, table: Table, level: float | None = None, probabilities: bool = False
+) -> Predictions:
     """Predict every row of the table. A row that cannot be predicted gets an empty cell.
 
-    With a `level`, each prediction is followed by the limits of its interval.
+    With a `level`, each prediction is followed by the limits of its interval. With
+    `probabilities`, a class is followed by the probability of every class.
     """
     x, reasons = _inputs(model, table)
     predicted = model.predict(x)
@@ -42,14 +47,25 @@ def predict_table(model: Model, table: Table, level: float | None = None) -> Pre
             for k, name in enumerate(added)
             for suffix, values in (("", predicted), ("_lower", lower), ("_upper", upper))
         }
+    cells = [_as_text(values, model.classes) for values in added.values()]
+    if probabilities:
+        shares = _probabilities(model, x).T
+        cells += [_as_text(each, ()) for each in shares]
+        added |= {f"p_{label}": each for label, each in zip(model.classes, shares, strict=True)}
     for name in added:
         names.append(unused_name(name, names))
         if names[-1] != name:
             notes.append(f"The table has a column '{name}', so the new one is '{names[-1]}'.")
     if (outside := model.outside(x) & ~failed).any():
         notes.append(_outside_note(model, table.row_numbers[outside], len(table)))
-    cells = [_as_text(values, model.classes) for values in added.values()]
     return Predictions(names, [*table.columns, *cells], failures, notes)
+
+
+def _probabilities(model: Model, x: np.ndarray) -> np.ndarray:
+    if not model.classes or model.is_policy:
+        raise UserError("--probabilities is for a model of classes. Leave it out.")
+    shares = as_probabilities(model.outputs(x))
+    return np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
 
 
 def _inputs(model: Model, table: Table) -> tuple[np.ndarray, dict[int, str]]:

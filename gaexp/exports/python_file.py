@@ -67,7 +67,7 @@ OBSERVATION = $names
 def act(observation):
     """The action for one vector of OBSERVATION, as a Gymnasium environment's `step` takes it."""
     action = predict(dict(zip(OBSERVATION, np.ravel(observation), strict=True)))
-    return int(action[0]) if CLASSES else action.ravel()
+    return int(action[0]) if CLASSES else action.ravel().astype(np.float32)
 ''')
 TO_PROBABILITY = ["values = 1 / (1 + np.exp(-values))"]
 TO_PROBABILITIES = [

@@ -16,10 +16,12 @@ from gaexp.model_selection.contest import Contest
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import notes_on_outliers
+from gaexp.model_selection.intercepts import with_intercepts
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
+from gaexp.networks.preparing import prescribes_form
 from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
 from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay
@@ -147,6 +149,9 @@ def select_model(
         notes += notes_on_outliers(structure, loss in ROBUST_LOSSES)
 
     fit = _final_fit(cv, fitter, chosen)
+    is_settled = problem.classes or spec.formulas or prescribes_form(spec)
+    if lacks_gradient(loss) and chosen and not (is_settled or chosen.is_exact):
+        fit = with_intercepts(fit)
     candidates = [summarised(cv, each) for each in contest.entrants]
     final = (
         summarised(cv, chosen)

@@ -158,13 +158,13 @@ class Model:
         return decide(outputs) if self.classes else outputs
 
     def act(self, observation: ArrayLike) -> Any:
-        """A policy's action for one observation: a whole number, or a vector of numbers."""
+        """A policy's action for one observation: a whole number, or a vector of float32."""
         if not self.is_policy:
             raise UserError("This model was trained on a table, and is no policy. Use predict.")
-        (action,) = self.predict(np.reshape(observation, (1, -1)))
+        (action,) = self.predict([observation] if np.iterable(observation) else [[observation]])
         if np.isnan(action).any():
             raise UserError("The policy has no action for this observation. Give finite numbers.")
-        return int(self.classes[int(action[0])]) if self.classes else action
+        return int(self.classes[int(action[0])]) if self.classes else action.astype(np.float32)
 
     def predict_interval(self, x: ArrayLike, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper limits that hold this share of new rows, each as rows × targets."""

@@ -73,6 +73,15 @@ def pruned(model: Model) -> Model:
     return replace(model, network=network, weights=weights[weights != 0], uncertainty=None)
 
 
+def weights_within(network: Network, model: Model) -> np.ndarray | None:
+    """The model as weights of this network, or None unless it has that one, whole or pruned."""
+    theirs, ours = model.network.table, network.table
+    if theirs.shape != ours.shape:
+        return None
+    is_alike = np.where(np.isnan(ours), np.isnan(theirs) | (theirs == 0), theirs == ours)
+    return model.network.fixing(model.weights).table[network.places] if is_alike.all() else None
+
+
 def size_metrics(network: Network) -> dict[str, float]:
     """A pruned network's `connections`, which leave out the biases, and its `hidden_units`."""
     wiring = Wiring.of(network)

@@ -4,6 +4,7 @@ import numpy as np
 
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import wanted_outputs
+from gaexp.objectives.losses import without_excess
 from gaexp.problems.problem import Rows
 
 MOST_ROWS, FEWEST_ROWS = 2000, 100
@@ -21,6 +22,9 @@ def importances(
     count = int(np.clip(most_cells / (len(model.inputs) * len(used) + 1), FEWEST_ROWS, MOST_ROWS))
     rows = rows[np.resize(rng.permutation(len(rows)), count)]  # a few rows are shuffled many times
     wanted, x = wanted_outputs(model.targets, rows.y), rows.x.copy()
+    if not model.classes:  # a few outliers would drown the effect of every input
+        misses = np.nan_to_num(wanted - model.outputs(x))
+        wanted = wanted - (misses - without_excess(misses))
     low, high = np.array([output.seen for output in model.scaling.outputs]).T
     span = np.where(high > low, high - low, 1)
 

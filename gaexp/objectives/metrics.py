@@ -50,7 +50,7 @@ def errors(
             found["mae"] = np.average(misses.mean(axis=1), weights=weights)
             found["worst_error"] = misses.max()
         if isinstance(loss, Plugin):
-            given = [_as_probabilities(outputs) if problem.classes else outputs.copy()]
+            given = [as_probabilities(outputs) if problem.classes else outputs.copy()]
             own = PluginLoss(loss)(given, wanted, rows.weights)[0] if known.all() else np.inf
             found["own_loss"] = own
         elif loss == "huber":
@@ -124,8 +124,8 @@ def _rms(misses: np.ndarray, weights: np.ndarray) -> float:
     return np.ldexp(np.sqrt(squares.mean() / weights.mean()), exponent)
 
 
-def _as_probabilities(scores: np.ndarray) -> np.ndarray:
-    # Scores that were trained on the squared loss can leave [0, 1], and need not add up to 1.
+def as_probabilities(scores: np.ndarray) -> np.ndarray:
+    """Scores that were trained on the squared loss can leave [0, 1], and need not add up to 1."""
     shares = scores.clip(np.finfo(float).tiny, 1)
     if shares.shape[1] > 1:
         shares /= shares.sum(axis=1, keepdims=True)
@@ -133,5 +133,5 @@ def _as_probabilities(scores: np.ndarray) -> np.ndarray:
 
 
 def _log_losses(scores: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    losses = row_losses("cross_entropy", _as_probabilities(scores), wanted, 1.0)
+    losses = row_losses("cross_entropy", as_probabilities(scores), wanted, 1.0)
     return np.minimum(losses, -np.log(LEAST_PROBABILITY))

@@ -51,6 +51,20 @@ def choose_inputs(
     return kept, parts
 
 
+def choose_inputs_for_fold(
+    rows: Rows, inputs: Sequence[Column], classes: bool, split: Callable[[Rows], Split]
+) -> tuple[list[int], Split]:
+    """The same, with a split that no choice changes, as every fold must be cut from one shuffle.
+
+    Rows that agree in the inputs without gaps stay together, since a fold may keep only those.
+    """
+    whole, grouped = np.flatnonzero(np.isfinite(rows.x).all(axis=0)), rows
+    if len(whole):
+        grouped = group_repeats(replace(rows, x=rows.x[:, whole]), [inputs[i] for i in whole])[0]
+    parts = split(group_repeats(rows, inputs)[0] if grouped.groups is rows.groups else grouped)
+    return choose_inputs(rows, inputs, classes, lambda _: parts)
+
+
 def unneeded_inputs(
     rows: Rows, inputs: Sequence[Column], classes: bool, gappy: Sequence[int]
 ) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaexp.errors import UserError, suggest
-from gaexp.problems.gaps import choose_inputs
+from gaexp.problems.gaps import choose_inputs, choose_inputs_for_fold
 from gaexp.problems.problem import Problem, Rows
 from gaexp.problems.repeats import group_repeats
 from gaexp.problems.row_keys import RowKeys, describe_keys, not_inputs, read_keys, stacked
@@ -88,7 +88,8 @@ def load(
     parts = None
     if not np.isfinite(stacked(xs)[candidates]).all():
         rows = Rows(stacked(xs), stacked(ys), *keys.arrays())[candidates]
-        kept, parts = choose_inputs(rows, [x.column for x in xs], classes, divide)
+        choose = choose_inputs_for_fold if tested else choose_inputs
+        kept, parts = choose(rows, [x.column for x in xs], classes, divide)
         notes += _describe_unneeded([x for i, x in enumerate(xs) if i not in kept])
         xs = [xs[i] for i in kept]
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 BOOKKEEPING = ("seed", "repeats", "workers", "resume", "tracking.")  # params that change no result
 MOST_KEYS = 3  # how many params may be added to a name to tell it from an equal one
-FOLD = "problem.fold"
 # Problems that differ only in keys that end so are one data set, or one task.
 SPLITTING = ("seed", "_fraction", ".fold", ".folds", ".rows", "episodes")
 
@@ -256,17 +255,8 @@ def _comparison(runs: list[Run]) -> Comparison:
 
 
 def _pooled(runs: list[Run], tag: str) -> list[list[Run]]:
-    """Group the runs by a digest. Each fold has its own, so a variant's folds are joined."""
-
-    def variant(run: Run) -> Hashable:
-        settings = (each for each in run.stored.params.items() if each[0] not in (FOLD, "seed"))
-        return run.stored.sweep, run.stored.variant, frozenset(settings)
-
-    joined = {run.stored.tags[tag]: frozenset([run.stored.tags[tag]]) for run in runs}
-    for folds in groups((run for run in runs if run.stored.fold), variant):
-        digests = frozenset().union(*(joined[run.stored.tags[tag]] for run in folds))
-        joined |= dict.fromkeys(digests, digests)
-    return groups(runs, lambda run: joined[run.stored.tags[tag]])
+    """Group the runs by a digest. Each fold has its own, and one that it shares with the others."""
+    return groups(runs, lambda run: run.stored.tags.get(f"folds_{tag}", run.stored.tags[tag]))
 
 
 def _told_apart(named: list[tuple[str, Run]], prefix: str, digest: str) -> list[str]:

@@ -12,7 +12,7 @@ from gaexp.errors import UserError
 from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
 from gaexp.objectives.effects import MOST_SHUFFLED, TAIL
-from gaexp.reports.comparisons import gather
+from gaexp.reports.comparisons import gather, problem_title
 from gaexp.reports.episodes import episode_picture
 from gaexp.reports.figures import one_model, style
 from gaexp.reports.figures.diagram import MOST_IN_COLUMN, diagram
@@ -59,8 +59,7 @@ def model_page(store: "Store", run: "StoredRun") -> Page:
         }
     contents["Search"] = parts.search()
     sections = [Section(title, _until_damage(blocks)) for title, blocks in contents.items()]
-    keys = "problem.path", "problem.env", "problem"
-    problem = next(run.params[key] for key in keys if run.params.get(key, "None") != "None")
+    problem = run.params.get("problem.path") or problem_title(run.params)
     targets = listed([target.name for target in parts.model.targets])
     title = f"A model of {targets}, from {problem}" if of_table else f"A network for {problem}"
     summary = f"{run.variant}, seed {run.seed}. Its run is {run.id}."

@@ -8,6 +8,7 @@ import numpy as np
 from gaexp.reports.figures import style
 from gaexp.reports.page import Block, Table
 from gaexp.reports.wording import counted, number
+from gaexp.tracking.runs import run_name
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -32,8 +33,7 @@ def unfinished_blocks(store: "Store", runs: Sequence["StoredRun"]) -> Iterator[B
     figure, grid = style.panels(height=3)
     axes, rows = grid[0, 0], []
     for index, run in enumerate(runs[:MOST_RUNS]):
-        values, fold = fitness[run.id], run.fold
-        name = f"{run.variant}{f' fold={fold}' if fold else ''} seed={run.seed}"
+        values, name = fitness[run.id], run_name(run.variant, run.fold, run.seed)
         best = number(np.fmax.reduce(values, initial=np.nan), digits=6)
         rows.append([name, run.status.lower(), f"{len(values):,}", best])
         axes.plot(values, label=style.fitted(name, 44), **style.line_of(index))

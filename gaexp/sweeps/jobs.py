@@ -8,7 +8,7 @@ from typing import Any
 from gaexp import __version__
 from gaexp.config.variant import Variant
 from gaexp.networks.model import Model
-from gaexp.tracking.runs import StoredRun, fold_in
+from gaexp.tracking.runs import StoredRun, fold_in, run_name
 from gaexp.training import AnyResult
 
 
@@ -36,8 +36,7 @@ class Job:
     @property
     def name(self) -> str:
         """The name of its run."""
-        fold = fold_in(self.variant.params)
-        return f"{self.variant.label}{f' fold={fold}' if fold else ''} seed={self.seed}"
+        return run_name(self.variant.label, fold_in(self.variant.params), self.seed)
 
     @property
     def tags(self) -> dict[str, str]:
@@ -48,9 +47,7 @@ class Job:
             "varied": " ".join(self.variant.varied),
             "seed": str(self.seed),
             "gaexp_version": __version__,
-            "config_digest": self.variant.digest,
-            "data_digest": self.variant.data_digest,
-        }
+        } | self.variant.digests
 
     def outcome(self, **details: Any) -> "Outcome":
         """This job's Outcome, with these further fields."""

@@ -62,6 +62,11 @@ def repeat(
             "its command and resume=true."
         )
     tree, inputs = stored_tree(store, run, allow_code), Inputs.of_run(store, run)
+    if inputs.modules and not allow_code:
+        raise UserError(
+            f"Run {run.id} holds the module '{next(iter(inputs.modules))}', and repeating it would "
+            "run that code. If you trust it, add --allow-code."
+        )
     for code in (each for each in code_in(tree) if each.startswith("__main__")):
         raise UserError(
             f"Run {run.id} used '{code}', which a script or a notebook defined, and which was "

@@ -176,7 +176,10 @@ class _Loop:
             logger.log_series(result.history, self._out_of_time)
             contents[MODEL] = model_file.dumps(result.model).encode()
             contents[HISTORY] = dump_history(result.history)
-            kept = " The run keeps its history and its best model so far."
+            kept = (
+                f" Run {run_id} keeps its history and its best model so far. If the fault was a "
+                "passing one, resume=true continues it."
+            )
         logger.log_files(contents)
         logger.end("FAILED", {}, {"stop_reason": "failed", "error": error[:4000] + kept})
         return job.outcome(run_id=run_id, stop_reason="failed", error=error + kept)

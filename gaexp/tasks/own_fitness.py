@@ -71,6 +71,12 @@ def own_fitness(settings: Fitness) -> FitnessTask:
     inputs, outputs = _columns(settings.inputs, "x"), _columns(settings.outputs, "y")
     if len({*inputs, *outputs}) < len(inputs) + len(outputs):
         raise UserError("problem.inputs and problem.outputs have a name twice. Rename one.")
+    first = next(iter(signature.parameters))
+    if first.startswith(("pop", "nets", "networks")) and first != "population":
+        raise UserError(
+            f"'{name}' takes `{first}`. Name that parameter `population` to be handed all the "
+            "networks at once, or `network` to be handed one."
+        )
     code = [] if function.code else plugins.refresh(function)
     return FitnessTask(
         name=name,
@@ -85,7 +91,7 @@ def own_fitness(settings: Fitness) -> FitnessTask:
         splits=("train", "test") if random else ("train",),
         identity=repr((settings.model_dump(), code)),
         import_paths=(name,),
-        takes_whole_population=next(iter(signature.parameters)) == "population",
+        takes_whole_population=first == "population",
         function=function,
         split_seed=settings.split_seed,
     )

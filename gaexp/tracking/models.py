@@ -38,6 +38,11 @@ def open_model(
     if pick is not None:
         return open_candidates(name, uri, allow_code).picking(pick).chosen.model
     if file := _model_file(name):
+        if file.suffix in (".py", ".c", ".onnx"):
+            raise UserError(
+                f"{file} is for use without gaexp, which cannot read it back. Give the run's id, "
+                "or a model that was exported as .json or as a folder."
+            )
         return model_file.loads(file.read_bytes(), str(file), allow_code)
     return model_of(*_find_run(name, uri, as_start), allow_code)
 

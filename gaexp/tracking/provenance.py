@@ -26,6 +26,7 @@ RESUMED_TAG = "gaexp.resumed"  # the environment in which a cut run was last con
 COMMIT_TAG = "mlflow.source.git.commit"  # MLflow's UI shows this one
 LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "scikit-learn", "pandas", "cmaes", "gymnasium")
 LONGEST_COMMAND = 5000  # every MLflow store keeps a tag of this length
+SECRET_WORDS = "password|passwd|pwd|token|secret|api_?key|access_?key"
 GIT_SECONDS = 5
 
 
@@ -95,9 +96,11 @@ def command_line(arguments: Sequence[str]) -> str:
 
 
 def _without_credentials(argument: str) -> str:
-    # Within one argument, a password may hold spaces. A launcher's setup lines may export one.
+    # Within one argument, a password may hold spaces.
     argument = re.sub(r"(?<=\w://)[^/].*@", "***@", argument, flags=re.DOTALL)
-    secret = r"""(?i)((?:password|token|secret)\w*\\?=)('[^']*'|"[^"]*"|[^\s,&'"\]]+)"""
+    # Hydra's own keys can set any variable of a job's environment, under any name.
+    argument = re.sub(r"(?s)^(\W*hydra[^=]*(?:setup|env_set)[^=]*=).*", r"\1***", argument)
+    secret = rf"""(?i)((?:{SECRET_WORDS})\w*\\?[=:])('[^']*'|"[^"]*"|[^\s,&'"\]}}]+)"""
     return redacted(re.sub(secret, r"\1***", argument))
 
 

@@ -13,6 +13,11 @@ USER_TAG = "gaexp.user"  # see latest.py
 REQUIRED_TAGS = ("sweep", "variant", "varied", "seed", "config_digest", "data_digest")
 
 
+def run_name(variant: str, fold: int | None, seed: int) -> str:
+    """What a run is called, as in `trainer=ga fold=2 seed=0`."""
+    return f"{variant}{f' fold={fold}' if fold else ''} seed={seed}"
+
+
 def fold_in(params: dict[str, str]) -> int | None:
     """The fold of a cross-validation that these params name. A plug-in's keys are its own."""
     fold = params.get("problem.fold", "")
