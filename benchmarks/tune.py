@@ -31,7 +31,8 @@ SWEEPS = {
     "de": [f"{SAMPLING} trainer.variant=shade,best"],
     "pso": [f"{SAMPLING} trainer.factors=weight,particle"],
     "es": [f"{SAMPLING} trainer.sigma_rate=null,0.02"],
-    "nsga2": [f"{GENETIC} trainer.rewiring=0.2,0.8"],
+    # Like the others, it is to stop at a task's target, and not go on to prune the policy.
+    "nsga2": [f"{GENETIC} trainer.rewiring=0.2,0.8 trainer.patience=1"],
     "random": ["trainer.sigma=0.02,0.03,0.04,0.06,0.08,0.1,0.15,0.2,0.3,0.5,0.7,1"],
 }
 HEADER = "# @package _global_\n# For experiment=benchmark, written by benchmarks/tune.py.\n"

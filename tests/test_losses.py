@@ -16,6 +16,7 @@ from gaexp.networks import model_file
 from gaexp.objectives.losses import without_excess
 from gaexp.objectives.metrics import errors
 from gaexp.objectives.penalties import WeightDecay, penalty_named
+from gaexp.objectives.table import TableObjective
 from gaexp.settings import Plugin
 from gaexp.trainers.catalogue import TRAINERS
 from gaexp.training import Setup
@@ -335,7 +336,9 @@ def test_a_model_without_intercepts_gets_them_and_predicts_as_before():
     problem = line_with_outliers()
     layers = [{"name": "output", "units": "outputs", "bias": False}]
     for network in (gaexp.network(formula="a*x1 - b*x2"), gaexp.network(layers=layers)):
-        fit = Fit(gaexp.objective_for(problem, network), np.array([1.0, 2.0]))
+        fit = Fit(
+            TableObjective.of(problem, network, "squared", None, "float64"), np.array([1.0, 2.0])
+        )
         freed, x = with_intercepts(fit), problem.test.x
         assert len(freed.weights) == len(with_intercepts(freed).weights) == 3
         np.testing.assert_allclose(freed.model.predict(x), fit.model.predict(x))

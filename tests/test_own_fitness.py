@@ -177,7 +177,7 @@ gymnasium.register("Guessing-v0", Guessing)
 @pytest.mark.parametrize(("actions", "best"), [("three", 0), ("box", -1 / 3)])
 def test_discrete_and_continuous_actions_are_learnt_and_stay_in_their_space(actions, best):
     task = gaexp.task("gym", env="Guessing-v0", options={"actions": actions}, episodes=12)
-    result = gaexp.train(task, gaexp.mlp([3]), gaexp.ES(population=16, generations=50))
+    result = gaexp.train(task, gaexp.mlp([3]), gaexp.CMAES(population=16, generations=100))
     assert result.metrics["test_reward"] > best - 0.25 > result.metrics["random_test_reward"]
     assert "solved" not in result.metrics
     environment = gymnasium.make("Guessing-v0", actions=actions)

@@ -157,7 +157,7 @@ class Model:
         outputs = self.outputs(x)
         return decide(outputs) if self.classes else outputs
 
-    def act(self, observation: ArrayLike) -> Any:
+    def act(self, observation: Any) -> Any:
         """A policy's action for one observation: a whole number, or a vector of float32."""
         if not self.is_policy:
             raise UserError("This model was trained on a table, and is no policy. Use predict.")

@@ -58,8 +58,8 @@ def choose_inputs_for_fold(
 
     Rows that agree in the inputs without gaps stay together, since a fold may keep only those.
     """
-    whole, grouped = np.flatnonzero(np.isfinite(rows.x).all(axis=0)), rows
-    if len(whole):
+    whole, grouped = np.flatnonzero(np.isfinite(rows.x).all(axis=0)).tolist(), rows
+    if whole:
         grouped = group_repeats(replace(rows, x=rows.x[:, whole]), [inputs[i] for i in whole])[0]
     parts = split(group_repeats(rows, inputs)[0] if grouped.groups is rows.groups else grouped)
     return choose_inputs(rows, inputs, classes, lambda _: parts)
