@@ -12,6 +12,7 @@ from gaexp.errors import UserError
 from gaexp.networks import model_file
 from gaexp.sweeps import checkpoints
 from gaexp.tracking import artifacts
+from gaexp.tracking.episode_file import load_episode
 from gaexp.training import Training
 
 FIRST = Path(__file__).parent / "fixtures/format-1"
@@ -115,3 +116,11 @@ def test_a_strangers_model_runs_no_code_and_reads_no_stray_memory(change, messag
     document["layers"][0] |= change
     with pytest.raises(UserError, match=message):
         model_file.loads(json.dumps(document))
+
+
+def test_a_stored_policy_takes_the_actions_of_its_stored_episode():
+    folder = FIRST.parent / "format-4"
+    policy = model_file.loads((folder / "model.json").read_bytes())
+    episode = load_episode((folder / "episode.json").read_bytes(), "it")
+    actions = [policy.act(each) for each in episode.observations]
+    assert actions == episode.actions[:, 0].tolist() and len(set(actions)) > 1

@@ -48,7 +48,7 @@ def test_version_2_gives_the_law_that_it_was_saved_with():
 def test_version_1_is_saved_again_as_the_same_model():
     first = model_file.loads((FIXTURES / "format-1/model.json").read_bytes())
     again = json.loads(model_file.dumps(first))
-    assert (again["version"], again["layers"][0]["kind"]) == (3, "product")
+    assert (again["version"], again["layers"][0]["kind"]) == (4, "product")
     assert as_text(model_file.loads(json.dumps(again))) == as_text(first)
 
 
