@@ -157,7 +157,7 @@ class Guessing(gymnasium.Env):
         spaces = gymnasium.spaces
         self.action_space = {
             "three": spaces.Discrete(3, start=-1),
-            "box": spaces.Box(np.float32([0, -np.inf]), np.float32([2, np.inf])),
+            "box": spaces.Box(np.float32([-3, -np.inf]), np.float32([2, np.inf])),
             "several": spaces.MultiDiscrete([2, 2]),
         }[actions]
 
@@ -174,15 +174,15 @@ class Guessing(gymnasium.Env):
 gymnasium.register("Guessing-v0", Guessing)
 
 
-@pytest.mark.parametrize(("actions", "best"), [("three", 0), ("box", -1 / 3)])
-def test_discrete_and_continuous_actions_are_learnt_and_stay_in_their_space(actions, best):
+@pytest.mark.parametrize("actions", ["three", "box"])
+def test_discrete_and_continuous_actions_are_learnt_and_stay_in_their_space(actions):
     task = gaexp.task("gym", env="Guessing-v0", options={"actions": actions}, episodes=12)
-    result = gaexp.train(task, gaexp.mlp([3]), gaexp.CMAES(population=16, generations=100))
-    assert result.metrics["test_reward"] > best - 0.25 > result.metrics["random_test_reward"]
+    result = gaexp.train(task, gaexp.mlp([3]), gaexp.CMAES(population=16, generations=50))
+    assert result.metrics["test_reward"] > -0.4 > result.metrics["random_test_reward"]
     assert "solved" not in result.metrics
     environment = gymnasium.make("Guessing-v0", actions=actions)
     action = result.model.act(environment.reset(seed=0)[0])
-    assert environment.action_space.contains(action if actions == "three" else np.float32(action))
+    assert environment.action_space.contains(action)
 
 
 def test_an_environment_without_vector_observations_is_flattened():
