@@ -13,8 +13,8 @@ from timing import heading, row
 from gaexp.config.grid import variants_for
 from gaexp.exports.python_file import as_python
 
-TRAINERS = "es,cmaes,ga,de,pso,random"
-BUDGET = 100_000
+# A search that is stuck just short of the goal plays long episodes, so its budget is kept small.
+BUDGETS = dict.fromkeys(("cmaes", "es", "ga", "de", "pso"), 3000) | {"random": 100_000}
 
 
 def reward_in_gymnasium(model, name: str, seed: int) -> float:
@@ -46,17 +46,15 @@ def thresholds(first: int) -> None:
 def double_pole(first: int) -> None:
     heading("Start", "Trainer", "Solved of 50", "Mean evaluations", "Median", "Mean test steps")
     for angle in (1, 4.5):
-        given = f"problem.start_angle={angle}", f"stop.evaluations={BUDGET}"
-        for variant in variants_for(
-            "problem=double_pole", *given, f"trainer={TRAINERS}", multirun=True
-        ):
-            setup = variant.setup()
+        for trainer, budget in BUDGETS.items():
+            given = f"problem.start_angle={angle}", f"stop.evaluations={budget}"
+            setup = variants_for("problem=double_pole", f"trainer={trainer}", *given)[0].setup()
             runs = [setup.train(seed).metrics for seed in range(first, first + 50)]
             spent = [each["evaluations"] for each in runs]
             solved = int(sum(each["solved"] for each in runs))
             test = mean(each["test_reward"] for each in runs)
             figures = (f"{each:,.0f}" for each in (mean(spent), median(spent), test))
-            row(f"{angle}°", variant.choices["trainer"], solved, *figures)
+            row(f"{angle}°", trainer, solved, *figures)
 
 
 if __name__ == "__main__":

@@ -177,7 +177,7 @@ gymnasium.register("Guessing-v0", Guessing)
 @pytest.mark.parametrize("actions", ["three", "box"])
 def test_discrete_and_continuous_actions_are_learnt_and_stay_in_their_space(actions):
     task = gaexp.task("gym", env="Guessing-v0", options={"actions": actions}, episodes=12)
-    result = gaexp.train(task, gaexp.mlp([3]), gaexp.CMAES(population=16, generations=50))
+    result = gaexp.train(task, gaexp.mlp([3]), gaexp.ES(population=16, generations=50, sigma=0.03))
     assert result.metrics["test_reward"] > -0.4 > result.metrics["random_test_reward"]
     assert "solved" not in result.metrics
     environment = gymnasium.make("Guessing-v0", actions=actions)
