@@ -50,3 +50,11 @@ def test_the_frames_hold_what_mlflow_does(outcomes, store):
     own = curves.query("population == 20 and seed == 0")
     points = list(zip(own["generation"], own["best_fitness"], strict=True))
     assert points == series(store, run, "best_fitness")
+
+
+def test_a_sweep_that_lacks_runs_is_not_shown_as_complete(store):
+    outcomes = gaexp.run("problem=xor", "generations=2", "repeats=3", "tracking.sweep=cut")
+    for each in outcomes[1:]:  # as if it had been interrupted before they began
+        store.delete_run(each.run_id)
+    assert "1 of 3" in cli("runs").stdout
+    assert "Only 1 of the sweep's 3 runs" in cli("report", "cut").stdout

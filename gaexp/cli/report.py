@@ -24,7 +24,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.reports.publishing import default_path, publish
     from gaexp.reports.sweep_page import data_files, sweep_page
     from gaexp.reports.ui_pages import link_report
-    from gaexp.reports.unfinished import unfinished_note
+    from gaexp.reports.unfinished import missing_note, unfinished_note
     from gaexp.reports.wording import counted
     from gaexp.tracking.store import Store
 
@@ -39,6 +39,8 @@ def run(arguments: list[str]) -> int:
         print(f"{counted(len(left_out), 'run')} left out; the page says which, and why.")
     if unfinished := [each.run for each in left_out if each.is_unfinished]:
         print(unfinished_note(unfinished))
+    if missing := missing_note(name, stored):
+        print(missing)
     if verdict := analysis.verdict():
         print(verdict, flush=True)
 
@@ -46,13 +48,14 @@ def run(arguments: list[str]) -> int:
     options = {key: getattr(flags, key) for key in ("metric", "target", "baseline")}
     given = [f"{key} {value}" for key, value in options.items() if value is not None]
     given += [f"problem {each}" for each in flags.problems]
-    if len(stored) == 1 and not (left_out or given):
+    if len(stored) == 1 and not (left_out or given or missing):
         from gaexp.reports.model_page import model_page  # it imports Numba
 
         page = model_page(store, stored[0])
         page = replace(page, extras=data_files(analysis) | page.extras)
     else:
         page = sweep_page(store, ", ".join([name, *given]), analysis, left_out)
+        page = replace(page, summary=f"{page.summary} {missing}".strip())
     stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
     # MLflow has no place for a sweep's files, so its best run holds the report.
     holder = stored[0]

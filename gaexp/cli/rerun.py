@@ -1,5 +1,6 @@
 """Train a stored run again, and say whether the result is the same to the last bit."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,12 +52,18 @@ def run(arguments: list[str]) -> int:
         print(f"Its command: {command}", flush=True)
     code = {"allow_code": flags.allow_code, "current_code": flags.current_code}
     try:
-        with importing_from(flags.config_dir):
+        with importing_from(flags.config_dir or _config_dir_of(stored)):
             found = repeat(store, stored, pointers, **code)
     except TableNotFound as error:
         raise UserError(f"{error} Or add problem.{error.key}=FILE.") from None
     print("", *_outcome(found), *found.notes, *_changes(found, stored), sep="\n")
     return int(not found.is_same)
+
+
+def _config_dir_of(run: "StoredRun") -> Path | None:
+    """The folder that the run's command named, if any."""
+    named = re.search(r"(?:--config-dir|-cd)[ =]('[^']*'|[^\s']+)", run.tags.get("command", ""))
+    return Path(named[1].strip("'")) if named else None
 
 
 def _outcome(found: "Repeat") -> Iterator[str]:

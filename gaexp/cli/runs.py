@@ -32,6 +32,7 @@ def _print_sweeps(store: "Store") -> None:
     from gaexp.reports.page import Table
     from gaexp.reports.terminal import print_table
     from gaexp.tracking.provenance import commands_of
+    from gaexp.tracking.runs import planned_runs
 
     rows = [
         [
@@ -39,7 +40,7 @@ def _print_sweeps(store: "Store") -> None:
             f"{datetime.fromtimestamp(min(run.started for run in runs) / 1000):%Y-%m-%d %H:%M}",
             "\n".join(commands_of(runs)),
             str(len({run.variant for run in runs})),
-            f"{sum(run.is_finished for run in runs)} of {len(runs)}",
+            f"{sum(run.is_finished for run in runs)} of {planned_runs(runs)}",
         ]
         for name, runs in store.sweeps().items()
     ]

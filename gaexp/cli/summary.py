@@ -55,6 +55,7 @@ def _as_stored(variants: list[Variant], outcomes: list[Outcome]) -> list[StoredR
         variant = by_label.get((label, rows)) or by_rows.get(rows)
         tags = {"sweep": outcome.sweep, "variant": label, "seed": str(outcome.seed)}
         tags |= {"data_digest": rows, "config_digest": label}  # in one sweep, a label is a config
+        tags["stop_reason"] = outcome.stop_reason
         if variant and "folds_data_digest" in variant.digests:
             tags["folds_data_digest"] = variant.digests["folds_data_digest"]
         tags["varied"] = " ".join(variant.varied) if (label, rows) in by_label and variant else ""

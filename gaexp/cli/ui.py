@@ -42,6 +42,7 @@ def run(arguments: list[str]) -> int:
     def announce(address: str) -> None:
         for other in others:
             print(f"Each run of {name}: {address}/{other}", file=sys.stderr)
+            print("Start here, with the variants ranked:", file=sys.stderr)
         print(f"{address}/{route}", flush=True)
 
     if location.is_server:

@@ -161,7 +161,8 @@ class Model:
         """A policy's action for one observation: a whole number, or a vector of float32."""
         if not self.is_policy:
             raise UserError("This model was trained on a table, and is no policy. Use predict.")
-        (action,) = self.predict([observation] if np.iterable(observation) else [[observation]])
+        row: Any = observation if np.iterable(observation) else [observation]
+        (action,) = self.predict([row])
         if np.isnan(action).any():
             raise UserError("The policy has no action for this observation. Give finite numbers.")
         return int(self.classes[int(action[0])]) if self.classes else action.astype(np.float32)

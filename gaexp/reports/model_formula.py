@@ -10,6 +10,7 @@ from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
 from gaexp.reports.figures import one_model, style
 from gaexp.reports.page import Block, Formula, Table
+from gaexp.reports.typesetting import for_pdflatex
 from gaexp.reports.wording import counted, number
 
 FOLDED_FROM = 700  # characters
@@ -67,7 +68,8 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
 
 def _formula(model: Model, title: str, name: str) -> Formula:
     text = as_text(model)
-    files = {f"{name}.txt": f"{text}\n".encode(), f"{name}.tex": f"{as_latex(model)}\n".encode()}
+    latex = for_pdflatex(as_latex(model))
+    files = {f"{name}.txt": f"{text}\n".encode(), f"{name}.tex": f"{latex}\n".encode()}
     is_long = len(text) > FOLDED_FROM
     size = f", which has {counted(model.network.weight_count, 'weight')}" * is_long
     caption = f"{title}{size}. The downloads have more digits."

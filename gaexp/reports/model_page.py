@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gaexp.errors import UserError
 from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
@@ -223,7 +225,15 @@ class _Parts:
             quantity, kept, of_generation = "training error", series("kept_error"), "fitness"
         curves = {"the best so far": kept}
         figure = one_model.progress(series("evaluations"), "evaluations", curves, quantity)
-        yield style.picture(figure, "progress", f"The {quantity}, without any penalty.")
+        caption = f"The {quantity}, without any penalty."
+        if not self.model.is_policy:
+            caption += " It is the loss over all training rows, such as the sum of squared misses."
+        if not self.model.is_policy and (np.diff(kept) > 0).any():
+            caption += (
+                " It can rise, as the best is judged with its penalty, and a search for a formula "
+                "also counts the formula's length."
+            )
+        yield style.picture(figure, "progress", caption)
         curves = {"best": series("best_fitness"), "average": series("avg_fitness")}
         figure = one_model.progress(series("generation"), "generation", curves, of_generation)
         caption = f"The {of_generation} in each generation, or step of a gradient method."

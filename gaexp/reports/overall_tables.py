@@ -6,7 +6,7 @@ from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks, Overall
 from gaexp.reports.overall_verdict import p_text
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import known_metrics
+from gaexp.reports.ranking import DIGITS, known_metrics
 from gaexp.reports.statistics import ALPHA, holm
 from gaexp.reports.wording import counted, metric_name, number
 
@@ -24,6 +24,10 @@ def results_table(overall: Overall) -> Table:
         cells = [f"{means[name]:.2f}" if name in means else "" for name in methods]
         rows.append([counted(len(each.ranks), "problem"), "mean rank", *cells])
     caption = _averages(overall.problems)
+    if any("" in row for row in rows):
+        caption += (
+            " A blank is a method that did not run on that problem, or on all of a ranking's."
+        )
     if len(methods) < len(overall.methods):
         caption += f" These are the best {len(methods)} of {len(overall.methods)} methods."
     return Table(caption, ["problem", "metric", *methods], rows, text_columns=2, best=best)
@@ -55,11 +59,10 @@ def baseline_table(overall: Overall) -> Table:
     ]
     caption = (
         f"Each method against “{overall.baseline}”, on the problems that both ran on. The p-values "
-        "are those of Wilcoxon's signed-rank test."
+        "are those of Wilcoxon's signed-rank test. Cite them for claims against this baseline: "
+        "Nemenyi's test must allow for all pairs, and so finds fewer differences."
     )
-    margins = [wins - losses for wins, _, losses in (each.counts for each in records.values())]
-    best = {(row, 1) for row, margin in enumerate(margins) if 0 < margin == max(margins)}
-    return Table(caption, ["method", "wins", "ties", "losses", "Holm's p"], rows, best=best)
+    return Table(caption, ["method", "wins", "ties", "losses", "Holm's p"], rows)
 
 
 def pair_table(ranking: MeanRanks) -> Table:
@@ -93,18 +96,30 @@ def _results(
     """The problems' rows, and the places of their best cells."""
     rows, best = [], set()
     for row, problem in enumerate(problems):
-        leader, cells = problem.ranking.standings[0], []
+        leader, cells, digits = problem.ranking.standings[0], [], _digits(problem)
         for column, name in enumerate(methods, 2):
             each = problem.standings.get(name)
-            cells.append("" if not each else number(each.average) if each.scores.runs else "failed")
+            value = number(each.average, digits, padded=True) if each else ""
+            cells.append(value if not each or each.scores.runs else "failed")
             if each and each.key == leader.key:
                 best.add((row, column))
         rows.append([problem.comparison.title, metric_name(problem.ranking.metric), *cells])
     return rows, best
 
 
+def _digits(problem: Findings) -> int:
+    """As many as it takes to see that the runner-up is behind."""
+    leader, *rest = problem.ranking.standings
+    behind = [each.average for each in rest if each.key != leader.key]
+    distinct = (n for n in range(3, DIGITS) if number(leader.average, n) != number(behind[0], n))
+    return next(distinct, DIGITS) if behind else 3
+
+
 def _averages(problems: Sequence[Findings]) -> str:
-    kinds = {
-        "means over folds" if each.ranking.folds else "medians over seeds" for each in problems
-    }
-    return f"{', or '.join(sorted(kinds, reverse=True)).capitalize()}."
+    samples = [sample for each in problems for sample in each.comparison.samples]
+    counts = {len(each.stored) for each in samples}
+    seeds = counted(min(counts), "seed") if len(counts) == 1 else "seeds"
+    kinds = {"means over folds" if e.ranking.folds else f"medians over {seeds}" for e in problems}
+    (budget, *others) = {each.params.get("stop.evaluations", "None") for each in samples}
+    work = f", at up to {int(budget):,} evaluations" if budget.isdecimal() and not others else ""
+    return f"{', or '.join(sorted(kinds, reverse=True)).capitalize()}{work}."

@@ -18,9 +18,11 @@ def overall_verdict(overall: Overall) -> str:
     clauses = [_outcome(first)]
     for each in others:
         added = _names(name for name in each.methods if name not in first.methods)
+        beaten = [name for name in each.methods[1:] if each.differ(each.methods[0], name)]
         clauses.append(
             f"with {added}, on the {counted(len(each.ranks), 'problem')} that all ran on, "
             f"{_leaders(each)} the best mean rank"
+            + (f", clearly ahead of {_names(beaten)}" if beaten else ", but no clear lead")
         )
     return f"{'; '.join(clauses)}."
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from gaexp.reports.ranking import Standing
 from gaexp.reports.wording import metric_name, number
 from gaexp.tracking.summaries import DESCRIPTION_TAG, SummaryRun
 from gaexp.tracking.views import Chart, run_route
+
+if TYPE_CHECKING:
+    from gaexp.reports.overall import MeanRanks
 
 MOST_POINTS = 60
 MOST_PARAMS = 100  # MLflow takes no more at once
@@ -117,6 +121,24 @@ class ProblemSummary:
         if ranking.differences[leader, standing].favours_first:
             return "clearly worse"
         return "same score" if standing.average == leader.average else "not clearly worse"
+
+
+def overall_runs(ranking: "MeanRanks", colours: Mapping[str, int]) -> Iterator[SummaryRun]:
+    """A run for each method, with its mean rank across the problems. They lead the table."""
+    leader = ranking.methods[0]
+    for row, name in enumerate(ranking.methods):
+        result = "clearly worse" if ranking.differ(leader, name) else "not clearly worse"
+        tags = {
+            "mlflow.runColor": COLOURS[colours[name] % len(COLOURS)],
+            "order": f"{row:06}",
+            "score": f"{ranking.means[name]:.2f}",
+            "ranked by": "mean rank",
+            "result": result if row else "best score",
+            "interval": "",
+            "runs": "",
+        }
+        digest = hashlib.sha256(repr((name, tags)).encode()).hexdigest()[:24]
+        yield SummaryRun(f"{row + 1}. {name} overall", digest, {}, {}, tags)
 
 
 def _curve(sample: Sample, series: str, axis: str) -> tuple[np.ndarray, np.ndarray]:

@@ -92,6 +92,11 @@ def _latex_text(text: str) -> str:
     return re.sub(r"^-(?=\d)", "$-$", escaped)
 
 
+def for_pdflatex(source: str) -> str:
+    """LaTeX whose names are in text mode, with the characters that pdfLaTeX lacks spelled out."""
+    return "".join(each if each.isascii() else _latex_character(each) for each in source)
+
+
 def _latex_character(character: str) -> str:
     """A character that pdfLaTeX lacks is given by its code, so that the table always compiles."""
     if character in SYMBOLS:

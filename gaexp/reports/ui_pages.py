@@ -12,7 +12,7 @@ from gaexp.reports.analysis import Analysis
 from gaexp.reports.comparisons import gather
 from gaexp.reports.run_metrics import headline_metrics
 from gaexp.reports.scores import baseline_of, sign_of
-from gaexp.reports.summary_runs import ProblemSummary
+from gaexp.reports.summary_runs import ProblemSummary, overall_runs
 from gaexp.reports.sweep_page import colours_of
 from gaexp.reports.verdicts import remarks
 from gaexp.reports.wording import counted
@@ -52,9 +52,10 @@ def write_pages(store: Store, name: str, runs: list[StoredRun]) -> Routes:
     if len(rows) > ROWS_LOADED:  # every problem's leaders must be among those that are loaded
         rows.sort(key=lambda row: row[1].place)
     colours = colours_of(analysis)
-    variants = [
+    variants = list(overall_runs(analysis.overall.rankings[0], colours)) if analysis.overall else []
+    variants += [
         problem.run(standing, row, colours[standing.scores.label])
-        for row, (problem, standing) in enumerate(rows)
+        for row, (problem, standing) in enumerate(rows, len(variants))
     ]
     description = "\n\n".join(_description(name, runs, analysis, table))
     view = _summary_view(problems, variants)

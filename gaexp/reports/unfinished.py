@@ -8,7 +8,7 @@ import numpy as np
 from gaexp.reports.figures import style
 from gaexp.reports.page import Block, Table
 from gaexp.reports.wording import counted, number
-from gaexp.tracking.runs import run_name
+from gaexp.tracking.runs import planned_runs, run_name
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -24,6 +24,16 @@ def unfinished_note(runs: Sequence["StoredRun"]) -> str:
     return (
         f"The sweep was interrupted, with {counted(len(runs), 'run')} unfinished, and others may "
         "not have begun. The same command with resume=true completes it."
+    )
+
+
+def missing_note(name: str, runs: list["StoredRun"]) -> str:
+    """A warning if `name` is a sweep that lacks some of its runs altogether; or else nothing."""
+    if any(run.sweep != name for run in runs) or (planned := planned_runs(runs)) == len(runs):
+        return ""
+    return (
+        f"Only {len(runs):,} of the sweep's {planned:,} runs are in the store, so these results "
+        "are partial. Unless it is still training, the same command with resume=true completes it."
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gaexp.reports import statistics
+from gaexp.reports.comparisons import Sample
 from gaexp.reports.ranking import DIGITS, Ranking, Standing, known_metrics
 from gaexp.reports.scores import Scores, baseline_of, ranking_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
@@ -152,6 +153,8 @@ def _unequal_work(ranking: Ranking) -> Iterator[str]:
     if len(ranking.standings) < 2 or ranking.metric == "evaluations":
         return
     work = {each: each.median("evaluations") for each in ranking.variants}
+    # A method that solves a task has no use for the rest of its budget.
+    work |= {each: max(work.values()) for each in work if _has_met_target_reward(each)}
     least, most = min(work, key=work.__getitem__), max(work, key=work.__getitem__)
     if work[most] > EQUAL_WORK * work[least]:
         yield (
@@ -161,6 +164,13 @@ def _unequal_work(ranking: Ranking) -> Iterator[str]:
         )
     if any(np.isinf(each.values("choice_evaluations")).any() for each in work):
         yield "The work may be unequal, as release 0.1.0 did not count that of model selection."
+
+
+def _has_met_target_reward(scores: Scores) -> bool:
+    if not (isinstance(scores, Sample) and scores.has_rewards):
+        return False
+    stops = [run.tags.get("stop_reason") for run in scores.stored]
+    return 2 * stops.count("error_target") >= len(stops)
 
 
 def _unequal_starts(ranking: Ranking) -> Iterator[str]:

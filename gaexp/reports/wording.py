@@ -7,14 +7,19 @@ ACRONYMS = {word: word.upper() for word in ("rmse", "sse", "mae", "auc")}
 WORDS = ACRONYMS | {"huber": "Huber", "percent": "%", "unpredictable": "rows not predicted"}
 
 
-def number(value: float, digits: int = 3) -> str:
-    """The value to `digits` significant digits. A large one, below 1e9, is written out in full."""
+def number(value: float, digits: int = 3, padded: bool = False) -> str:
+    """The value to `digits` significant digits. A large one, below 1e9, is written out in full.
+
+    `padded` keeps the zeros at the end, as a paper's table does.
+    """
     if math.isnan(value) or value == -math.inf:  # the latter is an accuracy that is unknown
         return "–"
     if value == math.inf:
         return "∞"
     is_large = 10**digits - 0.5 <= abs(value) < 1e9
-    return f"{value:,.0f}" if is_large else f"{value:.{digits}g}"
+    if is_large:
+        return f"{value:,.0f}"
+    return f"{value:{'#' * (padded and value != 0)}.{digits}g}".removesuffix(".")
 
 
 def metric_name(metric: str) -> str:

@@ -22,7 +22,7 @@ from gaexp.tracking.locks import live_writers, new_writer, store_lock
 from gaexp.tracking.models import model_of
 from gaexp.tracking.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.tracking.run_logger import RunLogger
-from gaexp.tracking.runs import WRITER_TAG, StoredRun
+from gaexp.tracking.runs import PLANNED_TAG, WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
 from gaexp.tracking.summaries import mark_outdated
 
@@ -57,6 +57,7 @@ class Sweep:
         """
         tracking = variants[0].config.tracking
         self.variants, self.command = variants, command
+        self._plan = {} if labels else {PLANNED_TAG: str(self.size)}  # a part does not know it
         self.labels = labels | {variant.label for variant in variants}
         self.store = Store(tracking.uri, create=True, folder=folder)
         self.folder = self.store.folder
@@ -97,7 +98,12 @@ class Sweep:
             def logger_for(job: Job, started: float) -> RunLogger:
                 experiment = self._experiments[job.variant.config.tracking.experiment]
                 return loggers.pop(job, None) or RunLogger.create(
-                    self.store, writer, experiment, job.name, job.tags | origin, started
+                    self.store,
+                    writer,
+                    experiment,
+                    job.name,
+                    job.tags | origin | self._plan,
+                    started,
                 )
 
             def on_end(job: Job, outcome: Outcome) -> None:

@@ -10,6 +10,7 @@ EXPERIMENT_NAME_TAG = "gaexp.name"  # marks gaexp's experiments, and outlasts a 
 SUMMARY_TAG = "gaexp.summary_of"  # marks the experiments of summaries.py
 WRITER_TAG = "gaexp.writer"  # see locks.py
 USER_TAG = "gaexp.user"  # see latest.py
+PLANNED_TAG = "gaexp.planned_runs"  # how many runs its command set out to train
 REQUIRED_TAGS = ("sweep", "variant", "varied", "seed", "config_digest", "data_digest")
 
 
@@ -97,3 +98,9 @@ class StoredRun:
             key: self.tags.get(f"{key}.{sweep}", self.tags[key]) for key in ("variant", "varied")
         }
         return replace(self, tags=self.tags | labels | {"sweep": sweep})
+
+
+def planned_runs(sweep: list[StoredRun]) -> int:
+    """How many runs a sweep is to have. Those that never began are not in the store."""
+    counts = (run.tags.get(PLANNED_TAG, "") for run in sweep)
+    return max([len(sweep), *(int(each) for each in counts if each.isdecimal())])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from gaexp.reports.attainment import shares_reached
 from gaexp.reports.figures import curves, finals, style
@@ -14,6 +14,7 @@ from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks
 
 COLUMNS = 3
+DEPTH = 1e-7  # the least error that a panel shows, as a share of its largest
 TOP = -2.7  # of the critical-difference diagram, in rows below its axis
 
 
@@ -93,6 +94,9 @@ def progress(problems: Sequence[Findings], colours: Mapping[str, int]) -> Figure
             curves.draw_medians(axes, samples, series, "evaluations", colours)
             style.count_along(axes, "evaluations", 4)
             axes.set_ylabel("reward" if series == "kept_fitness" else "error")
+            if axes.get_yscale() == "log":  # one exact fit must not flatten all the other curves
+                low, high = axes.get_ylim()
+                axes.set_ylim(max(low, high * DEPTH), high)
         handles, labels = axes.get_legend_handles_labels()
         lines |= dict(zip(labels, handles, strict=True))
     add_legend(figure, list(lines.values()), list(lines), 5)
@@ -108,8 +112,8 @@ def spreads(problems: Sequence[Findings], colours: Mapping[str, int]) -> Figure:
         ]:
             finals.draw_standings(axes, standings, problem.ranking.metric, colours)
             axes.set_yticklabels([style.fitted(each.scores.label, 16, 1) for each in standings])
-            if axes.get_xscale() == "linear":
-                axes.xaxis.set_major_locator(MaxNLocator(3))
+            is_linear = axes.get_xscale() == "linear"
+            axes.xaxis.set_major_locator(MaxNLocator(2) if is_linear else LogLocator(numticks=3))
     return figure
 
 

@@ -114,7 +114,7 @@ def _draw_nodes(axes: Axes, model: Model, places: dict[int, tuple[int, float]]) 
 
 
 def _write_beside(axes: Axes, name: str, place: tuple[int, float], side: int) -> None:
-    text, align = style.fitted(name, 16), "left" if side > 0 else "right"
+    text, align = style.fitted(name, 18), "left" if side > 0 else "right"
     axes.annotate(
         text, place, (8 * side, 0), textcoords="offset points", ha=align, va="center", size=7
     )

@@ -12,7 +12,7 @@ from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 
-MOST_STACKED = 9  # a larger grid of panels is read like a table, and scrolls like one
+MOST_STACKED = 15  # a larger grid of panels is read like a table, and scrolls like one
 PANEL_HEIGHT = 1.9  # inches, with its labels
 LEAST_PANEL_SHARE = 0.3  # of the figure's width
 LETTERS_PER_INCH = 15
