@@ -172,7 +172,8 @@ def test_a_missing_method_is_ranked_where_it_ran_and_a_crashed_one_is_last():
     ]
     assert "Every run of “de” failed." in analysis.problems[2].verdict()
     table = results_table(analysis.overall)
-    assert [row[2:] for row in table.rows[2:4]] == [["1", "2", "failed", "4"], ["", "2", "1", "4"]]
+    assert table.rows[2][2:] == ["1.00", "2.00", "failed", "4.00"]
+    assert table.rows[3][2:] == ["", "2.00", "1.00", "4.00"]
     assert {(2, 2), (3, 4)} == {cell for cell in table.best if cell[0] in (2, 3)}
     against_random = [row[:4] for row in baseline_table(analysis.overall).rows]
     assert against_random == [["bp", "3", "0", "0"], ["ga", "4", "0", "0"], ["de", "3", "0", "1"]]

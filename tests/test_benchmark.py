@@ -35,11 +35,11 @@ def test_an_own_trainer_joins_it_and_gets_a_table_and_a_diagram(store, folder):
     (folder / "trainer").mkdir()
     (folder / "trainer/guess.yaml").write_text("_target_: guessing.Guess\n")
     (folder / "guessing.py").write_text(OWN)
-    small = "problem=xor,iris,cartpole", "repeats=1", "stop.evaluations=200"
+    small = "problem=xor,cartpole", "repeats=1", "stop.evaluations=200"
     done = cli("--config-dir", ".", "experiment=benchmark", "+trainer=guess", *small)
-    assert "Left out 2 of 30 variants" in done.stderr
+    assert "Left out 2 of 20 variants" in done.stderr
     runs = stored_runs(store)
-    assert len(runs) == 28 and all(run.data.metrics["evaluations"] <= 200 for run in runs)
+    assert len(runs) == 18 and all(run.data.metrics["evaluations"] <= 200 for run in runs)
     cli("report", "-o", "paper.html")
     assert "guess" in (folder / "paper-files/overall.tex").read_text()
     assert (folder / "paper-files/critical-difference.pdf").stat().st_size

@@ -131,6 +131,7 @@ def overall_runs(ranking: "MeanRanks", colours: Mapping[str, int]) -> Iterator[S
         tags = {
             "mlflow.runColor": COLOURS[colours[name] % len(COLOURS)],
             "order": f"{row:06}",
+            "problem": "all",
             "score": f"{ranking.means[name]:.2f}",
             "ranked by": "mean rank",
             "result": result if row else "best score",
