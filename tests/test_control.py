@@ -186,3 +186,19 @@ def test_a_policy_is_trained_tracked_exported_and_earns_its_reward_in_gymnasium(
     assert total / 10 > -130
     (episode,) = folder.glob("runs/**/episode.json")
     assert json.loads(episode.read_text())["rewards"][-1] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "trainer"),
+    [("cartpole", "de"), ("pendulum", "es"), ("acrobot", "ga"), ("double_pole", "nsga2")],
+)
+def test_a_run_is_the_same_when_resumed_and_on_more_workers(name, trainer):
+    keys = "problem.target_reward=null", "problem.test_episodes=1", "generations=4", "population=20"
+    setup = plan(f"problem={name}", f"trainer={trainer}", *keys)
+    straight, cut = setup.train(workers=1), setup.training(0)
+    next(cut.steps())
+    assert cut.points < 4
+    resumed = setup.training(0, workers=3, saved=cut.save())
+    list(resumed.steps())
+    assert resumed.result().history.tobytes() == straight.history.tobytes()
+    assert resumed.result().weights.tolist() == straight.weights.tolist()
