@@ -1,5 +1,7 @@
 """experiment=benchmark, with a user's own trainer added by one override."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 from helpers import cli, stored_runs
@@ -21,8 +23,10 @@ class Guess:
 def test_it_has_every_trainer_with_its_tuned_settings_and_ten_problems_or_more():
     preset = yaml.safe_load((CONF / "experiment/benchmark.yaml").read_text())
     assert len(preset["hydra"]["sweeper"]["params"]["problem"].split(",")) >= 10
-    variants = variants_for("experiment=benchmark", "problem=cmos")
+    given = "experiment=benchmark", "problem=cmos", "+trainer=my_de"
+    *variants, own = variants_for(*given, config_dir=Path(__file__).parents[1] / "docs/example")
     assert sorted(each.choices["trainer"] for each in variants) == options("trainer")
+    assert own.label == "trainer=my_de" and own.config.stop.evaluations == 10_000
     for each in variants:
         tuned = yaml.safe_load(
             (CONF / f"tuned/benchmark/{each.choices['trainer']}.yaml").read_text()
@@ -36,10 +40,10 @@ def test_an_own_trainer_joins_it_and_gets_a_table_and_a_diagram(store, folder):
     (folder / "trainer/guess.yaml").write_text("_target_: guessing.Guess\n")
     (folder / "guessing.py").write_text(OWN)
     small = "problem=xor,cartpole", "repeats=1", "stop.evaluations=200"
-    done = cli("--config-dir", ".", "experiment=benchmark", "+trainer=guess", *small)
-    assert "Left out 2 of 20 variants" in done.stderr
+    done = cli("--config-dir", ".", "experiment=benchmark", "trainer=ga,bp,random,guess", *small)
+    assert "Left out 1 of 8 variants" in done.stderr
     runs = stored_runs(store)
-    assert len(runs) == 18 and all(run.data.metrics["evaluations"] <= 200 for run in runs)
+    assert len(runs) == 7 and all(run.data.metrics["evaluations"] <= 200 for run in runs)
     cli("report", "-o", "paper.html")
     assert "guess" in (folder / "paper-files/overall.tex").read_text()
     assert (folder / "paper-files/critical-difference.pdf").stat().st_size

@@ -357,3 +357,9 @@ def test_predict_gives_the_probabilities_that_the_auc_is_of(folder):
     scores = [float(row.split(",")[-1]) for row in rows]
     auc = metrics.roc_auc_score(problem.train.y[:, 0], scores)
     assert auc == pytest.approx(result.metrics["train_auc"])
+
+
+def test_training_a_found_formula_puts_no_pole_between_the_rows():
+    x, new = np.random.default_rng(0).uniform(0, 1, (200, 1)), np.linspace(0.01, 1, 2000)[:, None]
+    fitted = gaexp.Regressor(loss="absolute", random_state=0).fit(x, 10 * (x[:, 0] - 0.7).clip(0))
+    assert np.abs(fitted.predict(new) - 10 * (new[:, 0] - 0.7).clip(0)).max() < 1

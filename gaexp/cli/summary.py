@@ -35,13 +35,18 @@ def _print_sweep(variants: list[Variant], outcomes: list[Outcome], location: Loc
     analysis = Analysis.of(compare(finished, failed))
     print()
     analysis.print()
-    stops = Counter(each.stop_reason.replace("_", " ") for each in outcomes if not each.error)
+    stops = Counter(_stop_in_words(each) for each in outcomes if not each.error)
     print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
     print(f"Sweep {outcomes[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
     print(f"Who wins:  {location.command('report')}")
     print(f"Open them: {location.command('ui', outcomes[0].sweep)}")
     if verdict := analysis.verdict():
         print(f"\n{verdict}")
+
+
+def _stop_in_words(outcome: Outcome) -> str:
+    words = outcome.stop_reason.replace("_", " ")
+    return words.replace("error", "reward") if "train_reward" in outcome.metrics else words
 
 
 def _as_stored(variants: list[Variant], outcomes: list[Outcome]) -> list[StoredRun]:

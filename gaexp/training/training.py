@@ -21,7 +21,7 @@ from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, w
 from gaexp.networks.model import Model
 from gaexp.networks.wiring import pruned, size_metrics
 from gaexp.objectives.error_sizes import ErrorSizes
-from gaexp.objectives.losses import stand_in
+from gaexp.objectives.losses import lacks_gradient, stand_in
 from gaexp.objectives.metrics import model_errors
 from gaexp.settings import Plugin
 from gaexp.trainers.driver import Driver
@@ -177,15 +177,23 @@ class Training:
         )
         return self.driver.save() | earlier
 
-    def _unless_no_better(self, weights: np.ndarray) -> np.ndarray:
-        """A form keeps its chosen numbers if the trainer has only found an alias of them."""
-        objective = self.objective
+    def _unless_no_better(self, found: SearchResult) -> SearchResult:
+        """A form keeps its chosen numbers if the trainer has only found an alias of them.
+
+        So does an evolved formula if the trainer has changed a number's sign. It was checked for
+        poles with the signs that it had, and a pole between the rows can lower the error.
+        """
+        objective, weights = self.objective, found.weights
         if not (self.selection and objective.network.form and self.setup.starts_from_selection):
-            return weights
+            return found
         chosen = self.selection.chosen.model.weights
         before, after = objective.errors([chosen, weights])
         is_alias = before <= after * (1 + SAME_ERROR) + NO_ERROR * objective.error_of_range
-        return chosen if is_alias else weights
+        is_settled = not (self.setup.network.formulas or lacks_gradient(objective.loss))
+        if not is_alias and is_settled and (chosen * weights < 0).any():
+            note = "The trainer changed a sign, which can make a pole, so its step was undone."
+            return replace(found, weights=chosen, error=float(before), notes=(*found.notes, note))
+        return replace(found, weights=chosen) if is_alias else found
 
     @property
     def _refines_selection(self) -> bool:
@@ -234,7 +242,7 @@ class Training:
         if found.front and errors:
             found, model, candidates = self._chosen_from_front(found, found.front)
         else:
-            found = replace(found, weights=self._unless_no_better(found.weights))
+            found = self._unless_no_better(found)
             model = self.objective.model(found.weights)
             if found.front:  # only a snapshot, which must be quick
                 model, candidates = pruned(model), ()
