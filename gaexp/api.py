@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, overload
 
-import numpy as np
 from typing_extensions import override
 
 from gaexp import shipped
@@ -125,8 +124,7 @@ def minimise(
     _require(trainer, Trainer, "gaexp.GA()")
     if trainer.init.fit or trainer.init.run:
         raise UserError("init.fit and init.run need a table. Give Init(weights=...) instead.")
-    given = trainer.init.weights
-    first = None if given is None else np.array(given, float)
+    first = trainer.init.given_weights
     trainer.check(objective, first)
     with one_blas_thread():
         driver = Driver(trainer, objective, (_Keywords(seed=seed).seed,), first)

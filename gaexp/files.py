@@ -9,6 +9,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from gaexp.errors import UserError
 
@@ -51,6 +52,11 @@ def write_atomically(path: Path, content: bytes) -> None:
 def stamp(kind: str) -> dict[str, Any]:
     """The `format` and `version` keys that a new file of this kind carries."""
     return {"format": f"gaexp-{kind}", "version": VERSIONS[kind]}
+
+
+def stamped_json(kind: str, content: dict[str, Any]) -> bytes:
+    """The content as a JSON file of this kind, with null for a number that is not finite."""
+    return to_json(stamp(kind) | content, inf_nan_mode="null")
 
 
 def check_stamp(document: dict[str, Any], kind: str, source: str) -> None:

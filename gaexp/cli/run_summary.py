@@ -18,7 +18,7 @@ from gaexp.sweeps.jobs import Outcome
 from gaexp.tasks.task import Task
 from gaexp.tracking.location import Location
 from gaexp.tracking.upgrading import SPLITS
-from gaexp.trainers.result import STOP_REASONS
+from gaexp.trainers.result import explained_stop
 
 SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10
@@ -26,10 +26,9 @@ FEW_TEST_ROWS = 10
 
 def print_run(problem: Problem | Task, outcome: Outcome, location: Location) -> None:
     """Print how good the run's model is, its formula, and why training stopped."""
-    reason = STOP_REASONS[outcome.stop_reason]
+    reason = explained_stop(outcome.stop_reason, isinstance(problem, Task))
     if isinstance(problem, Task):
         print_policy(problem, outcome, location)
-        reason = reason.replace("stop.error", "problem.target_reward")
     else:
         _print_fit(problem, outcome, location)
     if outcome.skipped:

@@ -29,7 +29,7 @@ from gaexp.tables.writing import csv_of
 from gaexp.tracking import artifacts
 from gaexp.tracking.explanation_file import Explanation, load_explanation
 from gaexp.tracking.models import open_candidates
-from gaexp.trainers.result import STOP_REASONS
+from gaexp.trainers.result import explained_stop
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -213,9 +213,7 @@ class _Parts:
 
     def search(self) -> Iterator[Block]:
         metrics, reason = self.run.metrics, self.run.tags["stop_reason"]
-        reason = STOP_REASONS.get(reason, reason)
-        if self.model.is_policy:
-            reason = reason.replace("stop.error", "problem.target_reward")
+        reason = explained_stop(reason, self.model.is_policy)
         yield f"It stopped after {counted(int(metrics['evaluations']), 'evaluation')}: {reason}."
         ((comparison,), _) = gather(self.store, [self.run])
         series = comparison.runs[0].series

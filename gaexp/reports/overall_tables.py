@@ -6,7 +6,7 @@ from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks, Overall
 from gaexp.reports.overall_verdict import p_text
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import DIGITS, known_metrics
+from gaexp.reports.ranking import DIGITS, validation_metric
 from gaexp.reports.statistics import ALPHA, holm
 from gaexp.reports.wording import counted, metric_name, number
 
@@ -38,8 +38,7 @@ def validation_table(overall: Overall) -> Table | None:
     problems = [
         Findings.of(each.comparison, metric)
         for each in overall.problems
-        for metric in [each.ranking.metric.replace("test_", "validation_")]
-        if metric in known_metrics(each.ranking.variants) - {each.ranking.metric}
+        if (metric := validation_metric(each.ranking))
     ]
     if not problems:
         return None

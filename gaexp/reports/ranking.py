@@ -142,3 +142,9 @@ def differences(
         pair: Difference(test.a12, float(p))
         for pair, test, p in zip(pairs, tests, adjusted, strict=True)
     }
+
+
+def validation_metric(ranking: Ranking) -> str | None:
+    """The ranked test metric on the validation rows, if the variants measured it there."""
+    metric = ranking.metric.replace("test_", "validation_")
+    return metric if metric in known_metrics(ranking.variants) - {ranking.metric} else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaexp.reports import statistics
 from gaexp.reports.comparisons import Sample
-from gaexp.reports.ranking import DIGITS, Ranking, Standing, known_metrics
+from gaexp.reports.ranking import DIGITS, Ranking, Standing, validation_metric
 from gaexp.reports.scores import Scores, baseline_of, ranking_metric, sign_of, split_of
 from gaexp.reports.wording import counted, listed, metric_name, number
 
@@ -44,8 +44,7 @@ def remarks(ranking: Ranking) -> Iterator[str]:
     if poor := [each for each in ranking.variants if has_learnt_nothing(each)]:
         verb = "are" if poor[1:] else "is"
         yield f"{_names(poor)} {verb} no better than {trivial_prediction(poor[0])}."
-    validation = ranking.metric.replace("test_", "validation_")
-    if ranking.differences and validation in known_metrics(ranking.variants) - {ranking.metric}:
+    if ranking.differences and (validation := validation_metric(ranking)):
         yield (
             f"Tune on the {metric_name(validation)} (gaexp report --metric {validation}). The "
             "test flatters whatever it was used to choose."

@@ -1,9 +1,9 @@
 """The names of a run's artifacts, and the formats of its history and its predictions."""
 
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from gaexp import files
 from gaexp.trainers.format_1 import objective_of
@@ -32,7 +32,9 @@ class Predictions(TypedDict):
 
 def dump_history(history: np.ndarray) -> bytes:
     """The content of history.json, for a Result's history."""
-    return _dumps("history", {"series": {name: history[name].tolist() for name in SERIES}})
+    return files.stamped_json(
+        "history", {"series": {name: history[name].tolist() for name in SERIES}}
+    )
 
 
 def load_history(
@@ -77,7 +79,7 @@ def dump_predictions(
     }
     counts = [] if confusion is None else confusion.tolist()
     content = {"targets": targets, "classes": classes, "splits": rows, "confusion": counts}
-    return _dumps("predictions", content)
+    return files.stamped_json("predictions", content)
 
 
 def load_predictions(content: bytes, source: str) -> Predictions:
@@ -122,7 +124,3 @@ def as_fitted(found: Predictions, metrics: dict[str, float]) -> Predictions:
         pairs = zip(splits["train"], splits.pop("validation"), strict=True)
         splits["train"] = tuple(map(np.vstack, pairs))
     return {**found, "splits": splits}
-
-
-def _dumps(kind: str, content: dict[str, Any]) -> bytes:
-    return to_json(files.stamp(kind) | content, inf_nan_mode="null")

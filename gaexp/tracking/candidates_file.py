@@ -3,8 +3,6 @@
 import json
 from math import nan
 
-from pydantic_core import to_json
-
 from gaexp import files
 from gaexp.model_selection.front import Front
 from gaexp.model_selection.selection import CandidateSummary
@@ -26,7 +24,7 @@ def candidate_files(offered: Front) -> dict[str, bytes]:
         for each in offered.candidates
     ]
     content = {"chosen": offered.chosen_number, "candidates": candidates}
-    return {CANDIDATES: to_json(files.stamp("candidates") | content, inf_nan_mode="null")}
+    return {CANDIDATES: files.stamped_json("candidates", content)}
 
 
 def load_candidates(content: bytes, source: str, allow_code: bool = False) -> Front:

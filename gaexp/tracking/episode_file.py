@@ -1,7 +1,7 @@
 """The format of episode.json, which holds one test episode of a policy."""
 
 import numpy as np
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from gaexp import files
 from gaexp.tasks.task import Episode
@@ -13,7 +13,7 @@ def dump_episode(episode: Episode) -> bytes:
     """The content of the file. Six digits are plenty for drawing."""
     shorten = np.vectorize(lambda value: float(f"{value:.6g}"), [float])
     steps = {name: shorten(values).tolist() for name, values in episode._asdict().items()}
-    return to_json(files.stamp("episode") | steps, inf_nan_mode="null")
+    return files.stamped_json("episode", steps)
 
 
 def load_episode(content: bytes, source: str) -> Episode:

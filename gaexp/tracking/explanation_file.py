@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from gaexp import files
 from gaexp.objectives.effects import Effect
@@ -29,7 +29,7 @@ def dump_explanation(explanation: Explanation) -> bytes:
         # A file's name may hold bytes that are not UTF-8.
         "table_notes": [note.encode(errors="replace").decode() for note in explanation.table_notes],
     }
-    return to_json(files.stamp("explanation") | content, inf_nan_mode="null")
+    return files.stamped_json("explanation", content)
 
 
 def load_explanation(content: bytes, source: str, inputs: int) -> Explanation:

@@ -1,9 +1,8 @@
 """CMA-ES (Hansen & Ostermeier, 2001), with the restarts of IPOP (Auger & Hansen, 2005)."""
 
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import model_validator
 from typing_extensions import override
 
 from gaexp.objectives.objective import Objective
@@ -19,15 +18,10 @@ MOST_DOUBLINGS = 4  # later restarts keep the population, so that the memory sta
 class CMAES(GaussianStartTrainer):
     """The covariance matrix adaptation evolution strategy."""
 
+    needs_four_individuals = True
     kind: Literal["cmaes"] = "cmaes"
     restarts: Count
     library: bool
-
-    @model_validator(mode="after")
-    def _require_four(self) -> Self:
-        if self.population < 4:
-            raise ValueError("trainer=cmaes needs at least four individuals. Raise population.")
-        return self
 
     def population_after(self, restarts: int) -> int:
         """The population once the search has restarted so many times."""

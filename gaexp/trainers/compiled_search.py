@@ -5,9 +5,10 @@ Such a method is a NamedTuple of its settings and arrays, and two slots that tak
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from pydantic import model_validator
 from typing_extensions import override
 
 from gaexp.engine.jit import kernel, part
@@ -25,7 +26,16 @@ LARGEST_WEIGHT = 1e30  # a search that diverges stays finite, in float32 too
 class GaussianStartTrainer(PopulationTrainer):
     """A method that begins with a Gaussian cloud around zero, or around the starting weights."""
 
+    needs_four_individuals: ClassVar[bool] = False
     sigma: Positive
+
+    @model_validator(mode="after")
+    def _require_enough_individuals(self) -> Self:
+        if self.needs_four_individuals and self.population < 4:
+            raise ValueError(
+                f"trainer={self.kind} needs at least four individuals. Raise population."
+            )
+        return self
 
     def first_cloud(self, context: Context) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation of each searched weight in the first generation."""

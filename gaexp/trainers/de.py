@@ -1,9 +1,9 @@
 """Differential evolution (Storn & Price, 1997), and SHADE (Tanabe & Fukunaga, 2013)."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 from typing_extensions import override
 
 from gaexp.engine.jit import part, slot
@@ -37,16 +37,11 @@ LARGEST_GAIN = 1e150  # so that gains can be added up
 class DE(GaussianStartTrainer):
     """Each member is challenged by a trial, which is made from the differences between others."""
 
+    needs_four_individuals = True
     kind: Literal["de"] = "de"
     variant: Literal["classic", "best", "shade"]
     differential_weight: Annotated[float, Field(gt=0, le=2)]
     crossover_rate: Probability
-
-    @model_validator(mode="after")
-    def _require_four(self) -> Self:
-        if self.population < 4:
-            raise ValueError("trainer=de needs at least four individuals. Raise population.")
-        return self
 
     @override
     def search(self, context: Context) -> Search:

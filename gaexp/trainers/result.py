@@ -76,6 +76,12 @@ class ParetoFront(NamedTuple):
         return int(min(np.flatnonzero(self.reaches_target), default=len(self.errors) - 1))
 
 
+def explained_stop(reason: str, in_task: bool) -> str:
+    """The stop reason with what to do next. A task's target has a key of its own."""
+    text = STOP_REASONS.get(reason, reason)
+    return text.replace("stop.error", "problem.target_reward") if in_task else text
+
+
 @dataclass(frozen=True, eq=False)
 class SearchResult:
     """The best weights that a search has ever seen, or its choice from a front, and its history."""

@@ -56,6 +56,11 @@ class Init(Defaulted):
     def defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
         return default_values()["init"]
 
+    @property
+    def given_weights(self) -> np.ndarray | None:
+        """`weights` as an array."""
+        return None if self.weights is None else np.array(self.weights, float)
+
     @model_validator(mode="after")
     def _require_one_start(self) -> Self:
         if (self.weights is not None) + (self.run is not None) + self.fit > 1:

@@ -59,8 +59,7 @@ class TaskSetup:
     @property
     def start(self) -> np.ndarray | None:
         """The starting weights that the user gave."""
-        given = self.trainer.init.weights
-        return None if given is None else np.array(given, float)
+        return self.trainer.init.given_weights
 
     def check(self) -> None:
         """Refuse now whatever would fail later."""
