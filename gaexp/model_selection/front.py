@@ -1,6 +1,6 @@
 """The front of size against validation error: the candidates that are worth offering."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isnan
 from typing import TYPE_CHECKING
@@ -32,23 +32,31 @@ class Front:
         return replace(self, chosen_number=int(number or self.chosen_number))
 
 
+def judged_by(candidates: Sequence["CandidateSummary"]) -> tuple[str, list[float]]:
+    """The metric that compares these candidates, and each one's value of it."""
+    scores = [each.score for each in candidates if each.score]
+    if len(scores) == len(candidates):
+        return scores[0][0], [value for _, value in scores]
+    return "validation_rmse", [each.validation_rmse for each in candidates]
+
+
 def front(candidates: Iterable["CandidateSummary"], chosen: "CandidateSummary") -> Front:
     """The chosen model, and each candidate that is more accurate than all that are no larger.
 
     The chosen model wins a tie, so `candidates` may hold it too. Its error may be unknown (NaN),
     and then it displaces no candidate. A size that is a mean over folds counts as a whole number.
     """
-
-    def rank(candidate: "CandidateSummary") -> tuple[float, float]:
-        error = candidate.validation_rmse
-        return round(candidate.size, 0), inf if isnan(error) else error
-
+    everyone = [chosen, *candidates]
+    metric, values = judged_by(everyone)
+    sign = -1 if metric.endswith("auc") else 1
+    errors = [inf if isnan(value) else sign * value for value in values]
+    pairs = sorted(zip(everyone, errors, strict=True), key=lambda p: (round(p[0].size, 0), p[1]))
     kept, least_error, number = [], inf, 0
-    for candidate in sorted([chosen, *candidates], key=rank):
+    for candidate, error in pairs:
         if candidate is chosen and not number:
             kept.append(candidate)
             number = len(kept)
-        elif candidate.validation_rmse < least_error:
+        elif error < least_error:
             kept.append(candidate)
-        least_error = min(least_error, rank(candidate)[1])
+        least_error = min(least_error, error)
     return Front(tuple(kept), number)

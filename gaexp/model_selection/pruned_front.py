@@ -8,7 +8,7 @@ import numpy as np
 from gaexp.engine.scoring import ERROR
 from gaexp.model_selection.candidates import standard_error
 from gaexp.model_selection.front import Front, front
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.selection import CandidateSummary, score_by
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import wanted_outputs
 from gaexp.networks.wiring import pruned, size_metrics
@@ -27,24 +27,33 @@ class Choice(NamedTuple):
     note: str  # why it was chosen
 
 
-def as_member(model: Model, score: str, validation_rmse: float = nan) -> CandidateSummary:
-    """A pruned model as a candidate. `score` ends its description, as in `training RMSE 0.1`."""
+def as_member(
+    model: Model, ending: str, score: tuple[str, float] | None, validation_rmse: float = nan
+) -> CandidateSummary:
+    """A pruned model as a candidate. `ending` ends its description, as in `training RMSE 0.1`."""
     sizes = size_metrics(model.network)
     words = ", ".join(f"{name.replace('_', ' ')} {count:.0f}" for name, count in sizes.items())
-    return CandidateSummary(f"{words}, {score}", model.network.free_count, validation_rmse, model)
+    size = model.network.free_count
+    return CandidateSummary(f"{words}, {ending}", size, validation_rmse, model, score)
 
 
 def choose_member(pareto: ParetoFront, objective: TableObjective, validation: Rows) -> Choice:
     """The smallest member that reaches stop.error, or else is close to the most accurate one."""
     models = [pruned(objective.model(weights)) for weights in pareto.weights]
 
-    def rmse(model: Model, rows: Rows) -> float:
-        return errors(objective.problem, "", rows, model.outputs(rows.x)).get("_rmse", nan)
+    def measured(model: Model) -> CandidateSummary:
+        loss, found = objective.loss, dict[str, float]()
+        for split, rows in (("train", objective.rows), ("validation", validation)):
+            found |= errors(objective.problem, split, rows, model.outputs(rows.x), loss)
+        rmse = found["train_rmse"]
+        if len(validation):
+            score = score_by(loss, "validation", found)
+        else:
+            score = score_by(loss, "train", found) or ("train_rmse", rmse)
+        ending = f"training RMSE {rmse:.4g}"
+        return as_member(model, ending, score, found.get("validation_rmse", nan))
 
-    members = [
-        as_member(each, f"training RMSE {rmse(each, objective.rows):.4g}", rmse(each, validation))
-        for each in models
-    ]
+    members = list(map(measured, models))
     name, rows = ("validation", validation) if len(validation) else ("training", objective.rows)
     if pareto.reaches_target.any():
         member, reason = pareto.preferred, "that reaches stop.error"

@@ -23,7 +23,7 @@ from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.preparing import prescribes_form
 from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
-from gaexp.objectives.metrics import errors
+from gaexp.objectives.metrics import errors, ranking_kind
 from gaexp.objectives.penalties import WeightDecay
 from gaexp.problems.problem import Problem
 from gaexp.settings import ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
@@ -38,6 +38,8 @@ class CandidateSummary(NamedTuple):
     size: float  # how many numbers are fitted
     validation_rmse: float
     model: Model  # a found formula is fitted to all rows, and any other to the first fold
+    # The metric that judges it, and its value, unless that is the validation RMSE.
+    score: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,8 @@ class ModelSelection:
     def saved(self) -> np.ndarray:
         """All of it as bytes, for a checkpoint."""
         tried = [
-            [*each[:-1], model_file.dumps(each.model)] for each in (self.chosen, *self.candidates)
+            [*each[:3], model_file.dumps(each.model), each.score]
+            for each in (self.chosen, *self.candidates)
         ]
         rest = {name: getattr(self, name) for name in self.__dataclass_fields__}
         document = rest | {
@@ -75,10 +78,11 @@ class ModelSelection:
     def restored(cls, saved: dict[str, np.ndarray], loss: ChosenLoss) -> "ModelSelection | None":
         """The selection in a checkpoint, if any. `loss` is for one that stored none."""
 
-        def tried(description: str, size: float, rmse: float, model: str) -> CandidateSummary:
-            return CandidateSummary(
-                description, size, rmse, model_file.loads(model, allow_code=True)
-            )
+        def tried(
+            description: str, size: float, rmse: float, model: str, score: Any = None
+        ) -> CandidateSummary:
+            loaded = model_file.loads(model, allow_code=True)
+            return CandidateSummary(description, size, rmse, loaded, score and tuple(score))
 
         if "choice" in saved:  # format 1 had only the chosen model
             model, note, metrics = json.loads(saved["choice"].item())
@@ -152,9 +156,9 @@ def select_model(
     is_settled = problem.classes or spec.formulas or prescribes_form(spec)
     if lacks_gradient(loss) and chosen and not (is_settled or chosen.is_exact):
         fit = with_intercepts(fit)
-    candidates = [summarised(cv, each) for each in contest.entrants]
+    candidates = [summarised(cv, each, loss) for each in contest.entrants]
     final = (
-        summarised(cv, chosen)
+        summarised(cv, chosen, loss)
         if chosen
         else CandidateSummary(
             "the simplest network", fit.objective.network.weight_count, np.nan, fit.model
@@ -214,8 +218,15 @@ def _validation_errors(
     return errors(cv.problem, "validation", cv.folds.held_out, candidate.outputs, loss)
 
 
-def summarised(cv: CrossValidation, candidate: Candidate) -> CandidateSummary:
+def summarised(cv: CrossValidation, candidate: Candidate, loss: ChosenLoss) -> CandidateSummary:
     """The candidate as it is reported. Only a formula is cheap to fit to all the rows."""
-    rmse = _validation_errors(cv, candidate, "squared")["validation_rmse"]
+    found = _validation_errors(cv, candidate, loss)
+    rmse, score = found["validation_rmse"], score_by(loss, "validation", found)
     model = candidate.model or candidate.fits[0].model
-    return CandidateSummary(candidate.description, model.network.free_count, rmse, model)
+    return CandidateSummary(candidate.description, model.network.free_count, rmse, model, score)
+
+
+def score_by(loss: ChosenLoss, split: str, metrics: dict[str, float]) -> tuple[str, float] | None:
+    """The loss's own metric on a split and its value, as in `("validation_huber", 0.1)`, if any."""
+    metric = f"{split}_{ranking_kind(loss)}"
+    return (metric, metrics[metric]) if metric in metrics else None

@@ -37,4 +37,4 @@ def short_formulas(
     except UserError:  # all rows are of one group, so no formula can be validated
         return []
     cv = CrossValidation(problem.merged(), folds, spec, loss, NoPenalty(), Fitter(), seed, 1)
-    return [summarised(cv, each) for each in formulas(cv, stage)]
+    return [summarised(cv, each, trained.loss) for each in formulas(cv, stage)]

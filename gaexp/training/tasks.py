@@ -149,7 +149,8 @@ class TaskTraining:
         if front := found.front:
             for weights, error in zip(front.weights, front.errors, strict=True):
                 member = pruned(objective.model(weights))
-                candidates.append(as_member(member, f"training reward {-error:.6g}"))
+                score = "train_reward", float(-error)
+                candidates.append(as_member(member, f"training reward {-error:.6g}", score))
             model = candidates[front.preferred].model
             notes = (*found.notes, PREFERRED[bool(front.reaches_target.any())])
             found = replace(found, metrics=found.metrics | size_metrics(model.network), notes=notes)
