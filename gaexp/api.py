@@ -12,6 +12,7 @@ from gaexp.exports.domain import require_no_own_code
 from gaexp.exports.formula import as_text
 from gaexp.exports.sympy_file import sympy_expressions
 from gaexp.networks.model import Model
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.objective import Objective
 from gaexp.objectives.penalties import AnyPenalty
 from gaexp.problems.problem import Problem
@@ -19,7 +20,6 @@ from gaexp.settings import (
     Count,
     Defaulted,
     Loss,
-    NetworkSpec,
     PositiveCount,
     Precision,
     as_plain_data,

@@ -1,12 +1,11 @@
-"""What all typed settings are made of, and the settings that declare a network.
+"""What all typed settings are made of, and how a fault in them is explained.
 
-Each trainer, operator and penalty declares its own settings beside its code. Their defaults and
-meanings are in conf/.
+Networks, problems, trainers, operators and penalties declare their own settings beside their code.
+The defaults and meanings are in conf/.
 """
 
 from collections.abc import Iterable
 from functools import cache
-from math import inf
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -21,14 +20,13 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from typing_extensions import override
 
-from gaexp import limits, shipped
+from gaexp import shipped
 from gaexp.errors import UserError, suggest
-from gaexp.units import ACTIVATIONS, UNIT_KINDS
 
 
-def _validated_as(annotation: Any) -> GetPydanticSchema:
+def validated_as(annotation: Any) -> GetPydanticSchema:
+    """An annotation that pydantic enforces, though it is built too late for a type checker."""
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(annotation))
 
 
@@ -39,12 +37,6 @@ Amount = Annotated[float, Field(ge=0, le=1e30)]
 Positive = Annotated[float, Field(gt=0, le=1e30)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
-Sizes = Annotated[
-    list[Annotated[int, Field(ge=1, le=limits.WEIGHTS)]],
-    BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
-]
-ActivationName = Annotated[str, _validated_as(Literal[*ACTIVATIONS])]
-UnitKindName = Annotated[str, _validated_as(Literal[*UNIT_KINDS])]
 LEAST_SQUARES = ("squared", "relative")
 ROBUST_LOSSES = ("absolute", "huber")  # they grow only linearly with an outlier's miss
 LOSSES = (*LEAST_SQUARES, *ROBUST_LOSSES, "worst", "cross_entropy", "error_rate", "auc")
@@ -222,7 +214,7 @@ def one_of(*options: type[Section], **by_kind: type[Section]) -> GetPydanticSche
     union: Any = first
     for option in rest:
         union |= option
-    return _validated_as(Annotated[union, Discriminator(kind_of), BeforeValidator(as_option)])
+    return validated_as(Annotated[union, Discriminator(kind_of), BeforeValidator(as_option)])
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -277,70 +269,3 @@ def _key(location: tuple, tree: Any, fault: str) -> str:
             parts.append(str(part))
             tree = tree[part]
     return ".".join([*parts, *([location[-1]] if fault == "missing" else [])])
-
-
-def _as_bounds(given: Any) -> Any:
-    """A lower and an upper bound, with None in place of an infinite one."""
-    is_pair = isinstance(given, list) and len(given) == 2
-    if is_pair and all(isinstance(each, int | float | None) for each in given):
-        lower, upper = (
-            -inf if given[0] is None else given[0],
-            inf if given[1] is None else given[1],
-        )
-        if lower <= upper and lower < inf and upper > -inf:
-            return [None if abs(each) == inf else float(each) for each in (lower, upper)]
-    raise ValueError(
-        f"network.bounds cannot hold {given!r}. Give each name its lower and then its upper bound, "
-        "with null for none, as in network.bounds='{a:[0,null],b:[1,5]}'."
-    )
-
-
-Bounds = Annotated[list[float | None], BeforeValidator(_as_bounds)]
-
-
-class LayerSpec(Section):
-    """One layer as a config declares it. docs/extending.md explains the keys."""
-
-    name: str
-    kind: UnitKindName = "sum"
-    units: Sizes | Literal["outputs", "auto"] = [1]
-    times: PositiveCount = 1
-    sources: list[str] | None = None
-    owns: str | None = None
-    order: Annotated[int, Field(ge=1, le=8)] = 2
-    activation: ActivationName | Literal["auto"] | Plugin = "linear"
-    bias: bool | float = True
-    weights: list[float | None] | list[list[float | None]] | None = None
-
-
-class NetworkSpec(Section):
-    """A network as a config declares it, before the problem gives it inputs and outputs."""
-
-    model_config = ConfigDict(extra="allow")  # a network's further keys, which its layers refer to
-    hidden: Sizes | Literal["auto"] = []
-    layers: Annotated[list[LayerSpec], Field(min_length=1)]
-    inputs: PositiveCount | None = None
-    weight_range: Positive
-    exponent_range: Positive
-    scale_inputs: bool
-    scale_targets: bool
-    powers: Literal["positive", "signed", "none"]
-    standard_logs: bool
-    any_family: bool = False
-    formula: str | list[str] | None = None  # it takes the place of the layers
-    bounds: dict[str, Bounds] | None = None
-
-    @property
-    def formulas(self) -> list[str]:
-        """The user's formula for each target, if any."""
-        return [self.formula] if isinstance(self.formula, str) else self.formula or []
-
-    @override
-    def but(self, **changes: Any) -> Self:
-        stale = [key for key in changes if key == "hidden" or key not in type(self).model_fields]
-        if stale and "layers" not in changes:
-            raise UserError(
-                f"The layers are already made, so a new '{stale[0]}' would change nothing. Make "
-                "another network, with gaexp.mlp or gaexp.network."
-            )
-        return super().but(**changes)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gaexp.networks.spec import LayerSpec
 from gaexp.problems.problem import Column, Problem, Rows
-from gaexp.settings import LayerSpec
 
 ACTIVATIONS = {
     "linear": lambda x: x,

@@ -11,10 +11,10 @@ from gaexp.model_selection.forms import formula_fit
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.preparing import prepare
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Column, Problem, Rows
-from gaexp.settings import NetworkSpec
 
 AWKWARD_NAMES = [
     "<script>alert(1)</script>",

@@ -14,9 +14,9 @@ import gaexp
 from gaexp.engine import elementary, scoring
 from gaexp.engine.gradients import differentiate
 from gaexp.engine.tiles import VECTORS, load, store, vector_length
+from gaexp.networks.spec import LayerSpec
 from gaexp.objectives.linear_outputs import solve_outputs
 from gaexp.objectives.penalties import Adjacent, NoPenalty, WeightDecay
-from gaexp.settings import LayerSpec
 
 SMOOTH = ["linear", "tanh", "sigmoid"]
 PENALTIES = [

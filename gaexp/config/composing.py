@@ -8,7 +8,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gaexp.config.hydra_api import Hydra, Override
 from gaexp.errors import UserError, redacted, suggest
-from gaexp.settings import NetworkSpec, UnknownKey, flatten
+from gaexp.networks.spec import NetworkSpec
+from gaexp.settings import UnknownKey, flatten
 from gaexp.shipped import GROUPS
 
 if TYPE_CHECKING:

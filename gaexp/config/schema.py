@@ -10,6 +10,7 @@ from gaexp.genetics.encoding import AnyEncoding
 from gaexp.genetics.migration import Islands
 from gaexp.genetics.mutation import AnyMutation
 from gaexp.genetics.selection import AnySelection
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.penalties import AnyPenalty
 from gaexp.problems.problem import Problem
 from gaexp.problems.settings import PROBLEMS
@@ -17,7 +18,6 @@ from gaexp.settings import (
     Amount,
     Count,
     Loss,
-    NetworkSpec,
     PositiveCount,
     Precision,
     Section,

@@ -11,9 +11,9 @@ from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import prune
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
-from gaexp.settings import NetworkSpec
 
 SIZES = (1, 2, 4, 8, 12, 18, 27)
 DECAYS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-7)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from gaexp.networks.spec import LayerSpec, NetworkSpec
 from gaexp.objectives.penalties import NoPenalty, WeightDecay
-from gaexp.settings import LayerSpec, NetworkSpec
 
 
 def chooses_decay(penalty: Any) -> bool:

@@ -13,12 +13,13 @@ from gaexp.model_selection.auto import with_decay, with_hidden
 from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.networks.scaling import wanted_outputs
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.losses import huber_thresholds, row_losses, without_excess
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.folds import Folds
 from gaexp.problems.problem import Problem, Rows
-from gaexp.settings import ROBUST_LOSSES, NetworkSpec
+from gaexp.settings import ROBUST_LOSSES
 
 MOST_TRUTH_TABLE_ROWS = 256
 

@@ -14,9 +14,9 @@ from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import with_fixed_weights
 from gaexp.model_selection.safety import is_safe
 from gaexp.model_selection.simplifying import is_exact, residuals, simplify
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
-from gaexp.settings import NetworkSpec
 
 TERMS = (1, 2, 3, 4)
 SEARCH_ROWS = 300  # enough to find the exponents

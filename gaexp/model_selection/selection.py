@@ -22,11 +22,12 @@ from gaexp.model_selection.uncertainty import with_held_out_errors
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.preparing import prescribes_form
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
 from gaexp.objectives.metrics import errors, ranking_kind
 from gaexp.objectives.penalties import WeightDecay
 from gaexp.problems.problem import Problem
-from gaexp.settings import ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
+from gaexp.settings import ROBUST_LOSSES, ChosenLoss, Plugin
 
 SEARCH_SHARE = 0.8  # of the budget; the rest is for fitting the chosen candidate to all rows
 

@@ -8,12 +8,12 @@ from gaexp.model_selection.fitting import Fitter
 from gaexp.model_selection.formulas import formulas
 from gaexp.model_selection.selection import CandidateSummary, summarised
 from gaexp.model_selection.structure_stage import StructureStage
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.losses import stand_in
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.folds import Folds
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec
 
 GENERATIONS = 3
 MOST_SHORT_WEIGHTS = 12  # a network with no more is short itself

@@ -9,7 +9,8 @@ import numpy as np
 from gaexp import limits
 from gaexp.errors import UserError, suggest
 from gaexp.networks.network import Layer, Network
-from gaexp.settings import LayerSpec, NetworkSpec, Plugin
+from gaexp.networks.spec import LayerSpec, NetworkSpec
+from gaexp.settings import Plugin
 from gaexp.units import UNIT_KINDS, finite_bounds
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from gaexp.errors import UserError
 from gaexp.networks.network import Layer, Network
 from gaexp.networks.scaling import Feature, Output, Scaling, root_mean_square
-from gaexp.settings import NetworkSpec
+from gaexp.networks.spec import NetworkSpec
 
 
 class _Need(IntEnum):

@@ -16,8 +16,9 @@ from gaexp.networks.model import Model
 from gaexp.networks.network import Layer, Network
 from gaexp.networks.parsing import unknowns
 from gaexp.networks.scaling import Scaling
+from gaexp.networks.spec import ActivationName
 from gaexp.networks.uncertainty import Uncertainty
-from gaexp.settings import ActivationName, Plugin
+from gaexp.settings import Plugin
 from gaexp.tables.description import Column, TableFormat
 from gaexp.units import LayerKind
 

@@ -11,7 +11,7 @@ from gaexp.errors import UserError
 from gaexp.networks.building import build
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Feature, Output, Scaling, learn_outputs
-from gaexp.settings import NetworkSpec
+from gaexp.networks.spec import NetworkSpec
 from gaexp.tasks.task import Task
 from gaexp.units import finite_bounds
 

@@ -7,10 +7,11 @@ from gaexp.networks.fixed_weights import in_users_units
 from gaexp.networks.form_layers import form_network, form_scaling
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling, learn_features, learn_outputs, wanted_outputs
+from gaexp.networks.spec import NetworkSpec
 from gaexp.networks.typed_form import typed_form
 from gaexp.networks.typical import tamed
 from gaexp.problems.problem import Problem
-from gaexp.settings import ROBUST_LOSSES, NetworkSpec
+from gaexp.settings import ROBUST_LOSSES
 from gaexp.units import UNIT_KINDS, finite_bounds
 
 

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from gaexp.engine.program import LOG_OF_ZERO
+from gaexp.networks.spec import NetworkSpec
 from gaexp.problems.problem import Column, Rows
-from gaexp.settings import NetworkSpec
 from gaexp.units import finite_bounds
 
 

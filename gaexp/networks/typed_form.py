@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from gaexp.errors import UserError, suggest
 from gaexp.networks.form import FittedNumber, Form
 from gaexp.networks.parsing import Syntax, parse, spells, unknowns
+from gaexp.networks.spec import NetworkSpec
 from gaexp.networks.spelling import quoted
 from gaexp.problems.problem import Problem
 from gaexp.problems.rows import count
-from gaexp.settings import NetworkSpec
 
 MOST_NUMBERS = 100
 LIKENESS = 0.8  # from which a name counts as a misspelling of a column's

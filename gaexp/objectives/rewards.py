@@ -20,10 +20,10 @@ from gaexp.networks.model import Model
 from gaexp.networks.network import Network
 from gaexp.networks.policy import policy_of, prepare_policy
 from gaexp.networks.scaling import Scaling
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives import parallel
 from gaexp.objectives.objective import NetworkObjective
 from gaexp.objectives.processes import Processes
-from gaexp.settings import NetworkSpec
 from gaexp.tasks.callables import Networks, OneNetwork, Responder
 from gaexp.tasks.scripted import ScriptedTask
 from gaexp.tasks.simulated import SimulatedTask

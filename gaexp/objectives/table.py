@@ -17,6 +17,7 @@ from gaexp.networks.model import Model
 from gaexp.networks.network import Network
 from gaexp.networks.preparing import prepare
 from gaexp.networks.scaling import Scaling
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives import parallel
 from gaexp.objectives.buffers import TableBuffers
 from gaexp.objectives.calibration import calibrated
@@ -27,7 +28,7 @@ from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_i
 from gaexp.objectives.metrics import baseline_errors
 from gaexp.objectives.objective import NetworkObjective
 from gaexp.problems.problem import Problem, Rows
-from gaexp.settings import LEAST_SQUARES, ROBUST_LOSSES, ChosenLoss, NetworkSpec, Plugin
+from gaexp.settings import LEAST_SQUARES, ROBUST_LOSSES, ChosenLoss, Plugin
 from gaexp.units import has_gradient
 
 # In multiplications.

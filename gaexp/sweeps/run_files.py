@@ -7,10 +7,10 @@ from gaexp.exports.formula import as_text
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import learn_features
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.effects import effects, main_importances
 from gaexp.objectives.metrics import baseline_errors, splits
 from gaexp.problems.problem import Problem
-from gaexp.settings import NetworkSpec
 from gaexp.tracking import artifacts
 from gaexp.tracking.candidates_file import candidate_files
 from gaexp.tracking.episode_file import EPISODE, dump_episode

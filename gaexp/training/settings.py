@@ -13,9 +13,10 @@ from gaexp.model_selection.auto import (
     with_hidden,
 )
 from gaexp.model_selection.cross_validation import is_truth_table
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
-from gaexp.settings import ChosenLoss, NetworkSpec
+from gaexp.settings import ChosenLoss
 from gaexp.trainers.trainer import Trainer
 
 

@@ -13,10 +13,11 @@ from gaexp.errors import UserError
 from gaexp.model_selection.pruned_front import as_member
 from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
+from gaexp.networks.spec import NetworkSpec
 from gaexp.networks.wiring import pruned, size_metrics
 from gaexp.objectives.penalties import NoPenalty
 from gaexp.objectives.rewards import RewardObjective, reward_objective
-from gaexp.settings import ChosenLoss, NetworkSpec
+from gaexp.settings import ChosenLoss
 from gaexp.tasks.task import Episode, Task
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.result import SearchResult, State
