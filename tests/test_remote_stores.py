@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import sqlalchemy
+from backend_parity import check_against_the_api
 from helpers import COMMAND
 from servers import free_port, listens, running, wait_until
 
@@ -75,12 +76,16 @@ def test_a_database_is_usable_however_its_first_use_ends(killed_at_first_use, fo
 def test_a_writer_on_another_machine_yields_its_run(killed_at_first_use, folder, monkeypatch):
     monkeypatch.setattr(run_logger, "LEASE_SECONDS", 0)
     store = Store(killed_at_first_use)
-    first = RunLogger.create(store, "here", store.experiment_for_new_runs("two"), "run", {}, 0)
-    first.log_params({"a": "1"})
+    experiment = store.experiment_for_new_runs("two")
+    first = RunLogger.create(store, "here", experiment, "run", {}, {"a": "1"}, 0)
     RunLogger.take_over(store, "there", first.run).log_params({"b": "2"})
     with pytest.raises(RunLost, match="Another process resumed"):
         first.log_params({"c": "3"})
     assert store.client.get_run(first.run.id).data.params == {"a": "1", "b": "2"}
+
+
+def test_mysql_holds_in_bulk_what_the_api_would_have_stored(killed_at_first_use, folder):
+    check_against_the_api(Store(killed_at_first_use))
 
 
 def test_a_database_is_never_changed_by_reading_nor_migrated_in_place(mariadb):

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,20 +33,20 @@ def publish(page: Page, path: Path, store: "Store", run: "StoredRun", name: str)
 
     The copy is named by `name`, which must tell this report from others on the same runs.
     """
-    _write(page, path)
+    for file, content in _files(page, path).items():
+        write_atomically(file, content)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            _write(page, Path(folder, default_path(name, ".html").name))
-            store.attach(run, Path(folder), "reports")
+        copy = _files(page, Path("reports", default_path(name, ".html").name))
+        store.write_artifacts(run, {file.as_posix(): content for file, content in copy.items()})
         print(f"Attached to run {run.id}, under reports/.")
     except UserError as error:  # a store that can only be read still gets its report
         print(f"The report is not attached in MLflow. {error}", file=sys.stderr)
     print(path.resolve())
 
 
-def _write(page: Page, path: Path) -> None:
+def _files(page: Page, path: Path) -> dict[Path, bytes]:
+    """The page's files, with the HTML last, so that it never shows without the others."""
     folder = folder_beside(path)
     html, contents = render(page, folder.name)
-    for name, content in contents.items():
-        write_atomically(folder / name, content)
-    write_atomically(path, html.encode(errors="replace"))
+    beside = {folder / name: content for name, content in contents.items()}
+    return beside | {path: html.encode(errors="replace")}

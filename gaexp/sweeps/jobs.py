@@ -39,6 +39,11 @@ class Job:
         return run_name(self.variant.label, fold_in(self.variant.params), self.seed)
 
     @property
+    def params(self) -> dict[str, str]:
+        """The params of its run."""
+        return self.variant.params | {"seed": str(self.seed)}
+
+    @property
     def tags(self) -> dict[str, str]:
         """The tags that its run starts with."""
         return {

@@ -108,7 +108,6 @@ class _Loop:
     def _logger(self, job: Job, started: float) -> RunLogger:
         if job not in self.loggers:
             self.loggers[job] = self.logger_for(job, started)
-            self.loggers[job].log_params(job.variant.params | {"seed": str(job.seed)})
         return self.loggers[job]
 
     def _config_files(self, job: Job) -> dict[str, bytes]:

@@ -96,14 +96,13 @@ class Sweep:
                 checkpoints.remove(path)
 
             def logger_for(job: Job, started: float) -> RunLogger:
+                if logger := loggers.pop(job, None):
+                    logger.log_params(job.params)  # a kill may have come before they were stored
+                    return logger
                 experiment = self._experiments[job.variant.config.tracking.experiment]
-                return loggers.pop(job, None) or RunLogger.create(
-                    self.store,
-                    writer,
-                    experiment,
-                    job.name,
-                    job.tags | origin | self._plan,
-                    started,
+                tags = job.tags | origin | self._plan
+                return RunLogger.create(
+                    self.store, writer, experiment, job.name, tags, job.params, started
                 )
 
             def on_end(job: Job, outcome: Outcome) -> None:

@@ -1,23 +1,20 @@
 """Writing one run to MLflow: in batches, from one process at a time, and no point twice."""
 
 import math
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
-from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from gaexp.errors import UserError
+from gaexp.tracking.api_backend import Batch
 from gaexp.tracking.latest import login_name, user_id
 from gaexp.tracking.runs import USER_TAG, WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
 
 TRACKED = ("best_fitness", "avg_fitness")  # the history artifact has every series
-POINTS_PER_BATCH = 500
 # File locks do not reach other machines. So on a server a writer checks this often that the run
 # is still its own, and one that takes a run over waits twice as long before it writes.
 LEASE_SECONDS = 1.0
@@ -45,13 +42,15 @@ class RunLogger:
         experiment_id: str,
         name: str,
         tags: dict[str, str],
+        params: dict[str, str],
         started: float,
     ) -> "RunLogger":
         """Start a new run. `started` is in seconds since the epoch."""
         ours = {WRITER_TAG: writer, USER_TAG: user_id(store.location), "mlflow.user": login_name()}
         with store.guard():
-            run = store.client.create_run(experiment_id, int(started * 1000), tags | ours, name)
-        return cls(store, StoredRun.of(run), writer, is_new=True)
+            start = int(started * 1000)
+            run = store.backend.create(experiment_id, name, start, tags | ours, params)
+        return cls(store, run, writer, is_new=True)
 
     @classmethod
     def take_over(
@@ -62,47 +61,41 @@ class RunLogger:
         return cls(store, run, writer, is_new=False)
 
     def log_params(self, params: dict[str, str]) -> None:
-        """Log those that the run does not have yet; MLflow cannot change a param."""
+        """Log those that the run does not have yet, as MLflow cannot change a param."""
         with self._writing():
-            new = [Param(*each) for each in params.items() if each[0] not in self.run.params]
-            self.store.client.log_batch(self.run.id, params=new, synchronous=True)
+            new = {key: value for key, value in params.items() if key not in self.run.params}
+            self.store.backend.log(self.run.id, Batch(params=new))
 
     def log_series(self, history: np.ndarray, give_up: Callable[[], bool]) -> bool:
         """Log the points that the store lacks. Returns False if `give_up` said to stop first."""
-        now, counts = _now(), self._reopen()
+        counts = self._reopen()
         while (first := min(counts)) < len(history):
             if give_up():
                 return False
-            end = min(first + POINTS_PER_BATCH, len(history))
-            batch = [
-                Metric(key, value, now, step)
+            end = min(first + self.store.backend.steps_per_batch, len(history))
+            points = {
+                key: dict(enumerate(history[key][start:end].tolist(), start))
                 for key, start in zip(TRACKED, counts, strict=True)
-                for step, value in enumerate(history[key][start:end].tolist(), start)
-            ]
-            with self._writing():  # newest first, or MLflow rewrites its latest value each time
-                self.store.client.log_batch(self.run.id, batch[::-1], synchronous=True)
+            }
+            with self._writing():
+                self.store.backend.log(self.run.id, Batch(points))
             counts[:] = [max(end, count) for count in counts]
         return True
 
     def log_files(self, contents: dict[str, bytes]) -> None:
         """Store these artifacts, given by name."""
-        with self._writing(), tempfile.TemporaryDirectory() as folder:
-            for name, content in contents.items():
-                Path(folder, name).write_bytes(content)
-            self.store.attach(self.run, Path(folder))
+        with self._writing():
+            self.store.write_artifacts(self.run, contents)
 
     def end(self, status: str, metrics: dict[str, float], tags: dict[str, str]) -> None:
         """Log the final metrics that are finite, and the tags, and then set the status."""
         with self._writing():
-            new = [
-                Metric(key, value, _now(), 0)
+            new = {
+                key: {0: float(value)}
                 for key, value in metrics.items()
                 if key not in self.run.metrics and math.isfinite(value)
-            ]
-            self.store.client.log_batch(
-                self.run.id, new, tags=[RunTag(*tag) for tag in tags.items()], synchronous=True
-            )
-            self.store.client.set_terminated(self.run.id, status)
+            }
+            self.store.backend.log(self.run.id, Batch(new, tags=tags, status=status))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -129,9 +122,8 @@ class RunLogger:
                 time.sleep(max(0, self._lease_left() + LEASE_SECONDS))
             with self.store.guard():
                 self._confirm()
-                client = self.store.client
-                client.update_run(self.run.id, "RUNNING")
-                self._counts = [len(client.get_metric_history(self.run.id, k)) for k in TRACKED]
+                self.store.client.update_run(self.run.id, "RUNNING")
+                self._counts = [self.store.backend.count_points(self.run.id, k) for k in TRACKED]
         return self._counts
 
     def _confirm(self) -> None:
@@ -148,7 +140,3 @@ class RunLogger:
         if run.data.tags.get(WRITER_TAG, self._writer) != self._writer:
             raise RunLost(f"Another process resumed run {self.run.id}, and will complete it.")
         self.run, self._confirmed_at = StoredRun.of(run), time.monotonic()
-
-
-def _now() -> int:
-    return int(time.time() * 1000)

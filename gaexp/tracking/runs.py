@@ -37,6 +37,7 @@ class StoredRun:
     metrics: dict[str, float]
     tags: dict[str, str]
     ended: int | None = None
+    artifact_uri: str = ""
 
     @classmethod
     def of(cls, run: Run) -> "StoredRun":
@@ -51,6 +52,7 @@ class StoredRun:
             final_metrics(data.metrics),
             data.tags,
             info.end_time,
+            info.artifact_uri,
         )
 
     @property

@@ -1,7 +1,7 @@
 """Whether a database has the tables that the installed MLflow expects.
 
 MLflow creates or migrates tables as soon as it opens a database, and a cut leaves them unusable.
-So gaexp looks first. MLflow has no public functions for that; its private ones are used only here.
+So gaexp looks first. MLflow has no public functions for that, so this uses its private ones.
 """
 
 from enum import Enum, auto
@@ -27,6 +27,11 @@ def engine_for(location: Location) -> Engine:
     return utils.create_sqlalchemy_engine(location.uri)
 
 
+def revision_of(engine: Engine) -> str | None:
+    """The name of the last migration that the database has had."""
+    return utils._get_schema_version(engine)
+
+
 def schema_of(engine: Engine, location: Location) -> Schema:
     """Look at the tables without changing them. Raises if no migration could make them usable."""
     tables = inspect(engine).get_table_names()
@@ -37,7 +42,7 @@ def schema_of(engine: Engine, location: Location) -> Schema:
             f"{location} holds another program's tables, or the start of a store that was never "
             "completed. Name an empty database."
         )
-    revision = utils._get_schema_version(engine)
+    revision = revision_of(engine)
     scripts = ScriptDirectory.from_config(utils._get_alembic_config(""))
     if revision == scripts.get_current_head():
         return Schema.CURRENT

@@ -11,12 +11,13 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, RunTag
+from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from gaexp.errors import UserError, command, suggest
 from gaexp.tracking import latest, remote, sqlite
+from gaexp.tracking.api_backend import ApiBackend, Batch
 from gaexp.tracking.guard import StoreError, guard, mlflow_settings
 from gaexp.tracking.location import RUNS, Location
 from gaexp.tracking.locks import live_writers, store_lock
@@ -48,13 +49,22 @@ class Store:
             else:
                 remote.prepare(location, create)
             self.client = MlflowClient(location.uri)
+            self.backend = self._best_backend()
         if location.database:
             with suppress(StoreError):  # a store that cannot be written can still be read
                 self._mark_abandoned_runs()
 
     def guard(self) -> AbstractContextManager[None]:
-        """Use `client` only inside this, which turns its failures into one StoreError."""
+        """Use `client` and `backend` only inside this, which turns failures into a StoreError."""
         return guard(self.location)
+
+    def _best_backend(self) -> ApiBackend:
+        if not (self.location.database or self.location.is_database_server):
+            return ApiBackend(self.client)
+        # Only now, because a server's client need not wait for MLflow's SQL store to be imported.
+        from gaexp.tracking.sql_backend import backend_for
+
+        return backend_for(self.client)
 
     def _mark_abandoned_runs(self) -> None:
         """A process that is killed outright leaves its runs RUNNING."""
@@ -65,8 +75,8 @@ class Store:
             live = live_writers(self.location)
             for run in list(self.search(running)):
                 if run.tags.get(WRITER_TAG) not in live:
-                    self.set_tags(run, {"stop_reason": "interrupted"})
-                    self.client.set_terminated(run.id, "KILLED")
+                    end = Batch(tags={"stop_reason": "interrupted"}, status="KILLED")
+                    self.backend.log(run.id, end)
 
     # Experiments
 
@@ -121,20 +131,18 @@ class Store:
     ) -> Iterator[StoredRun]:
         """The runs that meet all these MLflow filters, newest first. Damaged runs are left out."""
         ids = [each.experiment_id for each in self.experiments(experiment)]
-        condition, token = " AND ".join([GAEXP_RUNS, *conditions]), None
+        pages = self.backend.search(ids, " AND ".join([GAEXP_RUNS, *conditions]), page_size)
         while ids:
             with self.guard():
-                page = self.client.search_runs(
-                    ids, condition, max_results=page_size, page_token=token
-                )
-            for run in map(StoredRun.of, page):
+                page = next(pages, None)
+            if page is None:
+                return
+            for run in page:
                 if not run.damage:
                     yield run
                 elif run.id not in self._reported_damage:
                     self._reported_damage.add(run.id)
                     _log.warning("Run %s is left out, because %s.", run.id, run.damage)
-            if not (token := page.token):
-                return
 
     def run(self, name: str) -> StoredRun:
         """The run with this id or start of an id, or else the one that `latest` means."""
@@ -186,8 +194,7 @@ class Store:
     def set_tags(self, run: StoredRun, tags: dict[str, str]) -> None:
         """Add these tags to a run, or change them."""
         with self.guard():
-            new = [RunTag(key, value) for key, value in tags.items()]
-            self.client.log_batch(run.id, tags=new, synchronous=True)
+            self.backend.log(run.id, Batch(tags=tags))
 
     # What `latest` means
 
@@ -269,15 +276,27 @@ class Store:
         with self.guard():
             return any(each.path == name for each in self.client.list_artifacts(run.id))
 
-    def attach(self, run: StoredRun, folder: Path, under: str | None = None) -> None:
-        """Copy a folder's files among a run's artifacts, optionally into a subfolder."""
+    def write_artifacts(self, run: StoredRun, contents: dict[str, bytes]) -> None:
+        """Store these files with a run. They are given by their paths among its artifacts."""
         with self.guard():
-            if local := self._local_folder(run):
-                LocalArtifactRepository(local.as_uri()).log_artifacts(str(folder), under)
-            else:
-                self.client.log_artifacts(run.id, str(folder), under)
+            if folder := self._local_folder(run):
+                _write_files(folder, contents)
+                return
+            with tempfile.TemporaryDirectory() as scratch:
+                _write_files(Path(scratch), contents)
+                self.client.log_artifacts(run.id, scratch)
 
     def _local_folder(self, run: StoredRun) -> Path | None:
-        """The path that MLflow has is stale if the store moved and cannot be written."""
-        root = self.location.artifacts
-        return root / run.id / "artifacts" if root and (root / run.id).is_dir() else None
+        """The folder of a run's artifacts, if they are on this machine."""
+        # The path that MLflow has is stale if the store moved and cannot be written.
+        if (root := self.location.artifacts) and (root / run.id).is_dir():
+            return root / run.id / "artifacts"
+        is_local = run.artifact_uri.startswith("file:")
+        return Path(local_file_uri_to_path(run.artifact_uri)) if is_local else None
+
+
+def _write_files(folder: Path, contents: dict[str, bytes]) -> None:
+    for parent in {(folder / name).parent for name in contents}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)

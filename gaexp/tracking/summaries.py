@@ -6,13 +6,11 @@ sweep's own experiment meets it.
 
 import math
 import secrets
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Run, RunTag
 
+from gaexp.tracking.api_backend import Batch, now
 from gaexp.tracking.locks import summary_lock
 from gaexp.tracking.runs import SUMMARY_TAG
 from gaexp.tracking.store import Store
@@ -21,7 +19,6 @@ from gaexp.tracking.views import View
 DESCRIPTION_TAG = "mlflow.note.content"
 SOURCE_TAG = "gaexp.source"
 LONGEST_DESCRIPTION = 5000  # every MLflow store keeps a tag of this length
-METRICS_PER_BATCH = 800  # MLflow takes 1,000 values at once, params and tags included
 OUTDATED = "**Out of date:** this sweep has been trained further. `gaexp ui {}` updates this page."
 
 
@@ -46,17 +43,17 @@ def write_summary(
     store: Store, name: str, runs: list[SummaryRun], view: View, description: str
 ) -> str:
     """Make the summary hold these runs and no others, and give the route that opens it."""
-    now = int(time.time() * 1000)
+    time = now()
     with store.guard(), summary_lock(store.location):
         client, experiment = store.client, summary_id(store, name) or _create(store, name)
         stored = client.search_runs([experiment], max_results=50_000)
         whole = {run.data.tags.get(SOURCE_TAG): run for run in stored}
-        kept = {_write_run(store, experiment, each, whole.get(each.source), now) for each in runs}
+        kept = {_write_run(store, experiment, each, whole.get(each.source), time) for each in runs}
         for run in stored:
             if run.info.run_id not in kept:
                 client.delete_run(run.info.run_id)
         client.set_experiment_tag(experiment, DESCRIPTION_TAG, description[:LONGEST_DESCRIPTION])
-        return view.save(store, experiment, now)
+        return view.save(store, experiment, time)
 
 
 def mark_outdated(store: Store, sweep: str) -> bool:
@@ -74,27 +71,20 @@ def _create(store: Store, name: str) -> str:
     return store.create_experiment(title, {SUMMARY_TAG: name})
 
 
-def _write_run(store: Store, experiment: str, run: SummaryRun, stored: Run | None, now: int) -> str:
-    client, tags = store.client, run.tags | {"mlflow.runName": run.name}
+def _write_run(
+    store: Store, experiment: str, run: SummaryRun, stored: Run | None, time: int
+) -> str:
+    tags = run.tags | {"mlflow.runName": run.name}
     if stored:
         changed = [RunTag(*tag) for tag in tags.items() if tag not in stored.data.tags.items()]
-        if changed:
-            client.log_batch(stored.info.run_id, tags=changed, synchronous=True)
+        store.client.log_batch(stored.info.run_id, tags=changed, synchronous=True)
         return stored.info.run_id
-    run_id = client.create_run(experiment, now, tags).info.run_id
-    points = _points(run.series, now)
-    while batch := list(islice(points, METRICS_PER_BATCH)):
-        client.log_batch(run_id, batch, synchronous=True)
-    client.set_terminated(run_id, end_time=now)
+    run_id = store.backend.create(experiment, run.name, time, tags, run.params).id
+    points = {
+        key: {step: float(value) for step, value in enumerate(values) if math.isfinite(value)}
+        for key, values in run.series.items()
+    }
+    store.backend.log(run_id, Batch(points, status="FINISHED", time=time))
     # The source comes last, so that a run that was cut short is written again.
-    params = [Param(*each) for each in run.params.items()]
-    client.log_batch(run_id, [], params, [RunTag(SOURCE_TAG, run.source)], synchronous=True)
+    store.backend.log(run_id, Batch(tags={SOURCE_TAG: run.source}))
     return run_id
-
-
-def _points(series: dict[str, list[float]], now: int) -> Iterator[Metric]:
-    """Newest first, or MLflow rewrites its latest value each time."""
-    for key, values in series.items():
-        for step, value in reversed(list(enumerate(values))):
-            if math.isfinite(value):
-                yield Metric(key, value, now, step)
