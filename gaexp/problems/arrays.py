@@ -115,12 +115,12 @@ def _is_text(values: np.ndarray) -> bool:
 
 
 def _numbers(values: np.ndarray, name: str) -> np.ndarray:
-    _refuse_gaps(values, name)
     try:
         if values.dtype.kind in "cmM":
             raise TypeError(f"its type is {values.dtype}")
         numbers = values.astype(float)
     except (TypeError, ValueError) as error:
+        _refuse_gaps(values, name)  # such as pandas.NA, which has no float
         raise UserError(
             f"{name} must hold real numbers ({error}). Convert it first; pandas.get_dummies "
             "does so for categories."
@@ -131,9 +131,15 @@ def _numbers(values: np.ndarray, name: str) -> np.ndarray:
 
 def _levels(values: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct values in sorted order, and each value's index among them."""
-    _refuse_gaps(values, name)
-    try:
+    if values.dtype != object:
+        _refuse_gaps(values, name)
         return np.unique(values, return_inverse=True)
+    try:  # Python's objects are slow to test and to sort, so only the distinct ones are.
+        distinct = set(values)
+        if any(map(_is_gap, distinct)):
+            _refuse_gaps(values, name)
+        index = {level: number for number, level in enumerate(sorted(distinct))}
+        return np.fromiter(index, object), np.fromiter(map(index.get, values), np.int64)
     except TypeError:
         raise UserError(f"{name} mixes types, such as text and numbers. Use one type.") from None
 

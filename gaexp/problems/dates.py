@@ -6,7 +6,9 @@ One format must fit the whole column. A parser that guesses cell by cell would r
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +28,7 @@ CLOCK = re.compile(
     r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?)?$"
 )
+ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6}0*)?)?)?")
 WEEKDAY_OR_SUFFIX = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 CURE = "Save it as numbers, or as dates like 2024-03-31 or 2024-03-31 14:05."
 
@@ -69,6 +72,9 @@ def rank_dates(texts: Sequence[str], name: str) -> np.ndarray:
     `name` is what a message calls the column. Raises UserError if a text is no date, or if the
     ranks depend on whether the day or the month comes first.
     """
+    if all(map(ISO.fullmatch, texts)):  # NumPy reads these ten times as fast
+        with suppress(ValueError):  # such as 2024-02-30, which is named below
+            return np.unique(np.array(texts, "datetime64[us]"), return_inverse=True)[1]
     distinct = list(dict.fromkeys(texts))
     days, seconds = zip(*map(_day_and_seconds, distinct), strict=True)
     examples = dict(zip(days, distinct, strict=True))
@@ -109,11 +115,16 @@ def _day_and_seconds(text: str) -> tuple[str, float]:
         zone = 60 * int(clock["zone_hours"] or 0) + int(clock["zone_minutes"] or 0)
         minutes = 60 * hour + int(clock["minute"]) + (zone if clock["sign"] == "-" else -zone)
         seconds = 60 * minutes + float((clock["second"] or "0").replace(",", "."))
+    day = _day(text)
+    return day if day or clock else text, seconds
+
+
+@lru_cache(maxsize=4096)  # A log has many times on each day.
+def _day(text: str) -> str:
     words = re.findall(r"\d+|[^\W\d_]+", WEEKDAY_OR_SUFFIX.sub("", text))
     day = " ".join(word if word.isdigit() else word[:3] for word in words)
-    if digits := _match(YEAR_LAST, day):
-        day = " ".join(filter(None, digits.groups()))
-    return day if day or clock else text, seconds
+    digits = _match(YEAR_LAST, day)
+    return " ".join(filter(None, digits.groups())) if digits else day
 
 
 def _read(days: list[str], form: str) -> dict[str, int]:

@@ -153,11 +153,11 @@ class Problem:
 
 
 def _absent_classes(labels: tuple[str, ...], seen: Rows) -> list[str]:
-    present = [labels[int(index)] for index in np.unique(seen.y)] if labels else []
+    present = {labels[int(index)] for index in np.unique(seen.y)} if labels else set()
     if len(present) == 1:
         raise UserError(
-            f"The training rows have only one class, '{present[0]}', so there is nothing to "
-            "learn. Add rows of another class, or check the weights, groups and order."
+            f"The training rows have only one class, '{present.pop()}', so there is nothing "
+            "to learn. Add rows of another class, or check the weights, groups and order."
         )
     return [
         f"Class '{label}' has no training row, so it cannot be learned."

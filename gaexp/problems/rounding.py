@@ -42,6 +42,8 @@ def rounded_pairs(values: np.ndarray) -> np.ndarray:
 def _only_rounded(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Keep the pairs whose numbers agree to the shorter one's last digit, or as 32-bit floats."""
     for column in values.T:
+        if not pairs.size:
+            break
         both = column[pairs]
         with np.errstate(all="ignore"):
             noise = 1e-7 * np.minimum(np.abs(both[0]), np.ptp(column))  # of the arithmetic

@@ -10,14 +10,15 @@ from gaexp.errors import UserError
 from gaexp.problems.dates import are_dates, rank_dates
 from gaexp.problems.rows import count, number_rows
 from gaexp.tables import columns
-from gaexp.tables.cells import GAPS, name_key
+from gaexp.tables.cells import GAPS
 from gaexp.tables.columns import Reading, quoted
 from gaexp.tables.description import Column
 from gaexp.tables.reading import as_list
 from gaexp.tables.roles import positions
-from gaexp.tables.table import Table
+from gaexp.tables.table import Table, once_per_column
 
 NAMES_AN_ID = r"(?i:(.+[ _.])?(id|no|nr|code|key)\.?)|.*[a-z]I[dD]"
+_LETTER_OR_DIGIT = re.compile(r"\w")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def read_keys(
     for key, choice in ("group", group), ("order", order), ("weight", weight):
         chosen = positions(first, key, as_list(choice))
         names = [first.names[position] for position in chosen]
-        having = [table for table in tables if all(_has(table, name) for name in names)]
+        having = [table for table in tables if all(map(table.positions_of, names))]
         for position, name in zip(chosen, names, strict=True):
             places = [(table, columns.find(table, name)) for table in having]
             if key == "weight":
@@ -132,10 +133,6 @@ def describe_keys(keys: RowKeys, inputs: Collection[str]) -> list[str]:
     return notes
 
 
-def _has(table: Table, name: str) -> bool:
-    return name_key(name) in map(name_key, table.names)
-
-
 def _weights(table: Table, position: int) -> np.ndarray:
     values = columns.as_numbers(table, position).values
     if (values < 0).any():
@@ -148,6 +145,7 @@ def _weights(table: Table, position: int) -> np.ndarray:
     return values
 
 
+@once_per_column
 def _holds_dates(table: Table, position: int) -> bool:
     texts = (text.as_py() for text in columns.texts(table, position).drop_null())
     filled = (text for text in texts if text.lower() not in GAPS)
@@ -161,7 +159,7 @@ def _times(places: list[tuple[Table, int]]) -> list[np.ndarray]:
         return [columns.as_numbers(*place).values for place in places]
     texts = [columns.texts(*place).to_pylist() for place in places]
     # A cell such as "-" is a gap.
-    dates = [text for part in texts for text in part if text and re.search(r"\w", text)]
+    dates = [text for part in texts for text in part if text and _LETTER_OR_DIGIT.search(text)]
     ranks = rank_dates(dates, f"problem.order: '{table.names[position]}'")
     rank = dict(zip(dates, ranks, strict=True))
     return [np.array([rank.get(text, np.nan) for text in part], float) for part in texts]

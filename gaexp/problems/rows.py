@@ -59,8 +59,10 @@ def number_rows(values: np.ndarray) -> np.ndarray:
     numbers = np.zeros(len(values), np.int64)
     for column in values.T:
         levels, indices = np.unique(column, return_inverse=True)
-        distinct, numbers = np.unique(numbers * len(levels) + indices, return_inverse=True)
-        if len(distinct) == len(values):
+        if numbers.any():
+            levels, indices = np.unique(numbers * len(levels) + indices, return_inverse=True)
+        numbers = indices
+        if len(levels) == len(values):
             break
     return numbers
 

@@ -161,12 +161,11 @@ def _shuffled_rows(rows: Rows, stratify: bool, seed: int) -> np.ndarray:
 def _shuffled(strata: np.ndarray, seed: int) -> np.ndarray:
     """Return a permutation in which any stretch has the strata in proportion."""
     order = np.random.default_rng(seed).permutation(len(strata))
-    strata = strata[order]
+    sizes = np.unique(strata, return_counts=True)[1]
+    ranks = np.arange(1, len(strata) + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    # Each stratum ends at 1, and training takes the end, so none is held out whole.
     place = np.empty(len(strata))
-    for stratum in np.unique(strata):
-        members = strata == stratum
-        # Each stratum ends at 1, and training takes the end, so none is held out whole.
-        place[members] = np.arange(1, members.sum() + 1) / members.sum()
+    place[np.argsort(strata[order], kind="stable")] = ranks / np.repeat(sizes, sizes)
     return order[np.argsort(place, kind="stable")]
 
 

@@ -24,11 +24,12 @@ LIKE_A_NUMBER = (
     rf"(?i)^[(+−-]?[$€£¥₹]? ?[+−-]?(({GROUPED_DIGITS}|[0-9]+)([.,]\d+|\.)?|[.,]\d+|inf|infinity)"
     r"(e[+−-]?\d+)?[ \xa0]?[$€£¥₹%]?[)-]?$"
 )
+_LIKE_A_NUMBER = re.compile(LIKE_A_NUMBER)
 
 
 def is_number(cell: str) -> bool:
     """Whether a person would call the cell a number."""
-    return bool(re.match(LIKE_A_NUMBER, cell))
+    return bool(_LIKE_A_NUMBER.match(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -69,6 +70,14 @@ def are_two_letter_codes(cells: pa.ChunkedArray) -> bool:
     return bool(pc.all(pc.match_substring_regex(cells, "^[A-Z]{2}$"), min_count=1).as_py())
 
 
+def are_plain_numbers(cells: pa.ChunkedArray) -> bool:
+    """Whether every cell is a number such as -1.5e3. It is much quicker than a pattern."""
+    try:
+        return not np.isnan(np.asarray(cells.cast(pa.float64()))).any()
+    except pa.ArrowInvalid:
+        return False
+
+
 def to_numbers(
     cells: pa.ChunkedArray, decimal: str, grouped: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -99,10 +108,12 @@ def _without_thousands_marks(cells: pa.ChunkedArray, decimal: str) -> pa.Chunked
     return pc.if_else(pc.match_substring_regex(cells, in_threes), joined, cells)
 
 
+# Exported Python modules hold a copy of this function, so it may use nothing else from here.
 def label_key(label: str) -> str:
     """Equal for spellings of one label: Male and male, 1 and 1.0, é in one character or two."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", key).rstrip(".") or key
+    whole = re.fullmatch(r"(-?\d+)[.,]0+", key)
+    return whole[1] if whole else key.rstrip(".") or key
 
 
 def spellings(cells: pa.ChunkedArray) -> list[list[str]]:
@@ -115,7 +126,7 @@ def spellings(cells: pa.ChunkedArray) -> list[list[str]]:
         labels.setdefault(label_key(text), {}).setdefault(case, []).append(text)
     case_matters, groups = _case_matters(list(labels.values()), counts), []
     for cases in labels.values():
-        if case_matters or _are_symbols(list(cases)):
+        if len(cases) == 1 or case_matters or _are_symbols(list(cases)):
             groups += list(cases.values())
         else:
             merged = (text for texts in cases.values() for text in texts)
@@ -162,8 +173,8 @@ def to_indices(cells: pa.ChunkedArray, labels: Sequence[str]) -> np.ndarray:
     for label, index in exact.items():
         key = label_key(label)
         loose[key] = np.nan if key in loose else index  # "aA" must not choose between AA and aa
-    texts = pc.unique(cells.drop_null()).to_pylist()
-    return look_up(cells, {t: exact.get(t, loose.get(label_key(t), np.nan)) for t in texts})
+    others = set(pc.unique(cells.drop_null()).to_pylist()) - exact.keys()
+    return look_up(cells, {text: loose.get(label_key(text), np.nan) for text in others} | exact)
 
 
 def look_up(cells: pa.ChunkedArray, values: dict[str, float]) -> np.ndarray:

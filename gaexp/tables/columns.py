@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from gaexp.errors import UserError, suggest
 from gaexp.tables import cells
-from gaexp.tables.cells import name_key
 from gaexp.tables.description import Column
-from gaexp.tables.table import Table
+from gaexp.tables.table import Table, once_per_column
 
 MOST_LABELS = 50
 _FEW_LABELS = 5
 _FEW_CELLS = 10
 _MOST_UNITS = 3
+_SAMPLE_CELLS = 2000  # from all over a column, to decide whether it holds numbers
 # Values alone never mark a row number: a = 1, 2, 3 ... may be the input of a law.
 _NAMES_AN_ID = r"(?i:|#|id|idx|index|row[ _.]?(name|num|number|no|id)?s?|unnamed: \d+|.+[ _.]id)"
 _NAMES_AN_ID += r"|.*[a-z]I[dD]"
@@ -48,9 +48,7 @@ class Reading:
 
 def find(table: Table, name: str) -> int:
     """The position of a column. An exact name wins; else letter case and spacing are ignored."""
-    found = [i for i, each in enumerate(table.names) if each == name] or [
-        i for i, each in enumerate(table.names) if name_key(each) == name_key(name)
-    ]
+    found = table.positions_of(name)
     if len(found) > 1:
         raise UserError(
             f"{table.path}: columns {found[0] + 1} and {found[1] + 1} are both named '{name}'. "
@@ -64,7 +62,7 @@ def find(table: Table, name: str) -> int:
 
 def select(table: Table, choice: str | int) -> int:
     """The position of a column that is given by name, or by number: 1 the first, -1 the last."""
-    if str(choice) in table.names or not re.fullmatch(r"-?\d+", str(choice)):
+    if not re.fullmatch(r"-?\d+", str(choice)) or str(choice) in table.names:
         return find(table, str(choice))
     number, count = int(choice), len(table.names)
     if not 1 <= abs(number) <= count:
@@ -81,27 +79,25 @@ def _header_hint(table: Table) -> str:
     return f" No header was found; if there is one, set problem.header={table.row_numbers[0]}."
 
 
+@once_per_column
 def texts(table: Table, position: int) -> pa.ChunkedArray:
     """A column's cells without their padding, and null where they are missing."""
-    if position not in table.trimmed:
-        column = table.columns[position]
-        text = cells.blank_out(column, (*cells.MISSING, *table.missing))
-        if text.null_count and cells.are_two_letter_codes(text):  # NA is North America or Namibia
-            marks = [mark for mark in cells.MISSING if mark != "NA"]
-            text = cells.blank_out(column, (*marks, *table.missing))
-        table.trimmed[position] = text
-    return table.trimmed[position]
+    column = table.columns[position]
+    text = cells.blank_out(column, (*cells.MISSING, *table.missing))
+    if text.null_count and cells.are_two_letter_codes(text):  # NA is North America or Namibia
+        marks = [mark for mark in cells.MISSING if mark != "NA"]
+        return cells.blank_out(column, (*marks, *table.missing))
+    return text
 
 
+@once_per_column
 def numbers(table: Table, position: int) -> tuple[np.ndarray, np.ndarray]:
     """A column's numbers, with NaN for the other cells; and which of those hold a word."""
-    if position not in table.converted:
-        decimal, thousands = table.notation
-        values, words = cells.to_numbers(texts(table, position), decimal or ".", thousands)
-        # If -999 marks a missing cell, so does -999.0.
-        marks = [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
-        table.converted[position] = np.where(np.isin(values, marks), np.nan, values), words
-    return table.converted[position]
+    decimal, thousands = table.notation
+    values, words = cells.to_numbers(texts(table, position), decimal or ".", thousands)
+    # If -999 marks a missing cell, so does -999.0.
+    marks = [float(mark) for mark in table.missing if re.match(cells.PLAIN_NUMBER, mark)]
+    return np.where(np.isin(values, marks), np.nan, values), words
 
 
 def _refuse_words(table: Table, position: int, words: np.ndarray) -> None:
@@ -173,25 +169,29 @@ def as_labels(table: Table, position: int, verbatim: bool = False) -> Reading:
         )
     if not verbatim and "NA" in labels:
         notes.append(f"In column '{name}', NA is a code; problem.missing=NA makes it a gap.")
-    keys = Counter(map(cells.label_key, labels))
-    if not verbatim and (apart := [each for each in labels if keys[cells.label_key(each)] > 1]):
+    if not verbatim and (apart := _differing_in_case(labels)):
         notes.append(f"In column '{name}', letter case tells {quoted(apart)} apart.")
     return Reading(Column(name, labels), cells.look_up(text, indices), tuple(notes))
 
 
-def _sample(table: Table, position: int) -> pa.ChunkedArray:
-    """Cells from all over the column, without the gaps."""
-    text = texts(table, position).drop_null()
-    text = text.take(np.linspace(0, len(text) - 1, min(len(text), 2000), dtype=int))
-    return text.filter(pc.invert(cells.among(pc.utf8_lower(text), cells.GAPS)))
+def _differing_in_case(labels: Sequence[str]) -> list[str]:
+    keys = list(map(cells.label_key, labels))
+    counts = Counter(keys)
+    return [label for label, key in zip(labels, keys, strict=True) if counts[key] > 1]
 
 
+@once_per_column
 def is_numeric(table: Table, position: int) -> bool:
     """Whether a column is meant to hold numbers, in which case any words in it are mistakes.
 
     At least half of its cells are numbers, or measurements such as 33.8 kg.
     """
-    text = _sample(table, position)
+    text = texts(table, position).drop_null()
+    if len(text) > _SAMPLE_CELLS:
+        text = text.take(np.linspace(0, len(text) - 1, _SAMPLE_CELLS, dtype=int))
+    if cells.are_plain_numbers(text):
+        return True
+    text = text.filter(pc.invert(cells.among(pc.utf8_lower(text), cells.GAPS)))
     plain = cells.matches(text, f"{cells.LIKE_A_NUMBER}|^{cells.UNCALCULATED}$")
     if 2 * plain.sum() >= len(text):
         return True

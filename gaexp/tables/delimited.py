@@ -15,7 +15,6 @@ from gaexp.tables.table import Table, name_rows
 
 def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -> Table:
     """Split the text from line `first_row` on into `width` columns, which have no names yet."""
-    body = "".join(text.split("\n", first_row - 1)[first_row - 1 :])
     misfits: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -24,7 +23,7 @@ def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -
 
     keys = [str(i) for i in range(width)]
     # If the last row added here does not come back as one, a quote has swallowed it.
-    content = f"{_without_padding(body, separator)}\n\n\n".encode()
+    content = f"{_without_padding(_from_line(text, first_row), separator)}\n\n\n".encode()
     columns = csv.read_csv(
         pa.BufferReader(content),
         # With one thread, Arrow knows each misfit's place.
@@ -51,11 +50,10 @@ def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -
             f"Row {numbers[-1]} opens a quote that is never closed. Close or remove it."
         )
     if (lines > 1).any():
-        text_lines = body.split("\n")
-        for start, count in zip(numbers[lines > 1] - first_row, lines[lines > 1], strict=True):
-            _refuse_stray_quote(
-                text_lines[start : start + count], first_row + start, separator, shape
-            )
+        text_lines = text.split("\n")
+        for number, count in zip(numbers[lines > 1], lines[lines > 1], strict=True):
+            spanned = text_lines[number - 1 : number - 1 + count]
+            _refuse_stray_quote(spanned, number, separator, shape)
     comments = []
     for row, number in zip(misfits, numbers[~fits], strict=True):
         if row.text.lstrip().startswith("#") and "\n" not in row.text:
@@ -70,6 +68,10 @@ def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -
     if (lines > 1).any():
         notes.append(f"Quotes carry {name_rows(numbers[lines > 1])} over several lines.")
     return Table(None, tuple(columns), numbers[fits], tuple(notes))
+
+
+def _from_line(text: str, number: int) -> str:
+    return "".join(text.split("\n", number - 1)[number - 1 :])
 
 
 def _refuse_stray_quote(lines: list[str], number: int, separator: str, shape: Shape) -> None:
@@ -89,7 +91,7 @@ def _without_padding(text: str, separator: str) -> str:
     """Arrow takes each space as a separator, and sees a quote only at a cell's very start."""
     if separator == " ":
         return _outside_quotes(text, _single_spaced).strip(" ")
-    if ' "' in text:
+    if '"' in text and ' "' in text:  # One character is found many times faster than two.
         padding = re.compile(rf'(?<=[\n{separator}]) +(?=")')
         return _outside_quotes(text, lambda outside: padding.sub("", outside))
     return text

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from gaexp.tables.cells import SPREADSHEET_ERROR, is_number, is_word, name_key
 
@@ -178,9 +179,10 @@ def find_layout(rows: Sample, shape: Shape, header: int | None) -> Layout:
         first = next((n for n, row in plain.items() if shape.is_spanned_by(row)), min(plain))
         return _guessed_header(plain, first, shape)
 
-    data = [n for n, row in plain.items() if shape.is_data(row)] or [max(plain)]
-    start = next((n for n in data if shape.is_spanned_by(plain[n])), data[0])
-    return _best_header(plain, start, shape) or _without_plain_header(rows, data[0], shape)
+    first = next((n for n, row in plain.items() if shape.is_data(row)), max(plain))
+    full = (n for n, row in plain.items() if shape.is_data(row) and shape.is_spanned_by(row))
+    start = next(full, first)
+    return _best_header(plain, start, shape) or _without_plain_header(rows, first, shape)
 
 
 def _best_header(rows: Sample, start: int, shape: Shape) -> Layout | None:
@@ -209,10 +211,14 @@ def _guessed_header(rows: Sample, number: int, shape: Shape) -> Layout:
     """The layout with this header, which is in doubt if half of its cells are like those below."""
     header = rows[number]
     below = [row for n, row in rows.items() if n > number and row != header]
-    seen = {(i, _form(cell)) for row in below for i, cell in enumerate(row) if cell}
-    alike = sum((i, _form(cell)) in seen for i, cell in enumerate(header))
+    columns = zip_longest(*below, fillvalue="")
+    alike = sum(map(_is_like_one_of, header, columns))
     doubtful = len(header) == shape.width and 2 * alike >= _filled(header)
     return shape.headed_by(header, number, _mismatch(number, header, shape) if doubtful else "")
+
+
+def _is_like_one_of(cell: str, others: Sequence[str]) -> bool:
+    return _form(cell) in map(_form, others) if is_number(cell) else bool(cell) and cell in others
 
 
 def _form(cell: str) -> str:
@@ -278,4 +284,5 @@ def _reach(row: Row) -> int:
 
 
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
-    return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+    others = [cell for cell in cells if not is_number(cell)]
+    return len(cells) - len(others) >= max(1, sum(map(is_word, others)))

@@ -46,6 +46,7 @@ def read(
             case _:
                 known = [sources.UTF_8, *as_list(expected.training.encoding)]
                 text = sources.decode(content, [encoding] if encoding else known)
+                del content  # A large file is held several times over while it is parsed.
                 table = _from_text(text, separator, header, decimal, expected)
         if not len(table):
             raise UserError("The table is empty: it has no rows below its header. Add some.")
@@ -165,9 +166,9 @@ def _from_workbook(
     body = grid[found.first_row - 1 :]
     texts = _column([value for row in body for value in row if isinstance(value, str)])
     notation = _notation_of_text_cells([texts], decimal, expected)
+    mark = notation.decimal or "."
     columns = tuple(
-        _column([workbook.as_text(row[i], notation.decimal or ".") for row in body])
-        for i in range(len(grid[0]))
+        _column([workbook.as_text(row[i], mark) for row in body]) for i in range(len(grid[0]))
     )
     numbers = found.first_row + np.arange(len(body))
     table = Table(found.names, columns, numbers, (*sheet_notes, *notes))

@@ -71,7 +71,7 @@ def read_inputs(
         raise UserError(f"{quoted(both)} is in both problem.target and problem.inputs. Choose one.")
     offered = named or positions(table, "inputs", table.declared.inputs) or range(len(table.names))
     offered = [*offered, *(position for position in needed if position not in offered)]
-    others = [name for i, name in enumerate(table.names) if i not in {*offered, *targets}]
+    others = [table.names[i] for i in sorted(set(range(len(table.names))) - {*offered, *targets})]
     notes = [f"Left out {quoted(others)}: not among the inputs given."] if others else []
     xs = []
     for position in offered:

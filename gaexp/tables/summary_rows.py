@@ -7,7 +7,7 @@ of the other rows, and a row of data would be unlikely to do so by chance.
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -68,9 +68,15 @@ class _Body:
     moments: _Moments
 
     @cached_property
-    def _unit(self) -> np.ndarray:
-        """The place of each column's last digit."""
-        return np.min([_last_places(row) for row in self.values[self.rows[-20:]]], axis=0)
+    def _last_decimal(self) -> np.ndarray:
+        """The place of each column's last decimal, or 0 if it has whole numbers."""
+        places = np.min([_last_places(row) for row in self.values[self.rows[-20:]]], axis=0)
+        return np.where(places < 1, places, 0)
+
+    @property
+    def _rounding(self) -> np.ndarray:
+        """How far off a mean may be, if it was computed before the rows of data were rounded."""
+        return self._last_decimal / np.sqrt(self.moments.count)
 
     def is_labelled(self, row: int, block: np.ndarray) -> bool:
         """Whether the row has a label, or lacks one, in a way that no row of data does."""
@@ -99,9 +105,7 @@ class _Body:
         filled = np.isfinite(values) & (m.count > 1)
         if not filled.any():
             return np.inf, np.inf
-        # The statistic may have been computed before the rows of data were rounded.
-        last_decimal = np.where(self._unit < 1, self._unit, 0)
-        rounding = last_decimal / np.sqrt(m.count)
+        last_decimal, rounding = self._last_decimal, self._rounding
         tolerance = _last_places(values) / 2 + 1e-12 * np.abs(values)
 
         def chance(statistic: np.ndarray, rounding: np.ndarray | float = rounding) -> float:
@@ -125,9 +129,17 @@ class _Body:
             sure = explained and not doubled[beyond].all()
             strong = min(strong, total if sure else max(total, _NEEDS_A_LABEL))
         weak = min(strong, *(chance(exact, 0) for exact in (m.low, m.high, m.count)))
-        if weak == np.inf and self.is_labelled(row, np.array([row])):
+        central = (self._may_be_median(i, values[i], tolerance[i]) for i in np.flatnonzero(filled))
+        if weak == np.inf and all(central) and self.is_labelled(row, np.array([row])):
             weak = chance(np.ma.median(np.ma.masked_invalid(self.values[self.rows]), 0).filled(0))
         return strong, weak
+
+    def _may_be_median(self, column: int, value: float, tolerance: float) -> bool:
+        """Whether at most half of the column is on either side. Counting is quicker than sorting."""
+        cells = self.values[self.rows, column]
+        distances = cells[np.isfinite(cells)] - value
+        reach = 2 * (tolerance + self._rounding[column])
+        return 2 * max((distances > reach).sum(), (distances < -reach).sum()) <= len(distances)
 
     def _chance_of(self, values: np.ndarray, tolerance: np.ndarray, used: np.ndarray) -> float:
         m = self.moments
@@ -237,8 +249,13 @@ def _without_named_total(table: Table) -> Table:
 
 def _last_places(values: np.ndarray) -> np.ndarray:
     """The place of each number's last decimal, such as 0.01 for 5.86, and 1 for a whole number."""
-    places = [Decimal(repr(value)).normalize().as_tuple().exponent for value in values.tolist()]
-    return 10.0 ** np.array([min(place, 0) if isinstance(place, int) else 0 for place in places])
+    return 10.0 ** np.array([_last_exponent(value) for value in values.tolist()])
+
+
+@lru_cache(maxsize=1024)  # The same few rows are compared with each possible summary.
+def _last_exponent(value: float) -> int:
+    exponent = Decimal(repr(value)).normalize().as_tuple().exponent
+    return min(exponent, 0) if isinstance(exponent, int) else 0
 
 
 def _pattern(text: str) -> str:

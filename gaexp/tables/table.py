@@ -1,15 +1,19 @@
 """A user's table as cells of text, whichever kind of file it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from gaexp.tables.cells import name_key
 from gaexp.tables.decimals import Notation
 from gaexp.tables.declarations import Declared
 from gaexp.tables.description import TableFormat
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,8 @@ class Table:
     separator: str | None = None
     encoding: str | None = None  # None for UTF-8
     header_option: int | None = None  # problem.header, if the user gave it
-    # By position, what columns.texts and columns.numbers have worked out. A copy starts empty.
-    trimmed: dict[int, pa.ChunkedArray] = field(default_factory=dict, init=False)
-    converted: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+    # The results of `once_per_column` functions. A copy of the table starts without any.
+    known: dict[tuple[Callable, int], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         """The number of rows below the header."""
@@ -40,6 +43,18 @@ class Table:
         """The columns' names. One without a name is called column_1, column_2 and so on."""
         header = self.header or [""] * len(self.columns)
         return tuple(name or f"column_{number}" for number, name in enumerate(header, 1))
+
+    @cached_property
+    def _positions_by_key(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(name_key(name), []).append(position)
+        return positions
+
+    def positions_of(self, name: str) -> list[int]:
+        """The columns with exactly this name, or else those that differ only in case or spacing."""
+        alike = self._positions_by_key.get(name_key(name), [])
+        return [position for position in alike if self.names[position] == name] or alike
 
     @property
     def format(self) -> TableFormat:
@@ -58,7 +73,12 @@ class Table:
         """The table with only the rows for which the mask is true."""
         if rows.all():
             return self
-        columns = tuple(column.filter(rows) for column in self.columns)
+        count = int(rows.sum())
+        if rows[:count].all():  # As with empty lines at the end of a file, nothing need be copied.
+            columns = tuple(column[:count] for column in self.columns)
+        else:
+            mask = pa.array(rows)
+            columns = tuple(column.filter(mask) for column in self.columns)
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
 
     def noting(self, note: str) -> "Table":
@@ -70,6 +90,18 @@ class Table:
         if not rows.any():
             return self
         return self.keep(~rows).noting(f"Left out {name_rows(self.row_numbers[rows])}: {reason}.")
+
+
+def once_per_column(function: Callable[[Table, int], T]) -> Callable[[Table, int], T]:
+    """Make a function of a table and a column's position keep its results in the table."""
+
+    @wraps(function)
+    def cached(table: Table, position: int) -> T:
+        if (function, position) not in table.known:
+            table.known[function, position] = function(table, position)
+        return table.known[function, position]
+
+    return cached
 
 
 def name_rows(numbers: Sequence[int] | np.ndarray) -> str:

@@ -3,6 +3,7 @@
 import io
 import re
 from datetime import date, datetime, time
+from itertools import islice
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -18,7 +19,9 @@ Grid = list[list[object]]  # a sheet's values from cell A1 on, with "" for an em
 def read_sheet(content: bytes, sheet: str | int | None) -> tuple[Grid, list[str]]:
     """The sheet's values, and a note if it was chosen from several."""
     try:
-        sheets = _filled_sheets(content)
+        # The other sheets are read only to choose among them, or to offer them in a message.
+        sheets = _filled_sheets(content, only=str(sheet)) if sheet is not None else {}
+        sheets = sheets or _filled_sheets(content)
         if not sheets:
             return [], []
         title = _only_table(sheets) if sheet is None else _named(sheets, str(sheet))
@@ -46,12 +49,13 @@ def as_text(value: object, decimal: str) -> str:
     return str(value)
 
 
-def _filled_sheets(content: bytes) -> dict[str, Grid]:
+def _filled_sheets(content: bytes, only: str | None = None) -> dict[str, Grid]:
     book = calamine.load_workbook(io.BytesIO(content))
     has_merges = b"opendocument.spreadsheet" not in content[:100]  # calamine has none for .ods
     sheets = {}
     for about in book.sheets_metadata:
-        if about.typ != calamine.SheetTypeEnum.WorkSheet:
+        is_wanted = only is None or about.name.casefold() == only.casefold()
+        if about.typ != calamine.SheetTypeEnum.WorkSheet or not is_wanted:
             continue
         page = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         rows = page.to_python(skip_empty_area=False, preserve_errors=True)
@@ -89,7 +93,7 @@ def _uncalculated_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]
     }
     target = {each.get("Id"): each.get("Target", "") for each in links}[link[title]]
     xml = archive.read(str(PurePosixPath("/xl", target)).lstrip("/"))
-    if not re.search(rb"[<:]f[ >/]", xml):
+    if not re.search(rb"f(?<=[<:]f)[ >/]", xml):  # With the f first, the search is quick.
         return []
     results = {
         cell.get("r", ""): cell.findtext("{*}v")
@@ -97,9 +101,8 @@ def _uncalculated_formulas(archive: ZipFile, title: str) -> list[tuple[int, int]
         if cell.get("r") and cell.get("t", "n") == "n"
     }
     # Some programs store 0 for every result, and ask the spreadsheet to calculate on opening.
-    placeholders = book.find("{*}calcPr[@fullCalcOnLoad]") is not None and {*results.values()} == {
-        "0"
-    }
+    calculates_on_opening = book.find("{*}calcPr[@fullCalcOnLoad]") is not None
+    placeholders = calculates_on_opening and set(results.values()) == {"0"}
     return [_position(name) for name, result in results.items() if placeholders or not result]
 
 
@@ -131,14 +134,15 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 
 
 def _only_table(sheets: dict[str, Grid]) -> str:
-    tables = [
-        title
-        for title, rows in sheets.items()
-        if sum(any(isinstance(value, int | float) for value in row) for row in rows) > 1
-    ] or list(sheets)
+    tables = [title for title, grid in sheets.items() if _has_rows_of_numbers(grid)] or list(sheets)
     if len(tables) > 1:
         raise UserError(f"Several sheets hold data. Set problem.sheet. {suggest('', sheets)}")
     return tables[0]
+
+
+def _has_rows_of_numbers(grid: Grid) -> bool:
+    numeric = (row for row in grid if any(isinstance(value, int | float) for value in row))
+    return len(list(islice(numeric, 2))) == 2
 
 
 def _named(sheets: dict[str, Grid], name: str) -> str:
