@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 from helpers import cli, stored_runs
 
 from gaexp.config.grid import variants_for
@@ -132,6 +133,17 @@ def test_four_rows_split_and_fold():
                 made(x, y, classes=True, test_fraction=0, validation_fraction=share, **keys)
             )
             assert len(folds.rows) == 4 and min(map(len, [*folds.training, *folds.parts])) >= 1
+
+
+@pytest.mark.parametrize("name", public.INPUTS)
+def test_public_data_are_what_scikit_learn_loads(name):
+    keys = {"scaled": False} if name == "diabetes" else {}
+    theirs, ours = getattr(datasets, f"load_{name}")(**keys), public.load(name, 0, 0, 0)
+    count = 10 if name == "breast_cancer" else None
+    assert [column.name for column in ours.inputs] == list(theirs.feature_names[:count])
+    assert ours.classes == tuple(theirs.get("target_names", ()))
+    assert np.array_equal(ours.train.x, theirs.data[:, :count])
+    assert np.array_equal(ours.train.y[:, 0], theirs.target)
 
 
 def test_digests_are_those_of_release_0_1_until_a_key_is_set():
