@@ -28,19 +28,26 @@ def options(group: str) -> list[str]:
 
 
 @cache
+def _parsed(name: str) -> Any:
+    """A shipped file, parsed once. Merging it makes a copy, and nothing else may change it."""
+    from omegaconf import OmegaConf  # not at start-up, which must be quick
+
+    return OmegaConf.load(CONF / f"{name}.yaml")
+
+
+@cache
 def problem_keys(option: str) -> dict[str, Any]:
     """The `problem` keys of a shipped problem, without its defaults for other groups."""
     from omegaconf import OmegaConf
 
-    files = CONF / "config.yaml", CONF / "problem" / f"{option}.yaml"
-    merged = OmegaConf.merge(*map(OmegaConf.load, files))
+    merged = OmegaConf.merge(_parsed("config"), _parsed(f"problem/{option}"))
     values: Any = OmegaConf.to_container(merged.problem, resolve=True)
     return values
 
 
 def register_resolvers() -> None:
     """Let YAML files write `${unless_budget:500}`: 500, or null when stop.evaluations is set."""
-    from omegaconf import OmegaConf  # not at start-up, which must be quick
+    from omegaconf import OmegaConf
 
     def unless_budget(limit: int, *, _root_: Any) -> int | None:
         return None if _root_.stop.evaluations else limit
@@ -57,21 +64,23 @@ def defaults(group: str = "", option: str = "", /, **changes: Any) -> dict[str, 
     from omegaconf import OmegaConf
 
     register_resolvers()
-    root: Any = OmegaConf.load(CONF / "config.yaml")
-    del root["hydra"]
-    chosen = [each for each in root.pop("defaults") if each != "_self_"]
+    root = _parsed("config")
+    chosen = [each for each in root.defaults if each != "_self_"]
     names = {key: each[key] for each in chosen for key in each if key in GROUPS and key not in root}
     names.pop(group, None)
-    merged = OmegaConf.merge(root, names, {group: _option(group, option)} if group else {}, changes)
+    parts = [{group: each} for each in _files_of(group, option)] if group else []
+    merged: Any = OmegaConf.merge(root, names, *parts, changes)
+    del merged["hydra"], merged["defaults"]
+    if group:
+        merged[group].pop("defaults", None)
     values: Any = OmegaConf.to_container(merged, resolve=True)
     return values
 
 
-def _option(group: str, name: str) -> Any:
-    from omegaconf import OmegaConf
-
+def _files_of(group: str, name: str) -> list[Any]:
+    """The files that an option builds on, and then its own."""
     if name not in options(group):
         raise UserError(f"There is no {group}={name}. {suggest(str(name), options(group))}")
-    values: Any = OmegaConf.load(CONF / group / f"{name}.yaml")
-    bases = (_option(group, base) for base in values.pop("defaults", []) if base != "_self_")
-    return OmegaConf.merge(*bases, values)
+    own = _parsed(f"{group}/{name}")
+    bases = [base for base in own.get("defaults", []) if base != "_self_"]
+    return [*(file for base in bases for file in _files_of(group, base)), own]

@@ -8,6 +8,7 @@ from helpers import cli, plan
 from omegaconf import OmegaConf
 
 from gaexp.config.grid import variants_for
+from gaexp.config.hydra_api import hydra_with
 from gaexp.errors import UserError
 from gaexp.shipped import CONF, GROUPS, options
 
@@ -98,6 +99,24 @@ def test_swept_values_do_not_leak_between_variants():
         ("encoding=gray network.hidden=[2]", "bit_flip", [2]),
         ("encoding=gray network.hidden=[3,3]", "bit_flip", [3, 3]),
     ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "problem=csv network.hidden=[3] +network.order=3 ~stop.stall",
+        "problem=double_pole trainer=hybrid stop.evaluations=99",
+        "experiment=benchmark problem=cmos trainer=nsga2",
+    ],
+)
+def test_a_job_is_composed_as_hydra_itself_composes_it(line):
+    with hydra_with(None) as hydra:
+        hydra.compose_job([*line.split(), "population=7"])  # must leave no trace in the next
+        ours, theirs = hydra.compose_job(line.split()), hydra.compose(line.split())
+    assert ours.hydra.runtime.choices.items() <= theirs.hydra.runtime.choices.items()
+    ours, theirs = (OmegaConf.to_container(each) for each in (ours, theirs))
+    del ours["hydra"], theirs["hydra"]
+    assert repr(ours) == repr(theirs)  # the order of the keys too
 
 
 def test_help_lists_every_option():

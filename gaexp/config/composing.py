@@ -9,6 +9,7 @@ from omegaconf.errors import OmegaConfBaseException
 from gaexp.config.hydra_api import Hydra, Override
 from gaexp.errors import UserError, redacted, suggest
 from gaexp.networks.spec import NetworkSpec
+from gaexp.problems.settings import Csv, Public
 from gaexp.settings import UnknownKey, flatten
 from gaexp.shipped import GROUPS
 
@@ -60,9 +61,9 @@ class Composer:
         groups = [each for each in overrides if each.is_group]
         implied = self._implied(groups)
         try:
-            return self.hydra.compose([*(each.line for each in overrides), *implied])
+            return self.hydra.compose_job([*(each.line for each in overrides), *implied])
         except UnknownKey as error:
-            config = self.hydra.compose([*(each.line for each in groups), *implied])
+            config = self.hydra.compose_job([*(each.line for each in groups), *implied])
             return UnknownKey(error.key, _no_such_key(config, error.key))
 
     def _implied(self, groups: list[Override]) -> list[str]:
@@ -71,7 +72,7 @@ class Composer:
             return []
         from gaexp.genetics.compatibility import implied_options
 
-        config = self.hydra.compose([each.line for each in groups])
+        config = self.hydra.compose_job([each.line for each in groups])
         options = {
             group: _resolved(config, group)[group] for group in GENE_GROUPS if group in config
         }
@@ -80,8 +81,11 @@ class Composer:
 
 def _is_plain(override: Override) -> bool:
     """Whether it only replaces one value, and can so be applied again to a composed config."""
-    changes_structure = override.is_group or isinstance(override.value, dict | list)
-    return not (changes_structure or override.prefix == "~" or override.key.startswith("hydra"))
+    if override.is_group or override.prefix == "~" or override.key.startswith("hydra"):
+        return False
+    if isinstance(override.value, list):  # such as network.hidden=[6,3]
+        return not override.prefix and all(isinstance(each, int) for each in override.value)
+    return not isinstance(override.value, dict)
 
 
 def _resolved(config: DictConfig, *only: str) -> dict[str, Any]:
@@ -101,27 +105,31 @@ def _resolved(config: DictConfig, *only: str) -> dict[str, Any]:
 
 
 def _no_such_key(config: Any, key: str) -> str:
+    """The message for a key that this config lacks, with the likeliest cure."""
     group, tree = key.partition(".")[0], cast(dict, OmegaConf.to_container(config))
     known = [each for each in flatten(tree) if each.startswith("hydra.") == (group == "hydra")]
     if group not in GROUPS:
         return f"There is no key '{key}'. {suggest(key, [*known, *GROUPS])}"
-    if group == "problem":
-        from gaexp.problems.settings import Csv, Public
-
-        is_public = config.problem.get("kind") == "public"
-        name = key.removeprefix("problem.")
-        if name in ("folds", "fold"):
-            if is_public or config.problem.get("kind") == "csv":
-                return f"This problem's file does not list '{key}'. Write +{key} to add it."
-            return (
-                f"'{key}' is for problem=csv and the public data sets, such as problem=iris. This "
-                "problem sets its own test, so leave the key out."
-            )
-        if name in Csv.model_fields and not (is_public and name in Public.model_fields):
-            return f"'{key}' is for your own table. Add problem=csv."
+    if group == "problem" and (message := _key_of_other_problems(key, config.problem.get("kind"))):
+        return message
     siblings = [each for each in known if each.startswith(f"{group}.")]
     option = config.hydra.runtime.choices.get(group)
     return f"{group}={option} has no key '{key}'. {suggest(key, siblings, likeness=0.8)}"
+
+
+def _key_of_other_problems(key: str, kind: str | None) -> str | None:
+    """The message for a `problem` key that tables have, and this kind of problem lacks."""
+    name = key.removeprefix("problem.")
+    if name in ("folds", "fold"):
+        if kind in ("public", "csv"):
+            return f"This problem's file does not list '{key}'. Write +{key} to add it."
+        return (
+            f"'{key}' is for problem=csv and the public data sets, such as problem=iris. This "
+            "problem sets its own test, so leave the key out."
+        )
+    if name in Csv.model_fields and not (kind == "public" and name in Public.model_fields):
+        return f"'{key}' is for your own table. Add problem=csv."
+    return None
 
 
 def _check_network_keys(config: DictConfig, overrides: Sequence[Override]) -> None:

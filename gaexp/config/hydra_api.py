@@ -11,14 +11,19 @@ from typing import Any, cast
 
 from hydra import initialize_config_dir
 from hydra._internal.callbacks import Callbacks
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
+from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -104,11 +109,20 @@ class Hydra:
 
     def compose(self, lines: list[str], for_sweep: bool = False) -> DictConfig:
         """The config under these overrides. With `for_sweep`, Hydra's own part is a sweep's."""
-        try:
-            mode = RunMode.MULTIRUN if for_sweep else RunMode.RUN
+        mode = RunMode.MULTIRUN if for_sweep else RunMode.RUN
+        with _explaining_errors():
             return self._instance.compose_config("config", lines, mode)
-        except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
-            raise _explained(error) from None
+
+    def compose_job(self, lines: list[str]) -> DictConfig:
+        """Like `compose`, but of Hydra's own part only `hydra.runtime.choices` is sure to be there.
+
+        The rest takes most of the time, and only a user's file or override can refer to it.
+        """
+        providers = {source.provider for source in self._instance.config_loader.get_sources()}
+        if providers - {"hydra", "main", "schema"} or any("hydra" in line for line in lines):
+            return self.compose(lines)
+        with _explaining_errors():
+            return _composed_from_shipped_files(lines)
 
     def options(self, group: str) -> list[str]:
         """A group's options, the user's included."""
@@ -129,6 +143,28 @@ class Hydra:
     def complete(self, lines: list[str]) -> None:
         """Answer a shell's request for tab completion."""
         self._instance.shell_completion("config", lines)
+
+
+@cache
+def _shipped_files() -> tuple[ConfigLoaderImpl, CachingConfigRepository]:
+    """Hydra's loader for the shipped files, and a repository that parses each of them once."""
+    loader = ConfigLoaderImpl(create_config_search_path(f"file://{CONF}"))
+    return loader, CachingConfigRepository(loader.repository)
+
+
+def _composed_from_shipped_files(lines: list[str]) -> DictConfig:
+    """The steps of Hydra's `load_configuration`, without those for its own settings."""
+    loader, files = _shipped_files()
+    overrides = _parser().parse_overrides(lines)
+    found = create_defaults_list(
+        files, "config", overrides, prepend_hydra=False, skip_missing=False
+    )
+    parts = [loader._load_single_config(each, files).config for each in found.defaults]
+    choices = {"hydra": {"runtime": {"choices": found.overrides.known_choices}}}
+    config = cast(DictConfig, OmegaConf.merge(*parts, choices))  # it leaves the parts unchanged
+    OmegaConf.set_struct(config, True)
+    loader._apply_overrides_to_config(found.config_overrides, config)
+    return config
 
 
 @contextmanager
@@ -153,9 +189,6 @@ def hydra_with(config_dir: Path | None) -> Iterator[Hydra]:
 
 def job_overrides() -> list[str]:
     """The overrides of the job that a launcher or a sweeper is running."""
-    from hydra.core.hydra_config import HydraConfig
-    from omegaconf import OmegaConf
-
     return cast(list[str], OmegaConf.to_container(HydraConfig.get().overrides.task, resolve=False))
 
 
@@ -169,6 +202,14 @@ def _check_folder(folder: Path) -> None:
                 f"{theirs} is named like a shipped config, which would hide it. Rename it, for "
                 f"instance to my_{theirs.name}, and choose it by that name."
             )
+
+
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
+        raise _explained(error) from None
 
 
 def _explained(error: Exception) -> UserError:

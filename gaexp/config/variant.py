@@ -50,14 +50,15 @@ class Variant:
     @property
     def problem(self) -> "Problem | Task":
         """Its rows, or the task that takes their place."""
-        return self._load()[0]
+        return self.load()[0]
 
     @property
     def data_digest(self) -> str:
         """Equal for two variants only if their rows and splits are."""
-        return self._load()[1]
+        return self.load()[1]
 
-    def _load(self) -> tuple["Problem | Task", str]:
+    def load(self, last_read: dict[str, Any] | None = None) -> tuple["Problem | Task", str]:
+        """Its problem and that problem's digest. `last_read` is as in `problems.table.load`."""
         from gaexp.networks.typed_form import columns_used
         from gaexp.problems import catalogue
         from gaexp.tasks import catalogue as tasks
@@ -68,8 +69,11 @@ class Variant:
                 plugins.refresh(plugin)
             uses = partial(columns_used, formulas) if formulas else None
             settings = self.config.problem
-            is_task = isinstance(settings, TaskSettings)
-            problem = tasks.load(settings) if is_task else catalogue.load(settings, uses)
+            problem = (
+                tasks.load(settings)
+                if isinstance(settings, TaskSettings)
+                else catalogue.load(settings, uses=uses, last_read=last_read)
+            )
             self.loaded[key] = problem, problem.digest()[:24]
         return self.loaded[key]
 
@@ -186,9 +190,10 @@ def checked(variants: list[Variant]) -> list[Variant]:
 
     It gives the variants to run, which are all unless `skip_unsuitable` leaves some out.
     """
-    kept, refusals = [], []
+    kept, refusals, last_read = [], [], dict[str, Any]()
     for variant in variants:
         try:
+            variant.load(last_read)
             _ = variant.digests  # taken now, as the plug-ins' files may change during the sweep
             variant.setup().check()
             kept.append(variant)

@@ -1,6 +1,5 @@
 """From the `problem` part of a config to a Problem."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -22,17 +21,17 @@ LOADERS = {
 }
 
 
-def load(spec: Any, uses: Callable[..., list[str]] | None = None) -> Problem:
+def load(spec: Any, **for_tables: Any) -> Problem:
     """Return the problem that the validated `problem` settings describe.
 
-    `uses` is for a table that a formula is fitted to, as in `table.load`.
+    If it is a user's table, `for_tables` are further arguments of `table.load`.
     """
     if isinstance(spec, Plugin):
         return _from_plugin(spec)
     if spec.kind == "csv" and not spec.path:
         raise UserError("problem=csv needs a file. Add problem.path=FILE problem.target=COLUMN.")
     module, function = LOADERS[spec.kind]
-    keys = spec.model_dump(exclude={"kind"}) | ({"uses": uses} if spec.kind == "csv" else {})
+    keys = spec.model_dump(exclude={"kind"}) | (for_tables if spec.kind == "csv" else {})
     return getattr(import_module(f"gaexp.problems.{module}"), function)(**keys)
 
 

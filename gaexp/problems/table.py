@@ -42,13 +42,15 @@ def load(
     uses: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None,
     folds: int | None = None,
     fold: int | None = None,
+    last_read: dict[str, Table] | None = None,
     **reading_options: Any,
 ) -> Problem:
     """Read a table, leave out what cannot be used, and split the rest.
 
     The arguments are the config's `problem.*` keys; `reading_options` are those of `read`.
     docs/reading-tables.md and docs/honest-errors.md have the rules. For a formula, `uses` takes the
-    names of all columns and of the targets, and gives those that the formula needs.
+    names of all columns and of the targets, and gives those that the formula needs. Calls that
+    share the dict `last_read`, such as those for a table's folds, read the file only once.
     """
     if task not in TASKS:
         raise UserError(f"problem.task cannot be '{task}'. {suggest(task, TASKS)}")
@@ -58,7 +60,7 @@ def load(
             "problem.test_path. Leave one of them out."
         )
     tested = HeldOutFold.of(fold, folds)
-    table = without_summary_rows(read(path, **reading_options))
+    table = _read_once(path, reading_options, {} if last_read is None else last_read)
     verbatim = positions(table, "categories", categories)
     targets = positions(table, "target", as_list(target) or table.declared.targets)
     named = positions(table, "inputs", inputs)
@@ -107,6 +109,13 @@ def load(
     problem = Problem.from_split(x_columns, y_columns, rows, parts, tested)
     problem = replace(problem.with_first_notes(notes), table_format=table.format)
     return with_test_rows(problem, tests[0], test_keys[0], keys) if tests else problem
+
+
+def _read_once(path: str, options: dict[str, Any], last_read: dict[str, Table]) -> Table:
+    if (key := repr((path, options))) not in last_read:
+        last_read.clear()  # a table of text takes much memory
+        last_read[key] = without_summary_rows(read(path, **options))
+    return last_read[key]
 
 
 def _usable_rows(
