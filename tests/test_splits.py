@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import datasets
 from helpers import cli, stored_runs
+from sklearn import datasets
 
 from gaexp.config.grid import variants_for
 from gaexp.errors import UserError
