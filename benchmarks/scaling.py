@@ -20,8 +20,22 @@ BASE = {
     "generations": 30,
     "runs": 1,
 }
-FIXED = ["network=mlp", "network.hidden=[8]", "penalty=none", "trainer=ga", "solve_output=false", "stop.stall=null", "workers=1"]
-MILLION = ["problem.test_fraction=0", "problem.validation_fraction=0", "network.hidden=[32]", "population=200", "generations=2"]
+FIXED = [
+    "network=mlp",
+    "network.hidden=[8]",
+    "penalty=none",
+    "trainer=ga",
+    "solve_output=false",
+    "stop.stall=null",
+    "workers=1",
+]
+MILLION = [
+    "problem.test_fraction=0",
+    "problem.validation_fraction=0",
+    "network.hidden=[32]",
+    "population=200",
+    "generations=2",
+]
 
 
 def overrides(

@@ -135,7 +135,7 @@ class _Body:
         return strong, weak
 
     def _may_be_median(self, column: int, value: float, tolerance: float) -> bool:
-        """Whether at most half of the column is on either side. Counting is quicker than sorting."""
+        """Whether at most half of the column is on either side. This is quicker than sorting."""
         cells = self.values[self.rows, column]
         distances = cells[np.isfinite(cells)] - value
         reach = 2 * (tolerance + self._rounding[column])
