@@ -52,9 +52,12 @@ def test_the_frames_hold_what_mlflow_does(outcomes, store):
     assert points == series(store, run, "best_fitness")
 
 
-def test_a_sweep_that_lacks_runs_is_not_shown_as_complete(store):
+def test_a_sweep_that_lacks_runs_is_not_shown_as_complete(store, capsys):
     outcomes = gaexp.run("problem=xor", "generations=2", "repeats=3", "tracking.sweep=cut")
     for each in outcomes[1:]:  # as if it had been interrupted before they began
         store.delete_run(each.run_id)
-    assert "1 of 3" in cli("runs").stdout
+    gaexp.run("problem=xor", "generations=2", "resume=true", "tracking.sweep=smaller")
+    runs.run([])
+    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line.strip()}
+    assert "1 of 3" in rows["cut"] and "1 of 1" in rows["smaller"]
     assert "Only 1 of the sweep's 3 runs" in cli("report", "cut").stdout

@@ -12,6 +12,8 @@ from mlflow import MlflowClient
 from servers import free_port, mlflow_server, running, wait_until
 
 import gaexp
+from gaexp.tracking.location import Location
+from gaexp.tracking.locks import store_lock
 
 
 def has_points(store):
@@ -43,6 +45,17 @@ def test_signals_keep_the_work_so_far_and_resuming_completes_it(store, undisturb
     cli(*LONG, "resume=true")
     assert_complete(store, undisturbed)
     assert not list(Path("runs/checkpoints").iterdir())
+
+
+def test_a_signal_before_the_first_run_also_says_how_to_go_on(store):
+    with (
+        store_lock(Location.of(None)),  # the command waits for this before it opens a run
+        running(*COMMAND, *LONG, stderr=subprocess.PIPE, text=True) as process,
+    ):
+        wait_until(lambda: any("numpy" in each.path for each in process.memory_maps()))
+        process.send_signal(signal.SIGINT)
+        assert "resume=true" in process.communicate()[1]
+    assert (process.returncode, stored_runs(store)) == (130, [])
 
 
 def test_kills_at_random_moments(tmp_path):

@@ -10,6 +10,7 @@ from helpers import COMMAND, LONG, cli, series, stored_runs
 from servers import running, wait_until
 
 import gaexp
+from gaexp.tracking.runs import planned_runs
 from gaexp.tracking.store import Store
 
 OPTUNA = "-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.n_jobs=1"
@@ -23,6 +24,7 @@ def write_table(target):
 def test_jobs_that_change_folder_share_one_store(store, folder):
     cli("-m", *write_table("y"), "seed=0,1", "hydra/launcher=joblib", "hydra.job.chdir=true")
     assert [run.info.status for run in stored_runs(store)] == ["FINISHED"] * 2
+    assert planned_runs(Store().named(None)[:1]) == 2  # so a cut sweep would not look complete
     assert list(folder.rglob("mlflow.db")) == [folder / "runs/mlflow.db"]
 
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from gaexp.errors import UserError, redacted, suggest
-from gaexp.sweeps.interrupts import stop_signals
+from gaexp.sweeps.interrupts import RESUME_HINT, stop_signals
 
 COMMANDS = {
     "predict": "apply a run or an exported model to a table",
@@ -26,9 +26,10 @@ COMMANDS = {
 
 def main() -> NoReturn:
     """Run the command that `sys.argv` names, and exit."""
-    _set_up_process()
+    arguments = sys.argv[1:]
+    _set_up_process(is_training=not (arguments and arguments[0] in COMMANDS))
     try:
-        code = _dispatch(sys.argv[1:])
+        code = _dispatch(arguments)
         sys.stdout.flush()
     except UserError as error:
         leave(2, f"Error: {error}")
@@ -44,11 +45,12 @@ def main() -> NoReturn:
     sys.exit(code)
 
 
-def _set_up_process() -> None:
-    """These settings last as long as the process, so calls from Python do not make them."""
-    # Every write is atomic, so outside training there is nothing to finish first.
+def _set_up_process(is_training: bool) -> None:
+    """Make the settings that last as long as the process. Calls from Python do without them."""
+    # Until a run is open there is no work to save, so a signal can end the process at once.
+    farewell = f"Interrupted. {RESUME_HINT}" if is_training else "Interrupted."
     for number in stop_signals():
-        signal.signal(number, lambda number, _: leave(128 + number, "Interrupted."))
+        signal.signal(number, lambda number, _: leave(128 + number, farewell))
     # MLflow makes objects by the million, and at the usual pace collecting takes a third longer.
     gc.set_threshold(100_000, 20, 100)
     # Logging is pure Python, and would make a worker wait 5 ms each time it leaves a kernel.
@@ -73,9 +75,8 @@ def leave(code: int, message: str = "") -> NoReturn:
     """Exit at once, without waiting for a worker's long generation."""
     try:
         sys.stdout.flush()
-        show_cursor = "\x1b[?25h" if code and sys.stderr.isatty() else ""
-        os.write(
-            2, f"{show_cursor}{redacted(message)}\n".encode(errors="replace") if message else b""
-        )
+        if message:
+            show_cursor = "\x1b[?25h" if code and sys.stderr.isatty() else ""  # a bar hides it
+            os.write(2, f"{show_cursor}{redacted(message)}\n".encode(errors="replace"))
     finally:
         os._exit(code)

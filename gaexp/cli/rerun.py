@@ -40,11 +40,12 @@ def run(arguments: list[str]) -> int:
     from gaexp.tracking.store import Store
 
     pointers = dict(each.partition("=")[::2] for each in flags.pointers)
-    for key in (key for key, path in pointers.items() if key not in POINTERS or not path):
-        raise UserError(
-            f"'{key}' is not one of {', '.join(f'{each}=PATH' for each in POINTERS)}. A repeat "
-            "keeps the run's other settings; to change one, train anew."
-        )
+    for key, path in pointers.items():
+        if key not in POINTERS or not path:
+            raise UserError(
+                f"'{key}' is not one of {', '.join(f'{each}=PATH' for each in POINTERS)}. A repeat "
+                "keeps the run's other settings; to change one, train anew."
+            )
     store = Store(flags.uri)
     stored = store.run(flags.run)
     print(f"Repeating run {stored.id} ({stored.variant} seed={stored.seed}).", flush=True)
@@ -62,7 +63,9 @@ def run(arguments: list[str]) -> int:
 
 def _config_dir_of(run: "StoredRun") -> Path | None:
     """The folder that the run's command named, if any."""
-    named = re.search(r"(?:--config-dir|-cd)[ =]('[^']*'|[^\s']+)", run.tags.get("command", ""))
+    from gaexp.tracking.provenance import COMMAND_TAG
+
+    named = re.search(r"(?:--config-dir|-cd)[ =]('[^']*'|[^\s']+)", run.tags.get(COMMAND_TAG, ""))
     return Path(named[1].strip("'")) if named else None
 
 

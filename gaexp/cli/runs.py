@@ -42,7 +42,7 @@ def _print_sweeps(store: "Store") -> None:
             str(len({run.variant for run in runs})),
             f"{sum(run.is_finished for run in runs)} of {planned_runs(runs)}",
         ]
-        for name, runs in store.sweeps().items()
+        for name, runs in store.sweeps(only_tags=True).items()
     ]
     if not rows:
         print(f"There are no runs in {store.location}.")
@@ -57,8 +57,8 @@ def _print_runs(runs: list["StoredRun"]) -> None:
     from gaexp.reports.run_metrics import headline_metrics
     from gaexp.reports.terminal import print_table
     from gaexp.reports.wording import metric_name, number
-    from gaexp.tracking.frames import in_order
     from gaexp.tracking.provenance import commands_of
+    from gaexp.tracking.runs import in_order
 
     runs = in_order(runs)
     metrics = [*headline_metrics(runs), "evaluations"]

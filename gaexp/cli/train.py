@@ -1,12 +1,17 @@
 """The default command: compose the config, run it, and summarise."""
 
 import sys
+from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gaexp import __version__
 from gaexp.cli.arguments import Parser
 from gaexp.cli.help import help_text
+from gaexp.errors import UserError, command
+
+if TYPE_CHECKING:
+    from gaexp.config.hydra_api import Hydra
 
 
 def run(arguments: list[str]) -> int:
@@ -33,13 +38,14 @@ def run(arguments: list[str]) -> int:
         return _train(hydra, flags, arguments)
 
 
-def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
+def _train(hydra: "Hydra", flags: Namespace, arguments: list[str]) -> int:
+    # Each import waits until it is needed, so a mistake in the command is reported without delay.
     from gaexp.config import grid
 
     if flags.shell_completion:
         return _complete(hydra, flags.overrides)
-    command = grid.read_command(hydra, flags.overrides, flags.multirun)
-    variants = grid.variants(hydra, command)
+    request = grid.read_command(hydra, flags.overrides, flags.multirun)
+    variants = grid.variants(hydra, request)
     if flags.cfg:
         print("---\n".join(variant.yaml(variant.config.seed) for variant in variants), end="")
         return 0
@@ -55,14 +61,14 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
 
     sweep = Sweep(variants, command=command_line(arguments))
     print(f"Watch it:  {sweep.store.location.command('ui', sweep.name)}", file=sys.stderr)
-    if command.sweeper:
+    if request.sweeper:
         from gaexp.sweeps.tuning import tune
 
-        outcomes = sweep.as_latest(lambda: tune(hydra, command, sweep, flags.config_dir))
-    elif command.launcher:
+        outcomes = sweep.as_latest(lambda: tune(hydra, request, sweep, flags.config_dir))
+    elif request.launcher:
         from gaexp.sweeps.launching import launch
 
-        outcomes = sweep.as_latest(lambda: launch(hydra, command, sweep, flags.config_dir))
+        outcomes = sweep.as_latest(lambda: launch(hydra, request, sweep, flags.config_dir))
     else:
         outcomes = run_with_progress(sweep)
     summarise(variants, outcomes, sweep.store.location)
@@ -73,15 +79,11 @@ def _train(hydra: Any, flags: Any, arguments: list[str]) -> int:
     return int(any(outcome.error for outcome in outcomes))
 
 
-def _complete(hydra: Any, overrides: list[str]) -> int:
-    from gaexp.errors import UserError, command
-
-    install = command("-sc", "install=bash")
-    if len(overrides) != 1 or overrides[0].partition("=")[::2] not in [
-        (verb, shell)
-        for verb in ("install", "uninstall", "query")
-        for shell in ("bash", "zsh", "fish")
-    ]:
+def _complete(hydra: "Hydra", overrides: list[str]) -> int:
+    """Serve the shell's tab completion."""
+    verb, _, shell = " ".join(overrides).partition("=")
+    if verb not in ("install", "uninstall", "query") or shell not in ("bash", "zsh", "fish"):
+        install = command("-sc", "install=bash")
         raise UserError(f'For tab completion, run: eval "$({install})" (or zsh, or fish).')
     sys.argv[0] = "gaexp"  # Hydra completes the command of this name
     hydra.complete(overrides)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+RESUME_HINT = "The same command with resume=true completes it."
+
 
 def stop_signals() -> list[signal.Signals]:
     """The signals that ask gaexp to stop. Under `nohup`, closing the terminal does not."""

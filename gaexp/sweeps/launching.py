@@ -18,7 +18,7 @@ from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
 from gaexp.sweeps.interrupts import Interrupted, passing_signals_on, stop_children
 from gaexp.sweeps.jobs import Outcome
-from gaexp.sweeps.sweep import Sweep
+from gaexp.sweeps.sweep import Sweep, Whole
 
 REQUEUE_SECONDS = 1.0  # when Slurm preempts a job, its request to requeue may follow its SIGTERM
 
@@ -29,17 +29,18 @@ class Origin:
 
     sweep: str
     folder: Path
-    labels: frozenset[str]  # of all the sweep's variants
+    whole: Whole
     config_dir: Path | None
     command: str
 
     @classmethod
     def of(cls, sweep: Sweep, config_dir: Path | None) -> "Origin":
-        """Launchers write their jobs to disk, so the URI's credentials go by the environment."""
+        """The origin of this sweep's jobs."""
+        # Launchers write their jobs to disk, so a URI's credentials go by the environment.
         if uri := sweep.variants[0].config.tracking.uri:
             os.environ["MLFLOW_TRACKING_URI"] = uri
         config_dir = config_dir and config_dir.resolve()
-        return cls(sweep.name, sweep.folder, sweep.labels, config_dir, sweep.command)
+        return cls(sweep.name, sweep.folder, sweep.whole, config_dir, sweep.command)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -51,7 +52,7 @@ class Origin:
         """Train all seeds of one variant, as part of the sweep."""
         try:
             with _saving_before_requeue():
-                part = Sweep(checked([variant]), self.sweep, self.folder, self.labels, self.command)
+                part = Sweep(checked([variant]), self.sweep, self.folder, self.whole, self.command)
                 return part.train(requeued=requeued)
         except Interrupted as interrupt:  # exit, so the launcher starts no further job here
             os._exit(interrupt.exit_code)
@@ -59,7 +60,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class _NumberedJob:
-    """The variants are already composed and checked, so Hydra only has to number them."""
+    """A Hydra job. The variants are already composed and checked, so it only gets a number."""
 
     origin: Origin
     variants: list[Variant]
@@ -74,13 +75,13 @@ class _NumberedJob:
             return self.origin.train(self.variants[config.variant], requeued)
 
 
-def launch(hydra: Hydra, command: Command, whole: Sweep, config_dir: Path | None) -> list[Outcome]:
+def launch(hydra: Hydra, command: Command, sweep: Sweep, config_dir: Path | None) -> list[Outcome]:
     """Train the sweep through the launcher that the command names."""
-    named = f"tracking.sweep='{whole.name}'"
+    named = f"tracking.sweep='{sweep.name}'"
     config = hydra.compose([*command.hydra_lines, named], for_sweep=True)
     job = _NumberedJob(
-        Origin.of(whole, config_dir),
-        [variant.for_another_process() for variant in whole.variants],
+        Origin.of(sweep, config_dir),
+        [variant.for_another_process() for variant in sweep.variants],
         Path(config.hydra.sweep.dir, ".started", secrets.token_hex(8)).resolve(),
     )
     with explaining_plugin_errors(config.hydra.sweep.dir):
@@ -88,11 +89,11 @@ def launch(hydra: Hydra, command: Command, whole: Sweep, config_dir: Path | None
             config, job, [[named, f"+variant={n}"] for n in range(len(job.variants))]
         )
     outcomes = []
-    for variant, returned in zip(whole.variants, returns, strict=True):
+    for variant, returned in zip(sweep.variants, returns, strict=True):
         try:
             outcomes += returned.return_value
         except Exception as error:
-            outcomes += whole.failed(variant, str(error))
+            outcomes += sweep.failed(variant, str(error))
     return outcomes
 
 

@@ -67,7 +67,7 @@ def repeat(
             f"Run {run.id} holds the module '{next(iter(inputs.modules))}', and repeating it would "
             "run that code. If you trust it, add --allow-code."
         )
-    for code in (each for each in code_in(tree) if each.startswith("__main__")):
+    if code := next((each for each in code_in(tree) if each.startswith("__main__")), None):
         raise UserError(
             f"Run {run.id} used '{code}', which a script or a notebook defined, and which was "
             "not stored. Run that script again. Code in a module of its own is stored."

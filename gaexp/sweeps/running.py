@@ -11,7 +11,7 @@ from gaexp.limits import cores
 from gaexp.networks import model_file
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.inputs import inputs_of
-from gaexp.sweeps.interrupts import Interrupted, Interruption
+from gaexp.sweeps.interrupts import RESUME_HINT, Interrupted, Interruption
 from gaexp.sweeps.jobs import Job, Outcome
 from gaexp.sweeps.run_files import artifacts_of, baselines_of
 from gaexp.sweeps.workers import Snapshot, Workers
@@ -22,6 +22,7 @@ from gaexp.training import AnyResult, TaskResult
 
 # How long after a signal the workers may take to pause, and the series to be logged.
 PAUSE_SECONDS, LOG_SECONDS = 0.5, 1.0
+LONGEST_ERROR = 4000  # with our own sentences added, it must fit in a tag
 CHECKPOINT_SHARE = 1 / 20  # the largest share of the time that a job's checkpoints may take
 
 
@@ -136,6 +137,7 @@ class _Loop:
         return outcome
 
     def _update(self, snapshot: Snapshot) -> None:
+        """Log a job that goes on, and save its checkpoint if that is due."""
         job, began = snapshot.job, time.monotonic()
         assert snapshot.result is not None
         if began >= self.next_checkpoint.get(job, 0):
@@ -156,7 +158,8 @@ class _Loop:
             return None
         metrics = result.metrics | self._baselines(job, result)
         tags = {"stop_reason": result.stop_reason}
-        tags |= {"handover": f"{metrics['handover']:.0f}"} if "handover" in metrics else {}
+        if "handover" in metrics:
+            tags["handover"] = f"{metrics['handover']:.0f}"
         logger.end("FINISHED", metrics, tags)
         checkpoints.remove(job.checkpoint)
         return job.outcome(
@@ -168,7 +171,7 @@ class _Loop:
         )
 
     def _close_failed(self, snapshot: Snapshot, logger: RunLogger) -> Outcome:
-        """Keep the work so far. Its model is not run, as that may be what failed."""
+        """End a run as FAILED, with its work so far. Its model is not run, as it may fail again."""
         job, error, run_id = snapshot.job, str(snapshot.error), logger.run.id
         contents, kept = self._config_files(job), ""
         if result := snapshot.result:
@@ -180,7 +183,7 @@ class _Loop:
                 "passing one, resume=true continues it."
             )
         logger.log_files(contents)
-        logger.end("FAILED", {}, {"stop_reason": "failed", "error": error[:4000] + kept})
+        logger.end("FAILED", {}, {"stop_reason": "failed", "error": error[:LONGEST_ERROR] + kept})
         return job.outcome(run_id=run_id, stop_reason="failed", error=error + kept)
 
     def _baselines(self, job: Job, result: AnyResult) -> dict[str, float]:
@@ -197,7 +200,7 @@ class _Loop:
                 self.snapshots[snapshot.job] = snapshot
         folders = {str(folder) for each in self.snapshots.values() if (folder := _save(each))}
         where = f"The work so far is kept in {' and '.join(folders)}. " if folders else ""
-        return f"{where}The same command with resume=true completes it."
+        return where + RESUME_HINT
 
     def _close_all(self) -> None:
         """End every open run, with as much as is known of it."""

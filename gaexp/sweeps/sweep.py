@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gaexp.config.variant import Variant
@@ -15,6 +15,7 @@ from gaexp.networks.model import Model
 from gaexp.sweeps import checkpoints
 from gaexp.sweeps.jobs import Job, Outcome, match_runs
 from gaexp.sweeps.running import run_jobs
+from gaexp.tracking.api_backend import now
 from gaexp.tracking.guard import mlflow_settings
 from gaexp.tracking.latest import LastCommand
 from gaexp.tracking.location import RUNS
@@ -22,7 +23,7 @@ from gaexp.tracking.locks import live_writers, new_writer, store_lock
 from gaexp.tracking.models import model_of
 from gaexp.tracking.provenance import COMMAND_TAG, RESUMED_TAG, Environment
 from gaexp.tracking.run_logger import RunLogger
-from gaexp.tracking.runs import PLANNED_TAG, WRITER_TAG, StoredRun
+from gaexp.tracking.runs import PLANNED_TAG, SWEEP_TAGS, WRITER_TAG, StoredRun
 from gaexp.tracking.store import Store
 from gaexp.tracking.summaries import mark_outdated
 
@@ -34,10 +35,18 @@ def new_sweep_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
+@dataclass(frozen=True)
+class Whole:
+    """What a part of a sweep must know of the whole."""
+
+    labels: frozenset[str]  # of all its variants
+    size: int | None  # its number of runs; None if a tuner decides on them as it goes
+
+
 class Sweep:
     """Variants that are ready to be trained into one store, under one name.
 
-    A launcher's job trains its part as a Sweep with the whole sweep's name, folder and labels.
+    A launcher's job trains its part as a Sweep with the whole sweep's name and folder.
     """
 
     def __init__(
@@ -45,20 +54,19 @@ class Sweep:
         variants: list[Variant],
         name: str | None = None,
         folder: Path | None = None,
-        labels: frozenset[str] = frozenset(),
+        whole: Whole | None = None,
         command: str = "",
     ) -> None:
         """Open the variants' store, or create it.
 
         The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
         `folder` holds runs/. It is by default the current one, as that is now.
-        `labels` are those of the whole sweep, if these variants are only a part of it.
+        `whole` describes the whole sweep, if these variants are only a part of it.
         `command` is the line that its runs record, as `command_line` writes it.
         """
         tracking = variants[0].config.tracking
         self.variants, self.command = variants, command
-        self._plan = {} if labels else {PLANNED_TAG: str(self.size)}  # a part does not know it
-        self.labels = labels | {variant.label for variant in variants}
+        self.whole = whole or Whole(frozenset(each.label for each in variants), self.size)
         self.store = Store(tracking.uri, create=True, folder=folder)
         self.folder = self.store.folder
         names = dict.fromkeys(variant.config.tracking.experiment for variant in variants)
@@ -100,7 +108,7 @@ class Sweep:
                     logger.log_params(job.params)  # a kill may have come before they were stored
                     return logger
                 experiment = self._experiments[job.variant.config.tracking.experiment]
-                tags = job.tags | origin | self._plan
+                tags = self._tags(job) | origin
                 return RunLogger.create(
                     self.store, writer, experiment, job.name, tags, job.params, started
                 )
@@ -122,14 +130,13 @@ class Sweep:
         the store, so that it can be shown.
         """
         experiment, before = next(iter(self._experiments.values())), self.store.last_command()
-        now = int(time.time() * 1000)
-        last = LastCommand(started=now, sweep=self.name, run_id=before.run_id if before else None)
+        last = LastCommand(started=now(), sweep=self.name, run_id=before.run_id if before else None)
         self.store.record_command(experiment, last)
         self.has_summary = mark_outdated(self.store, self.name)
         outcomes = train()
         if finished := [outcome.run_id for outcome in outcomes if not outcome.error]:
             # Of two commands that overlap, the one that ends last is the latest.
-            ended = {"started": int(time.time() * 1000), "complete": True, "run_id": finished[-1]}
+            ended = {"started": now(), "complete": True, "run_id": finished[-1]}
             self.store.record_command(experiment, last.model_copy(update=ended))
             if len(outcomes) == 1 and outcomes[0].model is None:
                 model = self._stored_model(self.store.run(str(finished[0])), self.variants[0])
@@ -145,22 +152,33 @@ class Sweep:
     ) -> Job:
         return Job(variant, seed, self.name, self.folder / RUNS / "checkpoints", resumes, earlier)
 
-    def _earlier_runs(self, variant: Variant, *conditions: str) -> list[StoredRun]:
+    def _tags(self, job: Job) -> dict[str, str]:
+        return job.tags | ({PLANNED_TAG: str(self.whole.size)} if self.whole.size else {})
+
+    def _earlier_runs(
+        self, variant: Variant, *conditions: str, only_tags: bool = False
+    ) -> list[StoredRun]:
         runs = self.store.search(
             f"tags.config_digest = '{variant.digest}'",
             *conditions,
             experiment=variant.config.tracking.experiment,
+            only_tags=only_tags,
         )
         return [run for run in runs if run.seed in variant.seeds]
 
     def _resumed_name(self) -> str | None:
-        """Resumed runs stay in their sweep, unless it also holds runs that are not wanted now."""
-        resuming = (variant for variant in self.variants if variant.config.resume)
-        wanted = {run.id: run for variant in resuming for run in self._earlier_runs(variant)}
+        """The sweep of the runs being resumed, unless it also holds runs that are not wanted."""
+        wanted = {
+            run.id: run
+            for variant in self.variants
+            if variant.config.resume
+            for run in self._earlier_runs(variant, only_tags=True)
+        }
         if not wanted:
             return None
         name = max(wanted.values(), key=lambda run: run.started).sweep
-        return name if all(run.id in wanted for run in self.store.sweep(name)) else None
+        members = self.store.sweep(name, only_tags=True)
+        return name if all(run.id in wanted for run in members) else None
 
     def _jobs(self, requeued: bool) -> list[Job]:
         candidates = {}
@@ -169,7 +187,7 @@ class Sweep:
                 candidates[variant] = self._earlier_runs(variant)
             elif requeued:
                 candidates[variant] = self._earlier_runs(variant, f"tags.sweep = '{self.name}'")
-        earlier = match_runs(candidates, self.name, self.labels)
+        earlier = match_runs(candidates, self.name, self.whole.labels)
         return [
             self._job(variant, seed, variant in candidates, earlier.get((variant, seed)))
             for variant in self.variants
@@ -218,12 +236,13 @@ class Sweep:
 
     def _adopt(self, job: Job) -> None:
         """Make an earlier run a member of this sweep. It also stays in the sweep that made it."""
-        run, tags = job.earlier, job.tags
+        run, tags = job.earlier, self._tags(job)
         if run and (run.sweep, run.as_member_of(self.name).variant) != (self.name, tags["variant"]):
-            labels = {f"{key}.{self.name}": tags[key] for key in ("variant", "varied")}
-            self.store.set_tags(run, labels)
+            ours = {f"{key}.{self.name}": tags[key] for key in SWEEP_TAGS if key in tags}
+            self.store.set_tags(run, ours)
 
     def _skip(self, job: Job, with_model: bool) -> Outcome:
+        """The outcome of a job that an earlier run has finished."""
         run = job.earlier
         assert run is not None
         return job.outcome(

@@ -24,9 +24,12 @@ def tune(hydra: Hydra, command: Command, corners: Sweep, config_dir: Path | None
     lines = list(dict.fromkeys([*groups, *command.hydra_lines, f"tracking.sweep='{corners.name}'"]))
     swept = [_for_sweeper(hydra, command, groups, each) for each in command.swept]
     without_uri = [each for each in command.overrides if each.key != "tracking.uri"]
-    trial = _Trial(Origin.of(corners, config_dir), replace(command, overrides=without_uri))
+    # A trial may be refused, so the number of runs is not known beforehand.
+    origin = replace(Origin.of(corners, config_dir), whole=replace(corners.whole, size=None))
+    trial = _Trial(origin, replace(command, overrides=without_uri))
     # The sweep may hold runs of earlier commands. Only a resumed tuning counts them as its trials.
-    older = [] if corners.variants[0].config.resume else corners.store.sweep(corners.name)
+    resumes = corners.variants[0].config.resume
+    older = [] if resumes else corners.store.sweep(corners.name, only_tags=True)
     older_ids = {run.id for run in older}
     with explaining_plugin_errors(hydra.compose(lines, for_sweep=True).hydra.sweep.dir):
         hydra.sweep(trial, lines + swept)

@@ -68,9 +68,12 @@ class ApiBackend:
         return len(self._client.get_metric_history(run_id, key))
 
     def search(
-        self, experiment_ids: list[str], condition: str, page_size: int
+        self, experiment_ids: list[str], condition: str, page_size: int, only_tags: bool = False
     ) -> Iterator[list[StoredRun]]:
-        """The runs that meet an MLflow filter, newest first. Each page is read when it is due."""
+        """The runs that meet an MLflow filter, newest first. Each page is read when it is due.
+
+        With `only_tags`, a backend may leave out the params and metrics if that saves time.
+        """
         token = None
         while True:
             page = self._client.search_runs(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gaexp.errors import UserError
 from gaexp.tracking.histories import history_of
-from gaexp.tracking.runs import StoredRun
+from gaexp.tracking.runs import StoredRun, in_order
 from gaexp.tracking.store import Store
 
 CONSTANTS = {"True": True, "False": False}
@@ -54,14 +54,6 @@ def load_history(name: str | None = None, *, uri: str | None = None) -> pd.DataF
     curves = {place: pd.DataFrame(history_of(store, run)) for place, run in enumerate(runs)}
     points = pd.concat(curves, names=[None, "generation"]).reset_index("generation")
     return about.join(points).reset_index(drop=True)
-
-
-def in_order(runs: list[StoredRun]) -> list[StoredRun]:
-    """Variants in the order in which they were first trained, each with its folds and seeds."""
-    by_start = sorted(runs, key=lambda run: run.started)
-    labels = dict.fromkeys((run.sweep, run.variant) for run in by_start)
-    places = {label: place for place, label in enumerate(labels)}
-    return sorted(by_start, key=lambda r: (places[r.sweep, r.variant], r.fold or 0, r.seed))
 
 
 def _identities(runs: list[StoredRun]) -> pd.DataFrame:

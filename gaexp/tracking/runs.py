@@ -1,16 +1,20 @@
 """A run as it is read from a store, and the tags by which gaexp knows it."""
 
 from dataclasses import dataclass, replace
-
-from mlflow.entities import Run
+from typing import TYPE_CHECKING
 
 from gaexp.tracking.upgrading import final_metrics
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 EXPERIMENT_NAME_TAG = "gaexp.name"  # marks gaexp's experiments, and outlasts a renaming
 SUMMARY_TAG = "gaexp.summary_of"  # marks the experiments of summaries.py
 WRITER_TAG = "gaexp.writer"  # see locks.py
 USER_TAG = "gaexp.user"  # see latest.py
 PLANNED_TAG = "gaexp.planned_runs"  # how many runs its command set out to train
+# A sweep that takes a run over keeps its own values of these under `KEY.SWEEP`.
+SWEEP_TAGS = ("variant", "varied", PLANNED_TAG)
 REQUIRED_TAGS = ("sweep", "variant", "varied", "seed", "config_digest", "data_digest")
 
 
@@ -40,7 +44,7 @@ class StoredRun:
     artifact_uri: str = ""
 
     @classmethod
-    def of(cls, run: Run) -> "StoredRun":
+    def of(cls, run: "Run") -> "StoredRun":
         """Convert MLflow's own record of a run."""
         info, data = run.info, run.data
         return cls(
@@ -95,11 +99,20 @@ class StoredRun:
         return None if self.tags["seed"].isdecimal() else "its tag 'seed' is not a number"
 
     def as_member_of(self, sweep: str) -> "StoredRun":
-        """This run with the labels that it has in a sweep that took it over on resuming."""
-        labels = {
-            key: self.tags.get(f"{key}.{sweep}", self.tags[key]) for key in ("variant", "varied")
-        }
-        return replace(self, tags=self.tags | labels | {"sweep": sweep})
+        """This run with the tags that it has in a sweep that took it over on resuming."""
+        tags = self.tags | {"sweep": sweep}
+        if sweep != self.sweep:
+            tags.pop(PLANNED_TAG, None)  # that is the size of the sweep that made it
+        tags |= {key: tags[f"{key}.{sweep}"] for key in SWEEP_TAGS if f"{key}.{sweep}" in tags}
+        return replace(self, tags=tags)
+
+
+def in_order(runs: list[StoredRun]) -> list[StoredRun]:
+    """Variants in the order in which they were first trained, each with its folds and seeds."""
+    by_start = sorted(runs, key=lambda run: run.started)
+    labels = dict.fromkeys((run.sweep, run.variant) for run in by_start)
+    places = {label: place for place, label in enumerate(labels)}
+    return sorted(by_start, key=lambda r: (places[r.sweep, r.variant], r.fold or 0, r.seed))
 
 
 def planned_runs(sweep: list[StoredRun]) -> int:

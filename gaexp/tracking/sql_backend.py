@@ -21,7 +21,7 @@ from mlflow.store.tracking.dbmodels import models
 from mlflow.utils import validation
 from mlflow.utils.search_utils import SearchUtils
 from mlflow.utils.uri import append_to_uri_path
-from sqlalchemy import Connection, Row, Table, case, func, select
+from sqlalchemy import Connection, Row, Table, false, func, select
 
 from gaexp.tracking.api_backend import ApiBackend, Batch
 from gaexp.tracking.runs import StoredRun
@@ -80,12 +80,15 @@ class SqlBackend(ApiBackend):
                 "status": "RUNNING",
                 "start_time": started,
                 "artifact_uri": folder,
+                "lifecycle_stage": "active",
                 "source_type": "UNKNOWN",
             } | dict.fromkeys(("source_name", "source_version", "entry_point_name"), "")
-            _insert(connection, RUNS, [row])
+            connection.execute(RUNS.insert(), row)
             _insert(connection, TAGS, _text_rows(run_id, tags))
             _insert(connection, PARAMS, _text_rows(run_id, _valid_params(params)))
-        return StoredRun(run_id, experiment_id, "RUNNING", started, params, {}, tags, None, folder)
+        return StoredRun(
+            run_id, experiment_id, "RUNNING", started, params, {}, tags, artifact_uri=folder
+        )
 
     def log(self, run_id: str, batch: Batch) -> None:
         """Add the batch to a run."""
@@ -107,7 +110,7 @@ class SqlBackend(ApiBackend):
             return connection.execute(count).scalar_one()
 
     def search(
-        self, experiment_ids: list[str], condition: str, page_size: int
+        self, experiment_ids: list[str], condition: str, page_size: int, only_tags: bool = False
     ) -> Iterator[list[StoredRun]]:
         """The runs that meet an MLflow filter, newest first. Each page is read when it is due."""
         with self._store.ManagedSessionMaker() as session:
@@ -123,7 +126,7 @@ class SqlBackend(ApiBackend):
             ids = session.scalars(query.order_by(RUNS.c.start_time.desc(), RUNS.c.run_uuid)).all()
         for first in range(0, len(ids), page_size):
             with self._transaction() as connection:
-                page = _read_runs(connection, ids[first : first + page_size])
+                page = _read_runs(connection, ids[first : first + page_size], only_tags)
             yield page
 
     @contextmanager
@@ -164,8 +167,12 @@ def _text_rows(run_id: str, texts: dict[str, str]) -> list[dict]:
 
 
 def _insert(connection: Connection, table: Table, rows: list[dict]) -> None:
+    """The rows go straight to the driver. SQLAlchemy's work on each would double the time."""
     if rows:
-        connection.execute(table.insert(), rows)
+        statement = table.insert().compile(connection)
+        order = statement.positiontup  # None for a driver that takes its values by name
+        values = list(map(itemgetter(*order), rows)) if order else rows
+        connection.exec_driver_sql(str(statement), values)
 
 
 def _by_key(connection: Connection, table: Table, run_id: str) -> dict[str, Any]:
@@ -191,39 +198,43 @@ def _set_latest(connection: Connection, run_id: str, points: list[dict]) -> None
     """Make each point its metric's latest, unless the run has a later one."""
     stored = _by_key(connection, LATEST_METRICS, run_id) if points else {}
     later = [
-        p for p in points if p["key"] not in stored or _recency(p) > _recency(stored[p["key"]])
+        point
+        for point in points
+        if point["key"] not in stored or _recency(point) > _recency(stored[point["key"]])
     ]
     _upsert(connection, LATEST_METRICS, later, stored)
 
 
-def _read_runs(connection: Connection, ids: Sequence[str]) -> list[StoredRun]:
-    def values_by_run(table: Table, value: Any) -> dict[str, dict[str, Any]]:
-        query = select(table.c.run_uuid, table.c.key, value).where(table.c.run_uuid.in_(ids))
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for run_id, key, each in connection.execute(query).all():
-            found[run_id][key] = each
-        return found
-
-    # The runs come first. One that is FINISHED by then has all its values.
+def _read_runs(connection: Connection, ids: Sequence[str], only_tags: bool) -> list[StoredRun]:
+    # The runs' own rows are read first, so one that shows as FINISHED has all its values.
     rows = connection.execute(select(RUNS).where(RUNS.c.run_uuid.in_(ids)))
     runs = {run.run_uuid: run for run in rows}
-    params, tags = values_by_run(PARAMS, PARAMS.c.value), values_by_run(TAGS, TAGS.c.value)
-    numbers = values_by_run(
-        LATEST_METRICS, case((LATEST_METRICS.c.is_nan, None), else_=LATEST_METRICS.c.value)
+    tags = _values_by_run(connection, TAGS, ids)
+    params, metrics = (
+        _values_by_run(connection, table, [] if only_tags else ids)
+        for table in (PARAMS, LATEST_METRICS)
     )
     return [
         StoredRun(
-            run.run_uuid,
-            str(run.experiment_id),
-            run.status,
-            run.start_time,
-            params[run.run_uuid],
-            final_metrics(
-                {k: math.nan if v is None else v for k, v in numbers[run.run_uuid].items()}
-            ),
-            tags[run.run_uuid],
-            run.end_time,
-            run.artifact_uri,
+            id=run.run_uuid,
+            experiment_id=str(run.experiment_id),
+            status=run.status,
+            started=run.start_time,
+            params=params[run.run_uuid],
+            metrics=final_metrics(metrics[run.run_uuid]),
+            tags=tags[run.run_uuid],
+            ended=run.end_time,
+            artifact_uri=run.artifact_uri,
         )
         for run in filter(None, map(runs.get, ids))
     ]
+
+
+def _values_by_run(connection: Connection, table: Table, ids: Sequence[str]) -> dict[str, dict]:
+    """Each run's tags, params or latest metrics, by their keys."""
+    query = select(table.c.run_uuid, table.c.key, table.c.get("is_nan", false()), table.c.value)
+    rows = connection.execute(query.where(table.c.run_uuid.in_(ids))).all()
+    found: dict[str, dict] = defaultdict(dict)
+    for run_id, key, is_nan, value in rows:
+        found[run_id][key] = math.nan if is_nan else value
+    return found

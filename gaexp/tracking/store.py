@@ -24,7 +24,7 @@ from gaexp.tracking.locks import live_writers, store_lock
 from gaexp.tracking.runs import EXPERIMENT_NAME_TAG, SUMMARY_TAG, USER_TAG, WRITER_TAG, StoredRun
 
 GAEXP_RUNS = "tags.gaexp_version LIKE '%'"
-FINISHED = "attributes.status = 'FINISHED'"
+FINISHED, RUNNING = "attributes.status = 'FINISHED'", "attributes.status = 'RUNNING'"
 
 _log = logging.getLogger(__name__)
 
@@ -67,13 +67,12 @@ class Store:
         return backend_for(self.client)
 
     def _mark_abandoned_runs(self) -> None:
-        """A process that is killed outright leaves its runs RUNNING."""
-        running = "attributes.status = 'RUNNING'"
-        if not next(self.search(running), None):
+        """Mark as KILLED the runs that a process left RUNNING when it was killed outright."""
+        if not next(self.search(RUNNING, only_tags=True), None):
             return
         with self.guard(), store_lock(self.location):
             live = live_writers(self.location)
-            for run in list(self.search(running)):
+            for run in list(self.search(RUNNING, only_tags=True)):
                 if run.tags.get(WRITER_TAG) not in live:
                     end = Batch(tags={"stop_reason": "interrupted"}, status="KILLED")
                     self.backend.log(run.id, end)
@@ -86,7 +85,7 @@ class Store:
             return self.client.search_experiments(max_results=10_000)
 
     def experiments(self, name: str | None = None) -> list[Experiment]:
-        """The experiments that are no summaries, or those that have or had this name."""
+        """The experiments other than summaries; with `name`, those that have or had that name."""
         found = (each for each in self.all_experiments() if SUMMARY_TAG not in each.tags)
         return [e for e in found if name in (None, e.name, e.tags.get(EXPERIMENT_NAME_TAG))]
 
@@ -127,11 +126,19 @@ class Store:
     # Runs
 
     def search(
-        self, *conditions: str, experiment: str | None = None, page_size: int = 2000
+        self,
+        *conditions: str,
+        experiment: str | None = None,
+        page_size: int = 2000,
+        only_tags: bool = False,
     ) -> Iterator[StoredRun]:
-        """The runs that meet all these MLflow filters, newest first. Damaged runs are left out."""
+        """The runs that meet all these MLflow filters, newest first. Damaged runs are left out.
+
+        `only_tags` is quicker, but the runs may then lack their params and metrics.
+        """
         ids = [each.experiment_id for each in self.experiments(experiment)]
-        pages = self.backend.search(ids, " AND ".join([GAEXP_RUNS, *conditions]), page_size)
+        condition = " AND ".join([GAEXP_RUNS, *conditions])
+        pages = self.backend.search(ids, condition, page_size, only_tags)
         while ids:
             with self.guard():
                 page = next(pages, None)
@@ -160,19 +167,18 @@ class Store:
         is_id = re.fullmatch(r"[0-9a-f]{6,32}", start)
         return list(self.search(f"attributes.run_id LIKE '{start}%'")) if is_id else []
 
-    def sweep(self, name: str) -> list[StoredRun]:
+    def sweep(self, name: str, only_tags: bool = False) -> list[StoredRun]:
         """A sweep's runs, including those of other sweeps that it took over on resuming."""
         if not re.fullmatch(r"[\w.-]+", name):
             return []
-        members = chain(
-            self.search(f"tags.sweep = '{name}'"), self.search(f"tags.`variant.{name}` LIKE '%'")
-        )
+        own, adopted = f"tags.sweep = '{name}'", f"tags.`variant.{name}` LIKE '%'"
+        members = chain(*(self.search(each, only_tags=only_tags) for each in (own, adopted)))
         return list({run.id: run.as_member_of(name) for run in members}.values())
 
-    def sweeps(self) -> dict[str, list[StoredRun]]:
+    def sweeps(self, only_tags: bool = False) -> dict[str, list[StoredRun]]:
         """The runs of every sweep, by its name. The sweep with the newest run comes last."""
         found = defaultdict(list)
-        for run in self.search():
+        for run in self.search(only_tags=only_tags):
             for name in run.sweeps:
                 found[name].append(run.as_member_of(name))
         return dict(reversed(found.items()))
@@ -185,7 +191,7 @@ class Store:
             return runs
         names = [
             *(each.name for each in self.experiments()),
-            *(run.sweep for run in islice(self.search(), 2000)),
+            *(run.sweep for run in islice(self.search(only_tags=True), 2000)),
         ]
         raise UserError(
             f"No sweep, experiment or run named '{name}' has runs. {suggest(name, names)}"
@@ -241,7 +247,7 @@ class Store:
         return self.sweep(self._newest_of_user().sweep)
 
     def _newest_of_user(self, *conditions: str) -> StoredRun:
-        """A run of release 0.1.0 names no user, and counts as everyone's."""
+        """This user's newest run. One of release 0.1.0 names no user, so it is everyone's."""
         user, newest = latest.user_id(self.location), None
         for run in self.search(*conditions, page_size=100):
             if run.tags.get(USER_TAG, user).startswith(user):
