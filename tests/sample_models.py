@@ -52,6 +52,7 @@ HIDDEN_LAYERS = {
         units(3, activation="relu"),
         units(2, kind="product", activation="tanh", weights=[[0.5, 2, 0], [1, 0, 0.01]]),
     ],
+    "wide": [units(22, activation="tanh"), units(2, activation="sigmoid")],  # it has long sums
     "ratio": [
         units(2),
         units(1, kind="product", sources=["inputs[0]", "layer0"], weights=[1.0, 2.0, -1.0]),

@@ -15,8 +15,8 @@ from sample_models import evaluated, law, random_model, saved
 
 import gaexp
 from gaexp.cli import export, formula, predict
+from gaexp.cli.candidate_list import as_list
 from gaexp.cli.summary_formula import formula_lines
-from gaexp.exports.candidates import as_list
 from gaexp.model_selection.front import front
 from gaexp.model_selection.selection import CandidateSummary
 from gaexp.sweeps.jobs import Outcome

@@ -20,7 +20,9 @@ from sample_models import (
 )
 from scipy.special import expit, softmax
 
-from gaexp.exports.formula import as_latex, as_text
+from gaexp.exports.formula import as_latex, as_text, short_text, stored_text
+from gaexp.networks import algebra
+from gaexp.networks.expression import WeightedSum, number
 from gaexp.problems.problem import Column, Rows
 
 
@@ -124,6 +126,33 @@ def test_the_formula_gives_the_predictions_of_random_networks(family):
 def test_the_formula_gives_the_predictions_of_trained_networks(overrides):
     planned = plan(*overrides.split())
     assert_formula_is_model(planned.train().model, (planned.problem.train + planned.problem.test).x)
+
+
+@pytest.mark.parametrize(("seed", "family"), list(enumerate(HIDDEN_LAYERS)))
+def test_a_long_sum_prints_as_it_would_term_by_term(seed, family, monkeypatch):
+    model, _ = random_model(family, seed)
+    printed = set()
+    for shortest in 3, math.inf:
+        monkeypatch.setattr(algebra, "LONG_SUM", shortest)
+        printed.add((as_text(model), as_latex(model)))
+    assert len(printed) == 1
+
+
+def test_a_long_sums_weights_round_as_single_numbers_do():
+    weights = np.random.default_rng(0).normal(size=201) * 10.0 ** np.r_[-300:300:100j, -20:20:101j]
+    for digits in 5, 7, 12, 17:
+        expected = [number(weight).rounded(digits) for weight in weights]
+        assert WeightedSum((), weights).rounded(digits).tolist() == expected
+
+
+def test_a_large_networks_formula_is_built_only_on_request():
+    hidden = [units(100, activation="tanh")] * 2
+    weights = np.random.default_rng(0).normal(0, 0.1, 10_501)
+    model = numeric_model(X, X[:, :1], hidden, weights)
+    assert short_text(model) is None
+    assert stored_text(model).startswith("# With 10,501 weights the formula is not stored.")
+    assert_formula_is_model(model, X)
+    assert stored_text(law("y", 2, {"a": 1})) == "y = 2.0 * a\n"
 
 
 def test_terms_that_nearly_cancel_get_more_digits():

@@ -7,9 +7,9 @@ from gaexp.networks.model import Model
 from gaexp.networks.spelling import printable, quoted
 from gaexp.settings import LEAST_SQUARES, ChosenLoss
 
-MOST_DIGITS = 12
+MOST_DIGITS = 12  # an error below the last of these is only rounding
 PLAIN_DIGITS = 6  # of a number that has no standard error
-MOST_INPUTS = 8
+MOST_INPUTS = 8  # that the line of importances names
 GROWING = 3  # noise that is this many times larger at the largest target deserves a note
 
 

@@ -20,10 +20,15 @@ def run(arguments: list[str]) -> int:
     options = parse(parser, arguments)
 
     # Only now, so that --help is quick.
-    from gaexp.cli.export_files import export
-    from gaexp.tracking.models import open_candidates
+    from gaexp.cli.export_files import export, format_of
+    from gaexp.tracking.models import open_candidates, open_model
 
-    offered = open_candidates(options.model, options.uri, options.allow_code).picking(options.pick)
+    source = options.model, options.uri, options.allow_code
     path = Path(options.output).expanduser() if options.output else None
-    print(*export(offered.chosen.model, options.format, path, options.force, offered), sep="\n")
+    if options.format or format_of(path):  # only the folder of all formats keeps the candidates
+        model, offered = open_model(*source, pick=options.pick), None
+    else:
+        offered = open_candidates(*source).picking(options.pick)
+        model = offered.chosen.model
+    print(*export(model, options.format, path, options.force, offered), sep="\n")
     return 0

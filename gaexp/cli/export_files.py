@@ -12,9 +12,8 @@ from gaexp.files import write_atomically
 from gaexp.model_selection.front import Front
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
-from gaexp.problems.problem import Column
+from gaexp.tables.description import Column
 from gaexp.tracking.artifacts import MODEL
-from gaexp.tracking.candidates_file import candidate_files
 
 # Each format's name inside the folder that holds them all.
 FORMATS = {
@@ -40,7 +39,7 @@ def export(
 
     Such a folder also keeps the `offered` candidates, of which the model is the chosen one.
     """
-    places = _places(kind, path)
+    places = _places(kind or format_of(path), path)
     if places.keys() != {"json"}:
         require_no_own_code(model, "this export", "Use --format json.")
     files = {
@@ -48,8 +47,12 @@ def export(
         for each, place in places.items()
         for name, content in _files(model, each).items()
     }
-    kept = candidate_files(offered) if offered and len(places) > 1 else {}
-    beside = {places["json"].with_name(name): content for name, content in kept.items()}
+    beside: dict[Path, bytes] = {}
+    if offered and len(places) > 1:
+        from gaexp.tracking.candidates_file import candidate_files  # it is slow to import
+
+        kept = candidate_files(offered).items()
+        beside = {places["json"].with_name(name): content for name, content in kept}
     files |= beside
     check_writable(files, force)
     for file, content in files.items():
@@ -57,9 +60,14 @@ def export(
     return [*places.values(), *beside]
 
 
+def format_of(path: Path | None) -> str | None:
+    """The format that a file's suffix names, if any."""
+    if path and path.suffix and not path.is_dir():
+        return next((kind for kind, name in FORMATS.items() if name.endswith(path.suffix)), None)
+    return None
+
+
 def _places(kind: str | None, path: Path | None) -> dict[str, Path]:
-    if path and path.suffix and not kind and not path.is_dir():
-        kind = next((key for key, name in FORMATS.items() if name.endswith(path.suffix)), None)
     if not kind:
         return {each: (path or Path(FOLDER)) / name for each, name in FORMATS.items()}
     if path and (kind == "mlflow" or not path.is_dir()):

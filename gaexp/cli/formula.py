@@ -34,7 +34,7 @@ def run(arguments: list[str]) -> int:
     from gaexp.tracking.models import open_candidates, open_model
 
     if options.all:
-        from gaexp.exports.candidates import as_list
+        from gaexp.cli.candidate_list import as_list
 
         print(as_list(open_candidates(options.model, options.uri, options.allow_code)))
         return 0

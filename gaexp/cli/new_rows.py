@@ -55,7 +55,8 @@ def _one_row(
     arguments: list[str], options: dict[str, Any], needed: list[str], training: TableFormat
 ) -> Table:
     names, _, values = zip(*(each.rpartition("=") for each in arguments), strict=True)
-    if missing := [name for name in needed if name_key(name) not in map(name_key, names)]:
+    given = set(map(name_key, names))
+    if missing := [name for name in needed if name_key(name) not in given]:
         raise UserError(
             f"There is no value for {quoted(missing)}. Give NAME=VALUE for each of "
             f"{quoted(needed)}."

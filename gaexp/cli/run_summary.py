@@ -83,10 +83,8 @@ def _sample_table(problem: Problem, model: Model) -> Table:
 
 def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Location) -> None:
     network, result = model.network, outcome.result
-    formula, notes = (
-        formula_lines(problem, model, outcome, location),
-        result.notes if result else (),
-    )
+    formula = formula_lines(problem, model, outcome, location)
+    notes = result.notes if result else ()
     size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
     if model.form:
         heading = ["The long one, with its numbers:"] * (len(formula) > 1)

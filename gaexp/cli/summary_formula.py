@@ -6,13 +6,14 @@ from math import isnan
 
 from gaexp.cli.summary_front import front_lines, scores_without_test
 from gaexp.errors import UserError
-from gaexp.exports.candidates import SHORT, best_short, front_of
-from gaexp.exports.formula import as_text
-from gaexp.model_selection.front import Front
+from gaexp.exports.candidates import best_short, front_of
+from gaexp.exports.formula import as_text, short_text
+from gaexp.model_selection.front import Front, judged_by
 from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
 from gaexp.objectives.metrics import model_errors
 from gaexp.problems.problem import Problem
+from gaexp.reports.wording import metric_name
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import Location
 from gaexp.tracking.models import open_candidates
@@ -23,12 +24,9 @@ def formula_lines(
     problem: Problem, model: Model, outcome: Outcome, location: Location
 ) -> list[str]:
     """What the summary says about the formula of this outcome's model."""
-    formula, arguments = as_text(model), ("formula", outcome.run_id)
-    is_short, is_pruned = len(formula) <= SHORT, "connections" in outcome.metrics
-    lines = [
-        formula if is_short else f"The formula is long. To see it:  {location.command(*arguments)}"
-    ]
-    offered = _candidates(outcome, location) if is_pruned or not is_short else None
+    formula, arguments = short_text(model), ("formula", outcome.run_id)
+    lines, is_pruned = [formula or how_to_see(outcome, location)], "connections" in outcome.metrics
+    offered = _candidates(outcome, location) if is_pruned or not formula else None
     if offered and is_pruned:
         scores = partial(scores_without_test, problem)
         lines += front_lines(offered, scores, location.command(*arguments, "--all"))
@@ -44,6 +42,11 @@ def formula_lines(
     return lines
 
 
+def how_to_see(outcome: Outcome, location: Location) -> str:
+    """The line that stands in for a long formula."""
+    return f"The formula is long. To see it:  {location.command('formula', outcome.run_id)}"
+
+
 def _candidates(outcome: Outcome, location: Location) -> Front | None:
     if isinstance(outcome.result, Result):
         return front_of(outcome.result)
@@ -55,8 +58,9 @@ def _candidates(outcome: Outcome, location: Location) -> Front | None:
 
 def _cost(problem: Problem, short: CandidateSummary, chosen: CandidateSummary) -> str:
     """The two errors, on the test or training rows if the chosen model was never validated."""
-    name, errors = "validation", [short.validation_rmse, chosen.validation_rmse]
-    if isnan(chosen.validation_rmse):
-        split, name = ("test", "test") if len(problem.test) else ("train", "training")
+    metric, errors = judged_by([short, chosen])
+    name = metric_name(metric)
+    if isnan(errors[1]):
+        split, name = ("test", "test RMSE") if len(problem.test) else ("train", "training RMSE")
         errors = [model_errors(problem, each.model)[f"{split}_rmse"] for each in (short, chosen)]
-    return f"a {name} RMSE of {errors[0]:.4g}, against {errors[1]:.4g} for the long one"
+    return f"a {name} of {errors[0]:.4g}, against {errors[1]:.4g} for the long one"

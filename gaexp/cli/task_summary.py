@@ -1,8 +1,9 @@
 """What the terminal shows after a lone run in a task."""
 
+from gaexp.cli.summary_formula import how_to_see
 from gaexp.cli.summary_front import front_lines
-from gaexp.exports.candidates import SHORT, front_of
-from gaexp.exports.formula import as_text
+from gaexp.exports.candidates import front_of
+from gaexp.exports.formula import short_text
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
 from gaexp.reports.terminal import print_table
@@ -20,10 +21,7 @@ def print_policy(task: Task, outcome: Outcome, location: Location) -> None:
         split = "training" if task.judged_on == "train" else "test"
         print(f"{verdict}: that takes a {split} reward of {task.threshold:,g} or more.")
     if model := outcome.model:
-        formula = as_text(model)
-        if len(formula) > SHORT:
-            command = location.command("formula", outcome.run_id)
-            formula = f"The formula is long. To see it:  {command}"
+        formula = short_text(model) or how_to_see(outcome, location)
         notes = outcome.result.notes if outcome.result else ()
         size = f"The network has {model.network.weight_count} weights."
         export = location.command("export", outcome.run_id, "-o", "policy.py")

@@ -6,14 +6,14 @@ from math import pi
 
 from gaexp import __version__
 from gaexp.exports.domain import conditions
-from gaexp.exports.source import Source
+from gaexp.exports.source import DotProducts, Source
 from gaexp.exports.text import Printed
 from gaexp.networks.expression import ALL_DIGITS, FUNCTIONS
 from gaexp.networks.model import Model
 
 RENAMED = {"abs": "fabs", "arccos": "acos", "arcsin": "asin", "arctan": "atan"}
 COMPARISONS = {"less": "<", "not_equal": "!="}
-# Those that a model calls go before it. Unlike fmin and fmax, they give NaN for NaN.
+# The helpers that a model calls are written before it. Unlike fmin and fmax, they give NaN for NaN.
 HELPERS = {
     "clip": "static double clip(double x, double low, double high)\n"
     "{\n    return x < low ? low : x > high ? high : x;\n}",
@@ -23,6 +23,9 @@ HELPERS = {
     "{\n    return x > 0 ? 1 : x < 0 ? 0 : x == 0 ? at_zero : x;\n}",
     "has_label": "static double has_label(const char *cell, const char *label)\n"
     "{\n    return cell && strcmp(cell, label) == 0;\n}",
+    "dot": "static double dot(const double *weights, const double *terms, int length)\n"
+    "{\n    double sum = 0;\n    for (int i = 0; i < length; i++) sum += weights[i] * terms[i];\n"
+    "    return sum;\n}",
 }
 KEYWORDS = """
     alignas alignof asm auto bool break case char const constexpr continue default do double else
@@ -30,15 +33,16 @@ KEYWORDS = """
     signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual
     union unsigned void volatile while
 """
-MACROS = "i386 linux math_errhandling sun unix"  # those in lower case
-OURS = "best classes highest i outputs predict scores total valid"
+MACROS = "i386 linux math_errhandling sun unix"  # the usual compilers' macros in lower case
+OURS = "best classes highest i outputs predict scores total valid weights"  # the names that we use
 
 
-class _C(Source):
+class _C(Source, DotProducts):
     """The user's text enters only as plain identifiers and as string literals."""
 
     reserved = (*f"{KEYWORDS} {MACROS} {OURS}".split(), *FUNCTIONS, *RENAMED.values(), *HELPERS)
     called: frozenset[str] = frozenset()
+    weights_used = 0  # those of all the long sums are in one array
 
     def is_legal(self, name: str) -> bool:
         may_be_macro = re.match(r"[A-Z]{3}|FP_|M_", name)  # such as NAN and M_PI
@@ -77,6 +81,16 @@ class _C(Source):
     def raised(self, base: Printed, exponent: Printed) -> Printed:
         return Printed(f"pow({base.text}, {exponent.text})")
 
+    def define_array(self, name: str, listed: str) -> str:
+        name = self.claim(name)
+        self.lines.append((f"{name}[]", f"{{{listed}}}"))
+        return name
+
+    def dot(self, index: int, terms: str, length: int) -> str:
+        self.called |= {"dot"}
+        self.weights_used += length
+        return f"dot(weights + {self.weights_used - length}, {terms}, {length})"
+
 
 def as_c(model: Model) -> str:
     """The source of a function `predict`, which has a parameter for each column that is used."""
@@ -110,9 +124,11 @@ def as_c(model: Model) -> str:
     ]
     top = f"// A model trained by gaexp {__version__}. Link with -lm, and avoid -ffast-math."
     helpers = (source for name, source in HELPERS.items() if name in printer.called)
-    return "\n\n".join(
-        [top, "#include <math.h>\n#include <string.h>", *helpers, "\n".join(function)]
-    )
+    sections = [top, "#include <math.h>\n#include <string.h>", *helpers]
+    if printer.weights:
+        listed = printer.number(",\n    ".join(printer.weights)).text
+        sections.append(f"static const double weights[] = {{\n    {listed}\n}};")
+    return "\n\n".join([*sections, "\n".join(function)])
 
 
 Ending = tuple[list[str], str, list[str]]  # a comment, the start of the signature, the last lines

@@ -1,26 +1,25 @@
 """How many digits a formula needs, so that it still gives the model's predictions."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
-from gaexp.networks.expression import ALL_DIGITS, FUNCTIONS, Node, evaluate
+from gaexp.networks.calculation import Calculation
+from gaexp.networks.expression import ALL_DIGITS, FUNCTIONS, Node
 from gaexp.networks.model import Model
 
 TOLERANCE = 1e-7  # of the target's range
 FEWEST = 7  # fewer could pass only by luck, and trailing zeros are not printed anyway
 PROBES = 200
-# A step would hide an error until it flips, and a plug-in is not run just to print it.
+# The trials take tanh for a step, which would hide an error until it flips, and for a user's
+# activation, whose code is not run just to print it.
 SMOOTH = defaultdict(lambda: np.tanh, FUNCTIONS | {"heaviside": lambda x, _: np.tanh(x)})
 
 
 def digits_needed(model: Model, outputs: tuple[Node, ...]) -> int:
     """The fewest significant digits, found by trial, as terms that nearly cancel need many."""
-    x = _probes(model)
-
-    def predictions(digits: int) -> np.ndarray:
-        return evaluate(outputs, x, digits, SMOOTH)
-
+    predictions = partial(Calculation(outputs).on, _probes(model), functions=SMOOTH)
     exact = predictions(ALL_DIGITS)
     low, high = np.array([output.seen for output in model.scaling.outputs]).T
     span = np.where(high > low, high - low, np.abs(high))

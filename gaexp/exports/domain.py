@@ -1,21 +1,22 @@
 """Where a model has a value, and how it behaves outside its training range."""
 
-from itertools import compress
+from math import ceil
 
 import numpy as np
 
 from gaexp.errors import UserError
 from gaexp.exports.faults import NO_VALUE, faults
-from gaexp.networks.expression import Among, Input, Node, call, exactly
+from gaexp.networks.expression import Among, Input, Node, call, exactly, in_order
 from gaexp.networks.model import Model
+from gaexp.networks.network import Layer
 from gaexp.settings import Plugin
 from gaexp.units import finite_bounds
 
-ROWS_PER_PASS = 4096  # finding the faults keeps every node's value in each row
+VALUES_PER_PASS = 10_000_000  # finding the faults keeps every node's value in each row
 
 
 def conditions(model: Model, outputs: tuple[Node, ...]) -> list[Node]:
-    """What Model.outputs asks of a row: cells that it can read, and finite `outputs`."""
+    """The tests that a row must pass to have a value: readable cells, and finite `outputs`."""
     cells: list[Node] = []
     marks = [mark for mark in model.missing_numbers if np.isfinite(mark)]
     for column in model.used_columns:
@@ -38,8 +39,8 @@ def why_unpredictable(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[i
     rows = np.flatnonzero(failed)
     reasons = dict.fromkeys(rows.tolist(), NO_VALUE)
     formulas = model.formulas if reasons and not own_activations(model) else ()
-    for start in range(0, len(rows) if formulas else 0, ROWS_PER_PASS):
-        some = rows[start : start + ROWS_PER_PASS]
+    passes = min(len(rows), ceil(len(rows) * len(in_order(formulas)) / VALUES_PER_PASS))
+    for some in np.array_split(rows, passes) if passes else ():
         for faulty, reason in faults(formulas, x[some], model.inputs):
             reasons |= dict.fromkeys(some[faulty].tolist(), reason)
     for column in model.used_columns:
@@ -58,9 +59,9 @@ def own_activations(model: Model) -> list[str]:
 
 def require_no_own_code(model: Model, export: str, cure: str) -> None:
     """Refuse a model that only gaexp can run, because one of its activations is the user's."""
-    for path in own_activations(model):
+    if paths := own_activations(model):
         raise UserError(
-            f"The activation '{path}' is your own code, which {export} cannot hold. {cure}"
+            f"The activation '{paths[0]}' is your own code, which {export} cannot hold. {cure}"
         )
 
 
@@ -71,12 +72,17 @@ def levels_off(model: Model) -> bool:
     held = [bool(each.clip) or each.label is not None for each in scaling.features]
     bounded = held.copy()
     for layer in network.layers:
-        for weights in layer.weights[:, 1:]:
-            sources = [node for term in compress(layer.terms, weights) for node in term]
-            divides = layer.kind == "product" and (weights < 0).any()
-            has_pole = divides or layer.activation in ("reciprocal", "log")
-            held.append(all(held[node] for node in sources))
-            inherits = not has_pole and all(bounded[node] for node in sources)
-            bounded.append(held[-1] or inherits or bool(finite_bounds(layer.activation)))
+        has_pole = (layer.weights < 0).any(axis=1) & (layer.kind == "product")
+        has_pole |= layer.activation in ("reciprocal", "log")
+        is_held = _reads_only(layer, held)
+        inherits = ~has_pole & _reads_only(layer, bounded)
+        held += is_held.tolist()
+        bounded += (is_held | inherits | bool(finite_bounds(layer.activation))).tolist()
     outputs = zip(bounded[-network.outputs :], scaling.outputs, strict=True)
     return all(is_bounded or output.clip for is_bounded, output in outputs)
+
+
+def _reads_only(layer: Layer, flags: list[bool]) -> np.ndarray:
+    """For each unit, whether every node that it is connected to has its flag set."""
+    is_flagged = np.array([all(flags[node] for node in term) for term in layer.terms], bool)
+    return np.count_nonzero(layer.weights[:, 1:][:, ~is_flagged], axis=1) == 0

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gaexp.networks.expression import Call, Input, Node, Power, Product, evaluate, in_order
+from gaexp.networks.calculation import evaluate
+from gaexp.networks.expression import Call, Input, Node, Power, Product, in_order
 from gaexp.tables.description import Column
 
 NO_VALUE = "the formula has no finite value there"
@@ -19,15 +20,19 @@ def faults(
     We follow the values that are not finite down from the roots, to a node whose parts all are.
     """
     nodes = in_order(roots)
-    values = dict(zip(nodes, evaluate(nodes, x).T, strict=True))
-    suspects = {node: np.zeros(len(x), bool) for node in nodes}
-    suspects |= {root: ~np.isfinite(values[root]) for root in roots}
+    places = {node: place for place, node in enumerate(nodes)}
+    matrix = evaluate(nodes, x).T
+    values, is_lost = dict(zip(nodes, matrix, strict=True)), ~np.isfinite(matrix)
+    is_suspect = is_lost & np.isin(range(len(nodes)), [places[root] for root in roots])[:, None]
     for node in reversed(nodes):
-        rows = suspects[node]
-        for part in node.parts:
-            suspects[part] |= rows & ~np.isfinite(values[part])
-            rows = rows & np.isfinite(values[part])
+        rows = is_suspect[places[node]]
         if not (node.parts and rows.any()):
+            continue
+        parts = np.array([places[part] for part in node.parts])
+        is_inherited = rows & is_lost[parts].any(axis=0)
+        first_lost = parts[is_lost[parts].argmax(axis=0)]
+        is_suspect[first_lost[is_inherited], np.flatnonzero(is_inherited)] = True
+        if not (rows := rows & ~is_inherited).any():
             continue
         yield rows, f"{NO_VALUE}, because it overflows"
         for part, outside, action in _domain_errors(node, values):

@@ -6,10 +6,28 @@ from gaexp.exports.names import output_names
 from gaexp.exports.text import Text
 from gaexp.networks.model import Model
 
+SHORT = 200  # the most characters of a formula that can be taken in at a glance
+MOST_WEIGHTS_SHOWN = 1500  # nobody reads a longer formula, so it is not built just to be shown
+MOST_WEIGHTS_STORED = 10_000  # past this, a formula would cost a run far more than its model does
+
 
 def as_text(model: Model) -> str:
     """Lines of NumPy arithmetic, the targets last. Names that Python refuses are in backticks."""
     return _written(model, Text)
+
+
+def short_text(model: Model) -> str | None:
+    """The text if it can be taken in at a glance, and otherwise None."""
+    if model.network.weight_count > MOST_WEIGHTS_SHOWN:
+        return None
+    return text if len(text := as_text(model)) <= SHORT else None
+
+
+def stored_text(model: Model) -> str:
+    """The content of a run's formula.txt. For a large network it says how to get the formula."""
+    if (weights := model.network.weight_count) > MOST_WEIGHTS_STORED:
+        return f"# With {weights:,} weights the formula is not stored. `gaexp formula` prints it.\n"
+    return f"{as_text(model)}\n"
 
 
 def as_latex(model: Model) -> str:

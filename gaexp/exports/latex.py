@@ -25,6 +25,9 @@ OPERATORS = {"exp": r"\exp", "log": r"\ln", "log10": r"\log_{10}", "maximum": r"
 class Latex(Text):
     """Prints expressions as LaTeX."""
 
+    times = r" \cdot "
+    has_integers = False
+
     def name(self, name: str) -> str:
         """A variable: a letter with a subscript, or else upright text."""
         if symbol := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
@@ -75,19 +78,15 @@ class Latex(Text):
         """A superscript that is an expression."""
         return Printed(f"{self.within(base, ATOM)}^{{{exponent.text}}}", POWER)
 
-    def as_floats(self, factors: list[Printed]) -> list[Printed]:
-        """The factors as they are, since mathematics has no overflow."""
-        return factors
-
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
         """A product, or a fraction."""
         if not below:
-            return Printed(r" \cdot ".join(self.chain(above)), PRODUCT)
+            return Printed(self.times.join(self.chain(above)), PRODUCT)
         # A coefficient stands before the fraction, and so does its sign.
         first = self.chain(above)[0]
         lead = above[:1] if first != "1" and re.match(r"[-\d]", first) else []
         top, bottom = (
-            side[0].text if len(side) == 1 else r" \cdot ".join(self.chain(side)) or "1"
+            side[0].text if len(side) == 1 else self.times.join(self.chain(side)) or "1"
             for side in (above[len(lead) :], below)
         )
         return self.quotient([*lead, Printed(rf"\frac{{{top}}}{{{bottom}}}", PRODUCT)], [])

@@ -20,9 +20,9 @@ from gaexp.networks.spelling import printable
 from gaexp.tables.description import Column
 
 SPARED_DIGITS = 2  # a formula that is only read needs fewer than one that is computed with
-LONG, LONG_FRACTION = 30, 35  # characters; the latter just fit across a phone
+LONG = 30  # characters, past which a bracket is written flat
+LONG_FRACTION = 35  # the same for a fraction; this many just fit across a phone
 OPERATORS = {"log": "ln", "maximum": "max"}
-TIMES = "<mo>·</mo>"
 
 
 def as_mathml(model: Model) -> list[list[str]]:
@@ -51,6 +51,9 @@ def _lines(
 class MathML(Text):
     """Prints expressions as MathML. Signs stay bare until the end, as `Text` reads them."""
 
+    times = "<mo>·</mo>"
+    has_integers = False
+
     def name(self, name: str) -> str:
         """A variable: a letter with a subscript, or else upright text."""
         if symbol := re.fullmatch(r"([A-Za-z])([0-9]+)", name):
@@ -62,7 +65,7 @@ class MathML(Text):
         return f"<mtext>“{_escaped(label)}”</mtext>"
 
     def constant(self, name: str) -> str:
-        """π, which is the only one."""
+        """π, which is the only constant with a name."""
         return "<mi>π</mi>"
 
     def number(self, text: str) -> Printed:
@@ -112,16 +115,12 @@ class MathML(Text):
         start = text.rindex("<mo ") if text.endswith("</mo>") else 0
         return Printed(text[:start] + _raised(text[start:], exponent.text), POWER)
 
-    def as_floats(self, factors: list[Printed]) -> list[Printed]:
-        """The factors as they are, since mathematics has no overflow."""
-        return factors
-
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
         """A product, or a fraction with its sign before it."""
-        product = TIMES.join(self.chain(above))
+        product = self.times.join(self.chain(above))
         if not below:
             return Printed(product, PRODUCT)
-        bottom = TIMES.join(self.chain(below)) if below[1:] else below[0].text
+        bottom = self.times.join(self.chain(below)) if below[1:] else below[0].text
         if max(_length(product), _length(bottom)) > LONG_FRACTION:
             divisor = self.brackets(bottom) if below[1:] else self.within(below[0], POWER)
             return Printed(f"{product}<mo>/</mo>{divisor}", PRODUCT)

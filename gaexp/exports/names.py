@@ -1,5 +1,8 @@
 """Names for a model's outputs, and for the columns that predictions add."""
 
+from collections.abc import Container
+from itertools import chain, count
+
 from gaexp.networks.model import Model
 
 
@@ -15,7 +18,7 @@ def output_names(model: Model) -> list[str]:
     return [f"{kind}_{label}" for label in scored] or [target.name for target in model.targets]
 
 
-def unused_name(name: str, taken: list[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """The name, with a number after it if it is taken."""
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(each for each in (name, *numbered) if each not in taken)
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)

@@ -18,22 +18,25 @@ from gaexp.networks.expression import (
     Power,
     Product,
     Sum,
+    WeightedSum,
     in_order,
 )
 from gaexp.networks.model import Model
 
-OPSET, IR_VERSION = 19, 9  # the first that can compare strings
+OPSET, IR_VERSION = 19, 9  # this opset is the first that can compare strings
 DOUBLE, STRING = TensorProto.DOUBLE, TensorProto.STRING
 OPERATORS = {name: name.title() for name in ("abs", "exp", "log", "pow", "sin", "sqrt", "tanh")}
 
 
 class _Graph:
-    """Methods add operators, and return the name of the result. A truth is 1.0 or 0.0."""
+    """Collects operators. Each method adds some, and names their result. True is 1.0, false 0.0."""
 
     def __init__(self, model: Model) -> None:
         self.columns = model.inputs
         self.operators: list[NodeProto] = []
         self.results: dict[Node, str] = {}
+        self.matrices: dict[tuple[str, ...], str] = {}
+        self.first_input = model.inputs[needed_columns(model)[0]].name
         self.prefix = "node"  # results and columns share one set of names
         while any(column.name.startswith(self.prefix) for column in model.inputs):
             self.prefix += "_"
@@ -48,6 +51,15 @@ class _Graph:
 
     def chain(self, operator: str, parts: list[str]) -> str:
         return reduce(lambda left, right: self.add(operator, left, right), parts)
+
+    def stacked(self, parts: tuple[str, ...]) -> str:
+        """Parts × rows, as a matrix that the units of a layer share. A part may be a constant."""
+        if parts not in self.matrices:
+            rows = self.add("Shape", self.first_input)
+            shape = self.add("Concat", self.constant([1], np.int64), rows, axis=0)
+            lines = [self.add("Expand", part, shape) for part in parts]
+            self.matrices[parts] = self.add("Concat", *lines, axis=0)
+        return self.matrices[parts]
 
     def truth(self, flags: str) -> str:
         return self.add("Cast", flags, to=DOUBLE)
@@ -70,6 +82,8 @@ class _Graph:
                 return self.truth(self.chain("Or", matches))
             case Sum():
                 return self.chain("Add", parts)
+            case WeightedSum():
+                return self.add("MatMul", self.constant(node.weights), self.stacked(tuple(parts)))
             case Product():
                 above, below = node.split(parts)
                 return self.chain("Div", [self.chain("Mul", above), *below])
@@ -122,7 +136,7 @@ class _Graph:
         return self.add("Mul", self.add("Tanh", x), self.cosh(x))
 
     def arctan(self, x: str) -> str:
-        """The angle in float32, plus the tangent of its error, which is as good as the error."""
+        """The angle in float32, corrected by the tangent of its error."""
         x = self.call("clip", [x, self.constant(-1e30), self.constant(1e30)])
         rough = self.add("Atan", self.add("Cast", x, to=TensorProto.FLOAT))
         angle = self.add("Cast", rough, to=DOUBLE)
@@ -155,7 +169,9 @@ def as_onnx(model: Model) -> bytes:
 
     truths = graph.chain("Mul", [graph.results[node] for node in tests])
     valid = graph.add("Greater", truths, graph.constant(0))
-    valid = graph.add("Expand", valid, graph.add("Shape", names[0]))  # it may be a constant
+    valid = graph.add(
+        "Expand", valid, graph.add("Shape", graph.first_input)
+    )  # it may be a constant
     nan, second_axis = graph.constant(np.nan), graph.constant([1], np.int64)
     masked = [graph.add("Where", valid, graph.results[node], nan) for node in formulas]
     values = graph.add("Concat", *(graph.add("Unsqueeze", y, second_axis) for y in masked), axis=1)

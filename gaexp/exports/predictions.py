@@ -8,8 +8,7 @@ import pyarrow as pa
 from gaexp.errors import UserError
 from gaexp.exports.domain import levels_off, why_unpredictable
 from gaexp.exports.names import prediction_names, unused_name
-from gaexp.networks.model import Model
-from gaexp.objectives.metrics import as_probabilities
+from gaexp.networks.model import Model, decide
 from gaexp.tables.matching import encode
 from gaexp.tables.table import Table, name_rows
 
@@ -33,9 +32,12 @@ def predict_table(
     `probabilities`, a class is followed by the probability of every class.
     """
     x, reasons = _inputs(model, table)
-    predicted = model.predict(x)
+    outputs = model.outputs(x)
+    predicted = decide(outputs) if model.classes else outputs
     failed = np.isnan(predicted[:, 0])
-    reasons = why_unpredictable(model, x, failed) | reasons
+    unexplained = failed.copy()
+    unexplained[list(reasons)] = False
+    reasons = dict(sorted((why_unpredictable(model, x, unexplained) | reasons).items()))
     failures = {int(table.row_numbers[row]): reason for row, reason in reasons.items()}
 
     names, notes = list(table.header or table.names), list(table.notes)
@@ -49,7 +51,7 @@ def predict_table(
         }
     cells = [_as_text(values, model.classes) for values in added.values()]
     if probabilities:
-        shares = _probabilities(model, x).T
+        shares = _probabilities(model, outputs).T
         cells += [_as_text(each, ()) for each in shares]
         added |= {f"p_{label}": each for label, each in zip(model.classes, shares, strict=True)}
     for name in added:
@@ -61,10 +63,12 @@ def predict_table(
     return Predictions(names, [*table.columns, *cells], failures, notes)
 
 
-def _probabilities(model: Model, x: np.ndarray) -> np.ndarray:
+def _probabilities(model: Model, outputs: np.ndarray) -> np.ndarray:
     if not model.classes or model.is_policy:
         raise UserError("--probabilities is for a model of classes. Leave it out.")
-    shares = as_probabilities(model.outputs(x))
+    from gaexp.objectives.metrics import as_probabilities  # it imports Numba, which is slow
+
+    shares = as_probabilities(outputs)
     return np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
 
 

@@ -6,7 +6,7 @@ from string import Template
 
 from gaexp import __version__
 from gaexp.exports.domain import conditions, needed_columns
-from gaexp.exports.text import Text
+from gaexp.exports.source import DotProducts
 from gaexp.networks.expression import ALL_DIGITS
 from gaexp.networks.model import Model
 from gaexp.tables.cells import MISSING, label_key
@@ -69,6 +69,15 @@ def act(observation):
     action = predict(dict(zip(OBSERVATION, np.ravel(observation), strict=True)))
     return int(action[0]) if CLASSES else action.ravel().astype(np.float32)
 ''')
+# Python would take far longer, and far more memory, to compile the numbers one by one.
+WEIGHTS = Template('''
+
+# Each line has the weights of one long sum.
+WEIGHTS = """\\
+$lines
+"""
+WEIGHTS = [np.array(line.split(","), float) for line in WEIGHTS.splitlines()]
+''')
 TO_PROBABILITY = ["values = 1 / (1 + np.exp(-values))"]
 TO_PROBABILITIES = [
     "values = np.exp(values - values.max(axis=1, keepdims=True))",
@@ -76,7 +85,7 @@ TO_PROBABILITIES = [
 ]
 
 
-class _Python(Text):
+class _Python(DotProducts):
     def column_name(self, column: int) -> str:
         return f"x{column + 1}"
 
@@ -86,26 +95,35 @@ class _Python(Text):
     def constant(self, name: str) -> str:
         return f"np.{name}"
 
+    def define_array(self, name: str, listed: str) -> str:
+        return self.define(name, f"np.array(np.broadcast_arrays({listed}), float)")
+
+    def dot(self, index: int, terms: str, length: int) -> str:
+        return f"np.dot(WEIGHTS[{index}], {terms})"
+
 
 def as_python(model: Model) -> str:
     """The source of a module whose `predict` gives the model's predictions."""
     columns = [model.inputs[column] for column in needed_columns(model)]
     has_labels = any(column.labels for column in columns)
+    printer = _Python(model.inputs, ALL_DIGITS)
     module = MODULE.substitute(
         version=__version__,
         imports="\nimport re\nimport unicodedata\n" * has_labels,
         inputs=repr([column.name for column in columns]),
         targets=repr([target.name for target in model.targets]),
         classes=repr(list(model.classes)),
-        body="\n".join(f"    {line}" for line in _body(model)),
+        body="\n".join(f"    {line}" for line in _body(model, printer)),
     )
+    if printer.weights:
+        module += WEIGHTS.substitute(lines="\n".join(printer.weights))
     if model.is_policy:
         module += ACT.substitute(names=repr([column.name for column in model.inputs]))
     return module + (LABELS + inspect.getsource(label_key) if has_labels else "")
 
 
-def _body(model: Model) -> list[str]:
-    printer, formulas = _Python(model.inputs, ALL_DIGITS), model.formulas
+def _body(model: Model, printer: _Python) -> list[str]:
+    formulas = model.formulas
     variables, marks = [], (*MISSING, *(model.table_format or TableFormat()).missing)
     for index in needed_columns(model):
         name, labels = model.inputs[index].name, list(model.inputs[index].labels)

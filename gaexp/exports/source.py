@@ -1,15 +1,18 @@
-"""What the notations share that write source code, in which no name can be put in backticks."""
+"""What the notations for source code share: legal names, and long sums as dot products."""
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from gaexp.exports.names import unused_name
-from gaexp.exports.text import Printed, Text
+from gaexp.exports.text import Printed, Text, number_texts
 from gaexp.tables.description import Column
 
 
 class Source(Text):
     """A column's variable has the column's name if the language allows it, and else a number."""
 
+    has_integers = False
     reserved: Collection[str] = ()
 
     def __init__(self, inputs: Sequence[Column], digits: int) -> None:
@@ -17,7 +20,7 @@ class Source(Text):
         self.variables = [
             column.name
             if self.is_legal(column.name) and column.name not in self.reserved
-            else unused_name(f"x{number}", list(self.taken))
+            else unused_name(f"x{number}", self.taken)
             for number, column in enumerate(inputs, 1)
         ]
         self.taken.update(self.variables)
@@ -34,6 +37,27 @@ class Source(Text):
         """The name as it is, since only legal ones get here."""
         return name
 
-    def as_floats(self, factors: list[Printed]) -> list[Printed]:
-        """The factors as they are, since no variable is a column of integers."""
-        return factors
+
+class DotProducts(Text):
+    """Prints a long sum as a dot product. Compilers are slow on it term by term, or give up."""
+
+    def __init__(self, inputs: Sequence[Column], digits: int, taken: Sequence[str] = ()) -> None:
+        super().__init__(inputs, digits, taken)
+        self.weights: list[str] = []  # those of each long sum, separated by commas
+        self._arrays: dict[tuple[Printed, ...], str] = {}
+
+    def weighted_sum(self, weights: np.ndarray, parts: list[Printed]) -> Printed:
+        """The dot product with an array of the parts, which the units of a layer share."""
+        if (terms := tuple(parts)) not in self._arrays:
+            listed = ", ".join(part.text for part in parts)
+            self._arrays[terms] = self.define_array(f"terms{len(self._arrays) + 1}", listed)
+        self.weights.append(", ".join(number_texts(weights)))
+        return Printed(self.dot(len(self.weights) - 1, self._arrays[terms], len(parts)))
+
+    def define_array(self, name: str, listed: str) -> str:
+        """Add a line for an array of the listed values, and return its name."""
+        raise NotImplementedError
+
+    def dot(self, index: int, terms: str, length: int) -> str:
+        """The dot product of the `weights` at this index with the array of this name."""
+        raise NotImplementedError

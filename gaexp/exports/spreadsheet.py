@@ -11,14 +11,14 @@ from gaexp.exports.digits import digits_needed
 from gaexp.exports.domain import conditions
 from gaexp.exports.formula import predictions
 from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_text
-from gaexp.networks.expression import Call, Node, Product, Sum, call, in_order
+from gaexp.networks.expression import Call, Node, Product, Sum, WeightedSum, call, in_order
 from gaexp.networks.model import Model
 from gaexp.networks.spelling import printable
 
 # Excel's limits: on a formula's characters and nested brackets, on a string, and on the columns.
 LONGEST, DEEPEST, LONGEST_STRING, MOST_COLUMNS = 8192, 64, 255, 16_384
 LONGEST_PART = 100  # of a formula that is spread over several cells
-# The others have NumPy's names, in capitals.
+# A function that is not listed here has NumPy's name, in capitals.
 CALLS = {
     "arccos": "ACOS({})",
     "arcsin": "ASIN({})",
@@ -40,6 +40,8 @@ class _TooLarge(Exception):
 
 class _Cells(Text):
     """Prints a formula with its shared and its long parts in cells of their own."""
+
+    has_integers = False
 
     def __init__(self, model: Model, digits: int) -> None:
         super().__init__(model.inputs, digits)
@@ -117,9 +119,6 @@ class _Cells(Text):
         # A spreadsheet reads -x^2 as (-x)^2.
         return Printed(f"-({size.text})", PRODUCT) if "^" in size.text else super().negated(size)
 
-    def as_floats(self, factors: list[Printed]) -> list[Printed]:
-        return factors
-
     def either(self, score: str, threshold: str, labels: list[str]) -> str:
         return f"IF({score} > {threshold}, {labels[1]}, {labels[0]})"
 
@@ -185,10 +184,13 @@ def _without_overflow(roots: Sequence[Node]) -> list[Node]:
     nodes, new = in_order(roots), dict[Node, Node]()
     products = (node for node in nodes if isinstance(node, Product))
     divisors = (each for node in products for each in node.split(node.parts)[1])
-    terms = {term for each in divisors if isinstance(each, Sum) for term in each.parts}
-    terms |= {part for term in terms if isinstance(term, Product) for part in term.parts}
+    terms = {
+        term for each in divisors if isinstance(each, Sum | WeightedSum) for term in each.parts
+    }
+    scaled = [term for term in terms if isinstance(term, Product | WeightedSum)]
+    terms.update(*(term.parts for term in scaled))
     for node in nodes:
-        parts = tuple(new[part] for part in node.parts)
+        parts = tuple(map(new.__getitem__, node.parts))
         if node in terms and isinstance(node, Call) and node.function == "exp":
             new[node] = call("capped_exp", *parts)
         else:

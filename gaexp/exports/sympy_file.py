@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
 from gaexp.errors import UserError, command
 from gaexp.exports.digits import digits_needed
 from gaexp.exports.names import output_names, unused_name
 from gaexp.exports.source import Source
-from gaexp.exports.text import ATOM, POWER, Printed, fraction_text
+from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, fraction_text, number_texts
 from gaexp.networks.expression import Among, Input, Node, in_order
 from gaexp.networks.form import constant_value
 from gaexp.networks.model import Model
 from gaexp.networks.spelling import quoted
 from gaexp.tables.description import Column
 
-# The others have NumPy's names. Asked to evaluate Min or Max, SymPy tries at length to order them.
+# A function that is not listed here has NumPy's name. Min and Max are left unevaluated, since SymPy
+# would try at length to order their arguments.
 CALLS = {
     "abs": "sp.Abs({})",
     "arccos": "sp.acos({})",
@@ -73,6 +76,12 @@ class _SymPy(Source):
         text = fraction_text(exponent).removesuffix(".0")
         text = f"sp.Rational({text.replace('/', ', ')})" if "/" in text else text
         return Printed(f"{self.within(base, ATOM)}**{text}", POWER)
+
+    def weighted_sum(self, weights: np.ndarray, parts: list[Printed]) -> Printed:
+        # With a + between the terms, SymPy would sort the whole sum again at each of them.
+        pairs = zip(map(self.number, number_texts(weights)), parts, strict=True)
+        terms = (f"{weight.text} * {self.within(part, PRODUCT)}" for weight, part in pairs)
+        return Printed(f"sp.Add({', '.join(terms)})")
 
 
 def as_sympy(model: Model) -> str:

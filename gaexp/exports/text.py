@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from pydantic_core import to_json
+
 from gaexp.networks.expression import (
     PI,
     Among,
@@ -14,7 +17,7 @@ from gaexp.networks.expression import (
     Power,
     Product,
     Sum,
-    in_order,
+    WeightedSum,
     simple_fraction,
     use_counts,
 )
@@ -36,6 +39,9 @@ class Printed(NamedTuple):
 class Text:
     """Prints expressions, and collects the lines that define their shared parts."""
 
+    times = " * "  # the sign of multiplication
+    has_integers = True  # whether a column may hold integers or truth values, as NumPy's can
+
     def __init__(self, inputs: Sequence[Column], digits: int, taken: Sequence[str] = ()) -> None:
         self.inputs, self.digits = inputs, digits
         self.taken = {*taken, *(column.name for column in inputs)}
@@ -45,13 +51,12 @@ class Text:
 
     def write(self, roots: Sequence[Node]) -> list[str]:
         """Each root's text. Whatever they use more than once gets an earlier line of its own."""
-        uses = use_counts(roots)
         depths: dict[Node, int] = {}
-        for node in in_order(roots):
+        for node, uses in use_counts(roots).items():
             self._printed[node] = self._print(node)
             text = self._printed[node].text
-            depths[node] = 1 + max((depths[part] for part in node.parts), default=0)
-            if node.parts and self.needs_line(text, uses[node], depths[node]):
+            depths[node] = 1 + max(map(depths.__getitem__, node.parts), default=0)
+            if node.parts and self.needs_line(text, uses, depths[node]):
                 name = self.define(self._name_for(node), text)
                 self._printed[node], depths[node] = Printed(name), 0
         return [self._printed[root].text for root in roots]
@@ -62,11 +67,16 @@ class Text:
 
     def define(self, name: str, value: str) -> str:
         """Add a line, and return its name as written."""
+        written = self.name(self.claim(name))
+        self.lines.append((written, value))
+        return written
+
+    def claim(self, name: str) -> str:
+        """Take this name, or if it is taken then the same with underscores after it."""
         while name in self.taken:
             name += "_"
         self.taken.add(name)
-        self.lines.append((self.name(name), value))
-        return self.name(name)
+        return name
 
     def _name_for(self, node: Node) -> str:
         match node:
@@ -90,10 +100,13 @@ class Text:
                     first = self._numeric(node.parts[0]).text
                 signed = (f"- {text[1:]}" if text[0] == "-" else f"+ {text}" for text in rest)
                 return Printed(" ".join([first, *signed]), SUM)
+            case WeightedSum():
+                parts = list(map(self._printed.__getitem__, node.parts))
+                return self.weighted_sum(node.rounded(self.digits), parts)
             case Call(function="pow"):
                 base, exponent = (self._printed[part] for part in node.parts)
                 if all(map(_may_be_integer, node.parts)):
-                    base = self._product(self.as_floats([base]))
+                    base = self._product(self._as_floats([base]))
                 return self.raised(base, exponent)
             case Call():
                 return Printed(self.call(node.function, list(map(self._numeric, node.parts))))
@@ -103,16 +116,20 @@ class Text:
                     size = self.quotient(above[1:], below) if above[2:] or below else above[1]
                     return self.negated(size)
                 if len(above) > 1 and all(map(_may_be_integer, node.parts[:2])):
-                    above = self.as_floats(above)
+                    above = self._as_floats(above)
                 return self.quotient(above, below)
             case Power():
                 return self.power(self._printed[node.parts[0]], node.rounded_exponent(self.digits))
         raise TypeError(f"Cannot print a {type(node).__name__}.")
 
     def _numeric(self, node: Node) -> Printed:
-        """NumPy adds two truths with `or`, and gives a function of one only three digits."""
+        """A label test as a float. NumPy adds booleans by `or`, and takes their exp in float16."""
         printed = self._printed[node]
-        return self._product(self.as_floats([printed])) if isinstance(node, Among) else printed
+        return self._product(self._as_floats([printed])) if isinstance(node, Among) else printed
+
+    def _as_floats(self, factors: list[Printed]) -> list[Printed]:
+        """Factors that may be columns of integers, written so that they cannot overflow."""
+        return [Printed("1.0"), *factors] if self.has_integers else factors
 
     def _product(self, factors: list[Printed]) -> Printed:
         return self.quotient(factors, []) if factors[1:] else factors[0]
@@ -193,14 +210,21 @@ class Text:
         """A minus sign before an expression."""
         return Printed(f"-{self.within(size, PRODUCT)}", PRODUCT)
 
-    def as_floats(self, factors: list[Printed]) -> list[Printed]:
-        """Factors that may be columns of integers, written so that they cannot overflow."""
-        return [Printed("1.0"), *factors]
-
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
         """The product of the factors above, divided by each of those below."""
-        top = " * ".join(self.chain(above))
+        top = self.times.join(self.chain(above))
         return Printed(" / ".join([top, *(self.within(each, POWER) for each in below)]), PRODUCT)
+
+    def weighted_sum(self, weights: np.ndarray, parts: list[Printed]) -> Printed:
+        """A long sum of products."""
+        signs = np.where(weights < 0, " - ", " + ").tolist()
+        signs[0] = "-" if weights[0] < 0 else ""
+        sizes = map(self.number, number_texts(np.abs(weights)))
+        terms = [
+            f"{sign}{size.text}{self.times}{self.within(part, PRODUCT)}"
+            for sign, size, part in zip(signs, sizes, parts, strict=True)
+        ]
+        return Printed("".join(terms), SUM)
 
     def either(self, score: str, threshold: str, labels: list[str]) -> str:
         """The second label if the score is above the threshold, and otherwise the first."""
@@ -242,8 +266,8 @@ def _is_bare_sign(factors: Sequence[Node]) -> bool:
     first, *rest = factors
     is_sign = isinstance(first, Number) and first.exact and first.value == -1
     could_overflow = len(rest) > 1 and all(map(_may_be_integer, rest[:2]))
-    is_truth = isinstance(rest[0], Among) or getattr(rest[0], "function", "") == "less"
-    return is_sign and not (could_overflow or is_truth)  # NumPy cannot negate a truth
+    is_boolean = isinstance(rest[0], Among) or getattr(rest[0], "function", "") == "less"
+    return is_sign and not (could_overflow or is_boolean)  # NumPy cannot negate a boolean
 
 
 def _as_number(label: str) -> str:
@@ -254,6 +278,15 @@ def fraction_text(value: float) -> str:
     """The value as a fraction such as 3/2 if it is a simple one, and otherwise as a float."""
     fraction = simple_fraction(value)
     return str(fraction) if fraction and fraction.denominator > 1 else _short(value)
+
+
+def number_texts(values: np.ndarray) -> list[str]:
+    """The shortest text that reads back as each value."""
+    # JSON's writer is many times quicker than repr, and the same where neither has an exponent.
+    texts, sizes = to_json(values.tolist()).decode()[1:-1].split(","), np.abs(values)
+    for place in np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e7))):
+        texts[place] = _short(float(values[place]))
+    return texts
 
 
 def _short(value: float) -> str:

@@ -1,13 +1,26 @@
 """Arithmetic on expressions that multiplies out constants and collects like terms as it goes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
 
-from gaexp.networks.expression import Call, Node, Power, Product, Sum, call, exactly, number
+import numpy as np
+
+from gaexp.networks.expression import (
+    Call,
+    Node,
+    Power,
+    Product,
+    Sum,
+    WeightedSum,
+    call,
+    exactly,
+    number,
+)
 
 ZERO, ONE = exactly(0), exactly(1)
+LONG_SUM = 16  # from this many terms on, a sum is one node with an array of weights
 
 
 @dataclass(frozen=True)
@@ -37,10 +50,14 @@ class Linear:
     @cached_property
     def node(self) -> Node:
         """The combination as one node, which is the same node each time."""
-        parts: list[Node] = [
-            node if weight == 1 and isinstance(node, Call) else Product((number(weight), node))
-            for node, weight in self.terms.items()
-        ]
+        parts: list[Node]
+        if len(self.terms) >= LONG_SUM:
+            parts = [WeightedSum(tuple(self.terms), np.fromiter(self.terms.values(), float))]
+        else:
+            parts = [
+                node if weight == 1 and isinstance(node, Call) else Product((number(weight), node))
+                for node, weight in self.terms.items()
+            ]
         if self.constant or not parts:
             parts.append(number(self.constant))
         return Sum(tuple(parts)) if parts[1:] else parts[0]
@@ -74,12 +91,36 @@ class Linear:
         return Linear.of(call("abs", self.node))
 
 
+class Terms:
+    """Linear combinations, laid out in arrays so that a layer's units can weigh them quickly."""
+
+    def __init__(self, terms: Sequence[Linear]) -> None:
+        nodes = dict.fromkeys(node for term in terms for node in term.terms)
+        places = {node: place for place, node in enumerate(nodes)}
+        self.nodes = np.fromiter(nodes, object)
+        self.constants = np.array([1.0, *(term.constant for term in terms)])
+        # The next three have an entry for each node of each combination.
+        self.columns = np.array([i for i, term in enumerate(terms, 1) for _ in term.terms], int)
+        self.places = np.array([places[node] for term in terms for node in term.terms], int)
+        self.coefficients = np.array([each for term in terms for each in term.terms.values()])
+
+    def weighed(self, weights: np.ndarray) -> Linear:
+        """bias + Σ weight · combination, where `weights` begins with the bias."""
+        with np.errstate(all="ignore"):
+            constant = np.where(weights, weights * self.constants, 0).cumsum()[-1]
+            factors = weights[self.columns]
+            sums = np.bincount(self.places, np.where(factors, factors * self.coefficients, 0))
+        (kept,) = sums.nonzero()
+        terms = zip(self.nodes[kept].tolist(), sums[kept].tolist(), strict=True)
+        return Linear(float(constant), dict(terms))
+
+
 def reciprocal(node: Node) -> Node:
     """1 / node."""
     return Power((node,), exactly(-1))
 
 
-# units.Elementary on linear combinations.
+# The functions that activations are written with (`units.Elementary`), on linear combinations.
 ELEMENTARY = SimpleNamespace(
     **{
         name: lambda x, name=name: Linear.of(call(name, x.node))

@@ -47,7 +47,7 @@ def build(spec: NetworkSpec, inputs: int, outputs: int, bounded_output: bool = F
             sources = previous = list(range(count, count + units))
             count += units
         nodes[declared.name] = previous
-        previous = previous or sources
+        previous = previous or sources  # a layer without sizes passes its sources on
     if not layers or layers[-1].units != outputs:
         raise UserError(
             f"The problem needs {outputs} outputs, and the network's last layer has "
@@ -74,6 +74,7 @@ def _find(names: list[str], nodes: dict[str, list[int]]) -> list[int]:
 
 
 def _orders(declared: LayerSpec) -> range:
+    """How many sources a term of this layer may multiply."""
     return range(1, 1 + (declared.order if UNIT_KINDS[declared.kind].has_interactions else 1))
 
 
@@ -100,6 +101,7 @@ def _layer(
                 f"Layer '{name}' needs {len(terms)} weights for each of its {units} units. "
                 "Give one list for all, or one for each; null is a free weight."
             ) from None
+    # Each unit owns an equal group of the owned nodes, which the other units do not read.
     for owner, group in enumerate(np.array_split(np.array(owned), units) if owned else []):
         theirs = 1 + np.flatnonzero([bool(set(term) & set(group)) for term in terms])
         weights[np.ix_(np.arange(units) != owner, theirs)] = 0

@@ -17,9 +17,9 @@ class Connections(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> "Connections":
-        """Those of the model, in the order of its layers. Each factor of a term is one."""
+        """The model's connections, layer by layer. Each factor of a term counts as one."""
         network = model.network.fixing(model.weights)
-        influences = np.zeros(network.inputs + sum(layer.units for layer in network.layers))
+        influences = np.zeros(network.node_count)
         influences[-network.outputs :] = 1
         found: list[tuple[np.ndarray, ...]] = []
         for first, layer in reversed(list(network.numbered_layers())):

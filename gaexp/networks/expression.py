@@ -1,16 +1,17 @@
 """The expression graph behind every printed and exported form of a model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
-from operator import add, mul, truediv
+from itertools import chain, filterfalse
+from math import remainder
 from typing import Any
 
 import numpy as np
 
 ALL_DIGITS = 17
+EXACT_POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])
 # Each has NumPy's name and meaning.
 FUNCTIONS: dict[str, Callable] = {
     name: getattr(np, name)
@@ -38,7 +39,7 @@ class Number(Node):
 
     def rounded(self, digits: int) -> float:
         """The value to this many significant digits, unless it is exact."""
-        return self.value if self.exact else float(f"{self.value:.{digits}g}")
+        return self.value if self.exact else _rounded(self.value, digits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,25 @@ class Among(Node):
 
 class Sum(Node):
     """The sum of its parts, added from left to right."""
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedSum(Node):
+    """Σ weight · part. It holds a long sum, which would otherwise take two nodes for each term."""
+
+    weights: np.ndarray  # none is zero
+
+    def rounded(self, digits: int) -> np.ndarray:
+        """The weights to this many significant digits."""
+        if digits >= ALL_DIGITS:
+            return self.weights
+        decimals = digits - 1 - np.floor(np.log10(np.abs(self.weights)))
+        # This is much quicker than rounding by way of text, and as good where the scale is exact.
+        is_quick = (decimals >= 0) & (decimals < len(EXACT_POWERS_OF_TEN))
+        scales = EXACT_POWERS_OF_TEN[np.where(is_quick, decimals, 0).astype(int)]
+        weights = np.rint(self.weights * scales) / scales
+        weights[~is_quick] = [_rounded(each, digits) for each in self.weights[~is_quick]]
+        return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +111,10 @@ class Call(Node):
     function: str  # one of FUNCTIONS, or the import path of a user's activation
 
 
+def _rounded(value: float, digits: int) -> float:
+    return value if digits >= ALL_DIGITS else float(f"{value:.{digits}g}")
+
+
 def number(value: float) -> Number:
     """A constant that may be rounded for printing."""
     return Number((), float(value), exact=False)
@@ -111,6 +135,8 @@ PI = exactly(np.pi)
 
 def simple_fraction(value: float) -> Fraction | None:
     """The fraction, such as 3/2, that the value equals but for floating-point error; or None."""
+    if abs(value) < 100 and abs(remainder(value, 1 / 840)) > 1e-9:  # each denominator divides 840
+        return None
     for denominator in (1, 2, 3, 4, 5, 6, 7, 8) if abs(value) < 100 else (1,):
         numerator = round(value * denominator)
         if abs(value * denominator - numerator) < 1e-10:
@@ -121,19 +147,27 @@ def simple_fraction(value: float) -> Fraction | None:
 def in_order(roots: Iterable[Node]) -> list[Node]:
     """Every node once, after its parts. Not recursive, since a network may be of any depth."""
     done: dict[Node, None] = {}
-    waiting = [(root, False) for root in roots][::-1]
+    path: list[Node] = []
+    waiting = [filterfalse(done.__contains__, roots)]  # and then the parts of each node on the path
     while waiting:
-        node, ready = waiting.pop()
-        if ready or not node.parts:
+        if (node := next(waiting[-1], None)) is None:
+            waiting.pop()
+            if path:
+                done[path.pop()] = None
+        elif node.parts:
+            path.append(node)
+            waiting.append(filterfalse(done.__contains__, node.parts))
+        else:
             done[node] = None
-        elif node not in done:
-            waiting += [(node, True), *((part, False) for part in reversed(node.parts))]
     return list(done)
 
 
 def use_counts(roots: Sequence[Node]) -> Counter[Node]:
-    """How often each node is a root or a part of another node."""
-    return Counter([*roots, *(part for node in in_order(roots) for part in node.parts)])
+    """How often each node is a root or a part of another node. The keys are `in_order`."""
+    nodes = in_order(roots)
+    uses = Counter(dict.fromkeys(nodes, 0))
+    uses.update(chain(roots, chain.from_iterable(node.parts for node in nodes)))
+    return uses
 
 
 def as_quotients(roots: Sequence[Node]) -> tuple[Node, ...]:
@@ -143,59 +177,32 @@ def as_quotients(roots: Sequence[Node]) -> tuple[Node, ...]:
     overflows on the same rows.
     """
     uses, rewritten = use_counts(roots), dict[Node, Node]()
+    joining = {node for node in uses if uses[node] == 1 and isinstance(node, Product | Power)}
 
     def factors(node: Node) -> Iterator[tuple[Node, bool]]:
         """Each factor of a product or a power, and whether it divides."""
         if isinstance(node, Power):
             base, exponent = rewritten[node.parts[0]], node.exponent
-            positive = replace(exponent, value=abs(exponent.value))
-            yield base if positive.value == 1 else Power((base,), positive), exponent.value < 0
+            if divides := exponent.value < 0:
+                exponent = replace(exponent, value=-exponent.value)
+            yield base if exponent.value == 1 else Power((base,), exponent), divides
             return
         for part in node.parts:
-            joins = isinstance(part, Product | Power) and uses[part] == 1
-            yield from factors(part) if joins else [(rewritten[part], False)]
+            yield from factors(part) if part in joining else [(rewritten.get(part, part), False)]
 
-    for node in in_order(roots):
+    def quotient(node: Node) -> Node:
+        found = list(factors(node))
+        above = [factor for factor, divides in found if not divides] or [exactly(1)]
+        below = [factor for factor, divides in found if divides]
+        return Product((*above, *below), len(below)) if above[1:] or below else above[0]
+
+    for node in uses:
         if isinstance(node, Product | Power):
-            found = list(factors(node))
-            above = [factor for factor, divides in found if not divides] or [exactly(1)]
-            below = [factor for factor, divides in found if divides]
-            rewritten[node] = (
-                Product((*above, *below), len(below)) if above[1:] or below else above[0]
-            )
+            rewritten[node] = quotient(node)
+        elif isinstance(node, WeightedSum) and not joining.isdisjoint(node.parts):
+            terms = map(Product, zip(map(number, node.weights), node.parts, strict=True))
+            rewritten[node] = Sum(tuple(map(quotient, terms)))
         else:
-            parts = tuple(rewritten[part] for part in node.parts)
-            rewritten[node] = replace(node, parts=parts) if parts else node
+            parts = tuple(map(rewritten.__getitem__, node.parts))
+            rewritten[node] = node if parts == node.parts else replace(node, parts=parts)
     return tuple(rewritten[root] for root in roots)
-
-
-def evaluate(
-    roots: Sequence[Node],
-    x: np.ndarray,
-    digits: int = ALL_DIGITS,
-    functions: Mapping[str, Callable] = FUNCTIONS,
-) -> np.ndarray:
-    """Rows × roots: their values on rows as a Model takes them, with constants rounded."""
-    values: dict[Node, Any] = {}
-    with np.errstate(all="ignore"):
-        for node in in_order(roots):
-            parts = [values[part] for part in node.parts]
-            match node:
-                case Number():
-                    values[node] = np.float64(node.rounded(digits))
-                case Product():
-                    above, below = node.split(parts)
-                    values[node] = reduce(truediv, below, reduce(mul, above))
-                case Power():
-                    values[node] = parts[0] ** node.rounded_exponent(digits)
-                case Sum():
-                    values[node] = reduce(add, parts)
-                case Call():
-                    values[node] = functions[node.function](*parts)
-                case Input():
-                    values[node] = x[:, node.column]
-                case Among():
-                    values[node] = np.isin(x[:, node.column], node.labels).astype(float)
-                case _:
-                    raise TypeError(f"Cannot evaluate a {type(node).__name__}.")
-    return np.column_stack([np.broadcast_to(values[root], len(x)) for root in roots])

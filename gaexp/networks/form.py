@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from gaexp.networks.calculation import evaluate
 from gaexp.networks.expression import (
     PI,
     Among,
@@ -18,7 +19,6 @@ from gaexp.networks.expression import (
     Product,
     Sum,
     as_quotients,
-    evaluate,
     exactly,
     in_order,
 )

@@ -75,6 +75,7 @@ class _Builder:
         }
 
     def _bounded(self, weight: Linear, number: FittedNumber) -> Linear:
+        """The number's value. Relu units take off whatever its weight has beyond a bound."""
         held, (lower, upper) = weight, (bound / number.scale for bound in number.bounds)
         if lower > -np.inf:
             held += self.unit("relu", lower - weight)
@@ -126,13 +127,12 @@ class _Builder:
     def _product(self, *factors: Linear) -> Linear:
         coefficients, sources = list[float](), list[int]()
         for factor in factors:
-            if len(factor.terms) + bool(factor.constant) > 1 and factor.terms:
+            if len(factor.terms) + bool(factor.constant) > 1:
                 factor = self.unit("linear", factor)  # so that t - t0 keeps its digits
             coefficients += factor.terms.values() or [factor.constant]
-            sources += (i for term in factor.terms if isinstance(term, _Term) for i in term.sources)
-        return (Linear.of(_Term((), tuple(sources))) if sources else Linear(1.0)) * prod(
-            coefficients
-        )
+            sources += (i for each in factor.terms if isinstance(each, _Term) for i in each.sources)
+        term = Linear.of(_Term((), tuple(sources))) if sources else Linear(1.0)
+        return term * prod(coefficients)
 
     def _power(self, base: Linear, exponent: Linear) -> Linear:
         """Whole powers and halves are exact, and whole ones take a base of either sign."""

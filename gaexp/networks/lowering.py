@@ -68,10 +68,10 @@ def _nonzero_nodes(network: Network, features: tuple[Feature, ...]) -> set[int]:
 
 
 class _Writer:
-    """A program in the making. Methods add steps, and return the first slot of their result."""
+    """Collects a program's steps. Each method adds some, and returns their result's first slot."""
 
     def __init__(self, network: Network, features: tuple[Feature, ...], zero_bases: bool) -> None:
-        self.features, self.zero_bases = features, zero_bases
+        self.network, self.features, self.zero_bases = network, features, zero_bases
         reads = {
             (node, view)
             for layer in network.layers
@@ -89,7 +89,6 @@ class _Writer:
         self.links: list[int] = []
         self.plugins: list[Callable] = []
         self.weighed_logs: list[int] = []
-        self.network = network
         self.interactions: dict[tuple[int, ...], int] = {}
 
     def sums(self, layer: Layer, first_weight: int) -> int:

@@ -1,27 +1,31 @@
 """A trained network, with all that it needs to turn the user's columns into predictions."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaexp.errors import UserError, suggest
+from gaexp.errors import UserError
 from gaexp.networks import simplification
-from gaexp.networks.evaluation import Evaluator
-from gaexp.networks.expression import Among, Input, Node, evaluate, in_order
+from gaexp.networks.calculation import Calculation
+from gaexp.networks.expression import Among, Input, Node, in_order
 from gaexp.networks.form import Form
+from gaexp.networks.given_rows import as_matrix
 from gaexp.networks.network import Network
 from gaexp.networks.scaling import Scaling
-from gaexp.networks.uncertainty import Noise, Uncertainty
+from gaexp.networks.uncertainty import FormChange, Noise, Uncertainty
 from gaexp.tables.description import Column, TableFormat
 
+if TYPE_CHECKING:
+    from gaexp.networks.evaluation import Evaluator
+
 ROWS_PER_PASS = 32_768
-NUDGE = 1e-2  # of a standard deviation, for the derivatives of a prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class Model:
     inputs: tuple[Column, ...]
     targets: tuple[Column, ...]
     network: Network
-    weights: np.ndarray  # the network's free ones
+    weights: np.ndarray  # the network's free weights
     scaling: Scaling
     softmax: bool  # the outputs are log-odds
     table_format: TableFormat | None = None  # how the training table was read
@@ -39,7 +43,7 @@ class Model:
     is_policy: bool = False  # it was trained for a reward, and its targets are actions
 
     def __getstate__(self) -> dict[str, object]:
-        """The fields alone. The cached program suits only this release, and may not pickle."""
+        """The fields alone, since what is cached suits only this release, and may not pickle."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
@@ -61,7 +65,7 @@ class Model:
 
     @property
     def standard_errors(self) -> dict[str, float]:
-        """Those of the `numbers`. One is NaN at a bound, or if the rows cannot determine it."""
+        """Each fitted number's standard error: NaN at a bound, or if the rows leave it open."""
         stored = self.uncertainty.standard_errors if self.uncertainty else ()
         errors = (np.nan if isinstance(each, str) else each for each in stored)
         return {name: next(errors, np.nan) for name in self.numbers}
@@ -81,9 +85,9 @@ class Model:
         }
         return sorted({self.scaling.features[node].column for node in nodes})
 
-    @property
+    @cached_property
     def missing_numbers(self) -> list[float]:
-        """The numbers that marked a gap in the training table, and so do in any numeric input."""
+        """The numbers that marked a gap in the training table. They mark one in new rows too."""
         if not (self.table_format and self.table_format.missing):
             return []
         from gaexp.tables.cells import PLAIN_NUMBER  # Arrow is slow to import
@@ -92,12 +96,19 @@ class Model:
 
     def labels_seen(self, column: int) -> tuple[int, ...]:
         """The indices of the column's labels that were in the training rows."""
-        labels = (each.label for each in self.scaling.features if each.column == column)
-        return tuple(label for label in labels if label is not None)
+        return tuple(self._labels_seen.get(column, ()))
+
+    @cached_property
+    def _labels_seen(self) -> dict[int, list[int]]:
+        seen: dict[int, list[int]] = {}
+        for feature in self.scaling.features:
+            if feature.label is not None:
+                seen.setdefault(feature.column, []).append(feature.label)
+        return seen
 
     @property
     def formulas(self) -> tuple[Node, ...]:
-        """A new expression for each target, or for each class score before any softmax."""
+        """An expression for each target, or for each class score before any softmax."""
         if self.form:
             return self.form.formulas(self.inputs, self.form.values(self.weights))
         return simplification.formulas(self.network.fixing(self.weights), self.scaling)
@@ -107,50 +118,41 @@ class Model:
         x = self._matrix_of(x)
         outputs = np.empty((len(x), self.network.outputs))
         with np.errstate(all="ignore"):
-            for start in range(0, len(x), ROWS_PER_PASS):
-                rows = slice(start, start + ROWS_PER_PASS)
+            for rows in _blocks(x):
                 outputs[rows] = self._outputs(x[rows])
             return probabilities(outputs) if self.softmax else outputs
 
     def _matrix_of(self, rows: Any) -> np.ndarray:
-        """Rows × inputs. A DataFrame's columns go by name, and its labels may be text."""
-        names = [column.name for column in self.inputs]
-        if any(isinstance(name, str) for name in getattr(rows, "columns", ())):
-            x = np.zeros((len(rows), len(names)))
-            for place in self.used_columns:
-                x[:, place] = _column_of(rows, self.inputs[place])
-            return x
-        try:
-            x = np.asarray(rows, float)
-        except (TypeError, ValueError) as error:
-            raise UserError(f"The rows must be numbers, or a DataFrame: {error}.") from None
-        x = x[:, None] if x.ndim == 1 == len(names) else x
-        if x.shape[1:] != (len(names),):
-            raise UserError(
-                f"The rows have the shape {x.shape}, and the model takes rows × {len(names)} "
-                f"inputs, in this order: {', '.join(names[:12])}{', ...' * (len(names) > 12)}."
-            )
-        return x
+        return as_matrix(rows, self.inputs, self.used_columns)
 
     @cached_property
-    def _evaluator(self) -> Evaluator:
-        return Evaluator(self.network, self.weights, self.scaling)
+    def _evaluator(self) -> "Evaluator":
+        from gaexp.networks.evaluation import Evaluator  # Numba is slow to import
+
+        return Evaluator(self.network.fixing(self.weights), self.scaling)
+
+    @cached_property
+    def _form_calculation(self) -> Calculation:
+        return Calculation(self.formulas)
 
     def _outputs(self, x: np.ndarray) -> np.ndarray:
         used, marks = self.used_columns, self.missing_numbers
-        columns = np.ones((len(self.inputs), len(x)))  # an unused cell must not spread a NaN
-        columns[used] = x.T[used]
-        if self.form:
-            outputs = evaluate(self.formulas, columns.T).T
+        if len(used) == len(self.inputs):
+            columns = np.ascontiguousarray(x.T)
         else:
-            outputs = self._evaluator.outputs(columns.T)
-        valid = np.isfinite(columns).all(axis=0) & np.isfinite(outputs).all(axis=0)
+            columns = np.ones((len(self.inputs), len(x)))  # an unused cell must not spread a NaN
+            columns[used] = x.T[used]
+        valid = np.isfinite(columns).all(axis=0)
         for column in used:
             if self.inputs[column].labels:
                 valid &= np.isin(columns[column], self.labels_seen(column))
             elif marks:
                 valid &= ~np.isin(columns[column], marks)
-        return np.where(valid, outputs, np.nan).T
+        if self.form:
+            outputs = self._form_calculation.on(columns.T).T
+        else:
+            outputs = self._evaluator.outputs(columns.T, is_wanted=valid)
+        return np.where(valid & np.isfinite(outputs).all(axis=0), outputs, np.nan).T
 
     def predict(self, x: ArrayLike) -> np.ndarray:
         """Rows × targets; a class is its index. NaN in rows that cannot be predicted."""
@@ -175,25 +177,22 @@ class Model:
             raise UserError(self._why_no_intervals)
         x = self._matrix_of(x)
         predicted, noises = self.outputs(x), uncertainty.noises
-        deviations = np.array(list(map(Noise.deviations, noises, predicted.T))).T
-        for direction in uncertainty.directions:
-            deviations = np.hypot(deviations, self._change(x, np.array(direction)))
-        reach = deviations * [noise.multiple(level, uncertainty.degrees) for noise in noises]
+        multiples = [noise.multiple(level, uncertainty.degrees) for noise in noises]
+        reach = np.empty_like(predicted)
+        with np.errstate(all="ignore"):
+            for rows in _blocks(x):
+                own = np.array(list(map(Noise.deviations, noises, predicted[rows].T))).T
+                changes = (change.on(x[rows]) for change in self._changes)
+                reach[rows] = reduce(np.hypot, changes, own) * multiples
         return predicted - reach, predicted + reach
 
-    def _change(self, x: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        """To first order, how the outputs change when the form's numbers move by this much."""
-        assert self.form is not None
-        values = self.form.values(self.weights)
-        # A nudge must be neither lost in the numbers' rounding, nor large beside them.
-        share = np.max(np.abs(direction) / (np.abs(values) + self.form.scales)) or 1.0
-        nudge = np.clip(NUDGE, 1e-12 / share, 1e-5 / share)
-        ahead, behind = (
-            evaluate(self.form.formulas(self.inputs, values + each * direction), x)
-            for each in (nudge, -nudge)
-        )
-        with np.errstate(all="ignore"):
-            return np.nan_to_num(ahead - behind) / (2 * nudge)
+    @cached_property
+    def _changes(self) -> list[FormChange]:
+        """How the outputs change in each of the ways in which the fitted numbers may be wrong."""
+        if not (self.form and self.uncertainty):
+            return []
+        values, directions = self.form.values(self.weights), self.uncertainty.directions
+        return [FormChange(self.form, self.inputs, values, np.array(each)) for each in directions]
 
     @property
     def _why_no_intervals(self) -> str:
@@ -216,7 +215,7 @@ class Model:
 
     def outside(self, x: np.ndarray) -> np.ndarray:
         """Which rows have an input beyond the training range."""
-        beyond, used = np.zeros(len(x), bool), self.used_columns
+        beyond, used = np.zeros(len(x), bool), set(self.used_columns)
         for feature in self.scaling.features:
             if feature.label is None and feature.column in used:
                 cells = x[:, feature.column]
@@ -224,22 +223,13 @@ class Model:
         return beyond
 
 
-def _column_of(frame: Any, column: Column) -> np.ndarray:
-    if column.name not in frame.columns:
-        cure = suggest(column.name, map(str, frame.columns))
-        raise UserError(f"The rows have no column '{column.name}', which the model needs. {cure}")
-    cells = frame[column.name]
-    if column.labels:
-        indices = {label: index for index, label in enumerate(column.labels)}
-        return np.array([indices.get(str(cell), np.nan) for cell in cells], float)
-    try:
-        return np.asarray(cells, float).reshape(len(frame))
-    except (TypeError, ValueError):
-        raise UserError(f"'{column.name}' must be one column of numbers.") from None
+def _blocks(x: np.ndarray) -> Iterator[slice]:
+    """The rows in blocks, so that the values between inputs and outputs take little memory."""
+    return (slice(start, start + ROWS_PER_PASS) for start in range(0, len(x), ROWS_PER_PASS))
 
 
 def probabilities(log_odds: np.ndarray) -> np.ndarray:
-    """From log-odds with the outputs on the last axis. A lone output competes with zero."""
+    """The softmax over the last axis, or the sigmoid if there is only one output."""
     if log_odds.shape[-1] == 1:
         return 1 / (1 + np.exp(-log_odds))
     odds = np.exp(log_odds - log_odds.max(axis=-1, keepdims=True))

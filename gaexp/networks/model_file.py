@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_json, to_jsonable_python
 
 from gaexp import files
 from gaexp.errors import UserError
@@ -26,6 +26,20 @@ from gaexp.units import LayerKind
 def dumps(model: Model) -> str:
     """The model as the text of a model.json."""
     network = model.network
+    description = files.stamp("model") | {
+        "inputs": model.inputs,
+        "targets": model.targets,
+        "table_format": model.table_format,
+        "scaling": model.scaling,
+        "softmax": model.softmax,
+        "weight_range": network.weight_range,
+        "exponent_range": network.exponent_range,
+        "form": model.form,
+        "uncertainty": model.uncertainty,
+        "is_policy": model.is_policy,
+    }
+    if not np.isfinite(network.fixing(model.weights).table).all():
+        raise ValueError("A model with a weight that is not finite cannot be saved.")
     layers = [
         {
             "name": layer.name,
@@ -34,25 +48,14 @@ def dumps(model: Model) -> str:
             "activation": {"_target_": layer.activation.import_path}
             if isinstance(layer.activation, Plugin)
             else layer.activation,
-            "fixed": np.where(np.isnan(layer.weights), np.array(None), layer.weights).tolist(),
+            "fixed": layer.weights.tolist(),
         }
         for layer in network.layers
     ]
-    document = files.stamp("model") | {
-        "inputs": model.inputs,
-        "targets": model.targets,
-        "table_format": model.table_format,
-        "scaling": model.scaling,
-        "softmax": model.softmax,
-        "weight_range": network.weight_range,
-        "exponent_range": network.exponent_range,
-        "layers": layers,
-        "weights": model.weights.tolist(),
-        "form": model.form,
-        "uncertainty": model.uncertainty,
-        "is_policy": model.is_policy,
-    }
-    return json.dumps(document, allow_nan=False, default=to_jsonable_python)
+    # Python's writer refuses a number that is not finite. Pydantic's is ten times as fast.
+    first = json.dumps(description, allow_nan=False, default=to_jsonable_python)
+    rest = to_json({"layers": layers, "weights": model.weights.tolist()}, inf_nan_mode="null")
+    return f"{first.removesuffix('}')}, {rest.decode().removeprefix('{')}"
 
 
 def loads(content: str | bytes, source: str = "The model", allow_code: bool = False) -> Model:
@@ -61,12 +64,15 @@ def loads(content: str | bytes, source: str = "The model", allow_code: bool = Fa
     A user's activation is imported by name when the model is used, so it needs `allow_code`.
     """
     with files.opening("model", source):
-        document = json.loads(content)
+        if isinstance(content, bytes):  # an editor may have saved it with a byte order mark
+            content = content.decode(json.detect_encoding(content))
+        document = from_json(content)
         files.check_stamp(document, "model", source)
         if document["version"] == 1:
-            document = _from_version_1(document)
+            content = json.dumps(_from_version_1(document))
+        del document  # that of a large network takes much memory
         # Only in JSON does strict validation take lists for tuples, and objects for dataclasses.
-        model = _StoredModel.model_validate_json(json.dumps(document)).model()
+        model = _StoredModel.model_validate_json(content).model()
     for layer in model.network.layers:
         if isinstance(layer.activation, Plugin) and not allow_code:
             raise UserError(
@@ -134,7 +140,7 @@ class _StoredModel(_Schema):
     exponent_range: float = Field(gt=0)
     layers: list[_StoredLayer] = Field(min_length=1)
     weights: list[float]
-    # Earlier versions lack these three.
+    # Files of earlier versions lack these three.
     form: Form | None = None
     uncertainty: Uncertainty | None = None
     is_policy: bool = False
@@ -207,7 +213,7 @@ def _check_network(model: Model) -> None:
         network.outputs == len(model.scaling.outputs) == outputs,
         "the outputs do not match the targets",
     )
-    scales, units = model.scaling.unit_scales, sum(layer.units for layer in network.layers)
+    scales, units = model.scaling.unit_scales, network.node_count - network.inputs
     _require(
         len(scales) in (0, units) and min(scales, default=1) > 0,
         "the units' scales do not match the layers",

@@ -63,6 +63,11 @@ class Network:
         return np.flatnonzero(np.isnan(self.table))
 
     @property
+    def node_count(self) -> int:
+        """The number of inputs and units together."""
+        return self.inputs + sum(layer.units for layer in self.layers)
+
+    @property
     def free_count(self) -> int:
         """The number of weights to train."""
         return len(self.places)
@@ -86,7 +91,8 @@ class Network:
     @cached_property
     def is_exponent(self) -> np.ndarray:
         """Whether each free weight belongs to a product unit."""
-        return np.array([layer.kind == "product" for layer in self.layers])[self.positions[:, 0]]
+        sizes = [layer.weights.size for layer in self.layers]
+        return np.repeat([layer.kind == "product" for layer in self.layers], sizes)[self.places]
 
     @cached_property
     def ranges(self) -> np.ndarray:
@@ -99,11 +105,11 @@ class Network:
             return self.form.names
         return [
             f"{self.layers[layer].name}[{unit}].{f'w{column}' if column else 'bias'}"
-            for layer, unit, column in self.positions
+            for layer, unit, column in self.positions.tolist()
         ]
 
     def numbered_layers(self) -> Iterator[tuple[int, Layer]]:
-        """Each layer, after the node number of its first unit."""
+        """The node number of each layer's first unit, paired with that layer."""
         first = self.inputs
         for layer in self.layers:
             yield first, layer

@@ -25,7 +25,7 @@ def prepare_policy(spec: NetworkSpec, task: Task) -> tuple[Network, Scaling]:
             "network.formula and a network that is left at auto need a table. Use network=mlp, "
             "and give network.hidden its sizes."
         )
-    actions = len(task.targets[0].labels)
+    actions = len(task.targets[0].labels)  # more than two discrete actions get an output each
     bounds = task.bounds.repeat(actions if actions > 2 else 1, axis=0)
     is_bounded = bool(np.isfinite(bounds).all()) and not task.is_discrete
     network = build(spec, len(task.inputs), len(bounds), is_bounded)

@@ -13,6 +13,8 @@ from gaexp.networks.spec import NetworkSpec
 from gaexp.problems.problem import Column, Rows
 from gaexp.units import finite_bounds
 
+LESS_SKEW = 0.5  # sums see a column's logarithm if that takes this much off its skewness
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -155,7 +157,7 @@ def _feature(index: int, cells: np.ndarray, spec: NetworkSpec, may_log: bool) ->
     logs = np.log(np.abs(cells[cells != 0]))
     gain = 1 / _spread(logs) if spec.standard_logs and np.ptp(logs) else 1.0
     can_log = may_log and spec.standard_logs and seen[0] > 0 and role == "power"
-    logged = can_log and _skew(logs) < _skew(cells) - 0.5
+    logged = can_log and _skew(logs) < _skew(cells) - LESS_SKEW
     plain, size = logs if logged else cells, exp(logs.mean())
     feature = Feature(
         index, None, float(plain.mean()), _spread(plain), role, size, gain, seen, logged=logged
@@ -182,6 +184,7 @@ def learn_outputs(
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:
+    """The range with a tenth of its width added at each end."""
     return low - 0.1 * (high - low), high + 0.1 * (high - low)
 
 

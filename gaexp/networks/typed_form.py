@@ -13,7 +13,7 @@ from gaexp.problems.problem import Problem
 from gaexp.problems.rows import count
 
 MOST_NUMBERS = 100
-LIKENESS = 0.8  # from which a name counts as a misspelling of a column's
+LIKENESS = 0.8  # a name that is this similar to a column's name counts as a misspelling of it
 
 
 def typed_form(spec: NetworkSpec, problem: Problem) -> Form:
@@ -34,14 +34,14 @@ def typed_form(spec: NetworkSpec, problem: Problem) -> Form:
             f"column's, as in k*{quoted(inputs[0])}."
         )
     if len(names) > min(cells, MOST_NUMBERS):
-        most = f"{count(cells, 'training value')}" if cells < MOST_NUMBERS else f"{MOST_NUMBERS}"
+        most = count(cells, "training value") if cells < MOST_NUMBERS else f"{MOST_NUMBERS}"
         raise UserError(
             f"The formula has {len(names)} numbers to fit, which is more than {most}. Use fewer "
             f"numbers{', or more rows' * (cells < MOST_NUMBERS)}."
         )
-    for name in (name for name in bounds if name not in names):
+    if (stray := next((name for name in bounds if name not in names), None)) is not None:
         raise UserError(
-            f"network.bounds names '{name}', which is not a fitted number. {suggest(name, names)}"
+            f"network.bounds names '{stray}', which is not a fitted number. {suggest(stray, names)}"
         )
     return Form(texts, tuple(FittedNumber(name, 1.0, *bounds.get(name, ())) for name in names))
 

@@ -5,6 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from gaexp.networks.calculation import Calculation
+from gaexp.networks.form import Form
+from gaexp.tables.description import Column
+
+NUDGE = 1e-2  # of a standard deviation, for the derivatives of a prediction
 TAIL_DEGREES = 3  # of the Student's t that extends held-out errors
 # A fitted number's standard error, or the reason why it has none.
 StandardError = float | Literal["inseparable", "at_bound"]
@@ -45,7 +50,26 @@ class Uncertainty:
     """A form has all of this, from its training rows. Other models have only held-out noise."""
 
     noises: tuple[Noise, ...]  # one for each target
-    degrees: float  # of freedom
+    degrees: float  # the degrees of freedom
     standard_errors: tuple[StandardError, ...] = ()
     # Independent ways in which the fitted numbers may be wrong, each by one standard deviation.
     directions: tuple[tuple[float, ...], ...] = ()
+
+
+class FormChange:
+    """To first order, how a form's outputs change when its numbers move from `values` by `move`."""
+
+    def __init__(
+        self, form: Form, inputs: tuple[Column, ...], values: np.ndarray, move: np.ndarray
+    ) -> None:
+        # A nudge must be neither lost in the numbers' rounding, nor large beside them.
+        share = np.max(np.abs(move) / (np.abs(values) + form.scales)) or 1.0
+        self.nudge = np.clip(NUDGE, 1e-12 / share, 1e-5 / share)
+        self.ahead, self.behind = (
+            Calculation(form.formulas(inputs, values + each * move))
+            for each in (self.nudge, -self.nudge)
+        )
+
+    def on(self, x: np.ndarray) -> np.ndarray:
+        """The change in each row and output, by central differences."""
+        return np.nan_to_num(self.ahead.on(x) - self.behind.on(x)) / (2 * self.nudge)

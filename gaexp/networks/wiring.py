@@ -24,15 +24,20 @@ class Wiring(NamedTuple):
     @classmethod
     def of(cls, network: Network) -> "Wiring":
         """The wiring of this network."""
-        links, free = [], iter(range(network.free_count))
+        links, first_free = [], 0
         for first, layer in network.numbered_layers():
             terms = (NO_NODE,), *layer.terms
-            for unit, column in np.argwhere(layer.weights).tolist():
-                weight = next(free) if np.isnan(layer.weights[unit, column]) else FIXED
-                links += [(first + unit, node, weight) for node in terms[column]]
-        nodes = network.inputs + sum(layer.units for layer in network.layers)
-        rows = np.array(links[::-1], np.int64).reshape(-1, 3)
-        return cls(rows, nodes - network.outputs, np.zeros(nodes, bool))
+            factors = [(column, node) for column, term in enumerate(terms) for node in term]
+            columns, nodes = np.array(factors).T
+            is_free = np.isnan(layer.weights)
+            numbers = np.full(is_free.shape, FIXED)
+            numbers[is_free] = first_free + np.arange(is_free.sum())
+            first_free += int(is_free.sum())
+            units, places = np.nonzero(layer.weights[:, columns])
+            links.append(np.c_[first + units, nodes[places], numbers[units, columns[places]]])
+        backwards = np.ascontiguousarray(np.vstack(links)[::-1], np.int64)
+        count = network.node_count
+        return cls(backwards, count - network.outputs, np.zeros(count, bool))
 
     @classmethod
     def flat(cls, size: int) -> "Wiring":
@@ -74,7 +79,10 @@ def pruned(model: Model) -> Model:
 
 
 def weights_within(network: Network, model: Model) -> np.ndarray | None:
-    """The model as weights of this network, or None unless it has that one, whole or pruned."""
+    """The model's weights as free weights of this network.
+
+    It gives None unless the model's network is this one, or this one after pruning.
+    """
     theirs, ours = model.network.table, network.table
     if theirs.shape != ours.shape:
         return None

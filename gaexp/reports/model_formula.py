@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from math import isnan
 
-from gaexp.exports.candidates import SHORT, best_short
-from gaexp.exports.formula import as_latex, as_text
+from gaexp.exports.candidates import best_short
+from gaexp.exports.formula import MOST_WEIGHTS_SHOWN, as_latex, as_text, short_text
 from gaexp.exports.mathml import as_mathml, form_as_mathml
 from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
@@ -14,21 +14,20 @@ from gaexp.reports.typesetting import for_pdflatex
 from gaexp.reports.wording import counted, number
 
 FOLDED_FROM = 700  # characters
-MOST_WEIGHTS = 1500  # nobody reads a longer formula, and a browser is slow to typeset it
 NO_STANDARD_ERROR = {"at_bound": "at its bound", "inseparable": "not determined", None: "unknown"}
 
 
 def formula_blocks(offered: Front) -> Iterator[Block]:
     """The chosen model's formula and numbers. If it is long, the best short one follows."""
     model = offered.chosen.model
-    if (weights := model.network.weight_count) > MOST_WEIGHTS:
-        yield f"With {weights:,} weights the formula is too long to show. It is in formula.txt."
+    if (weights := model.network.weight_count) > MOST_WEIGHTS_SHOWN:
+        yield f"With {weights:,} weights the formula is too long to show. Use gaexp formula."
     else:
         yield _formula(model, "The formula", "formula")
     if model.form and model.form.names:
         yield Formula("The same, with names for the fitted numbers.", form_as_mathml(model))
         yield _numbers_table(model)
-    if not _is_short(model) and (pick := best_short(offered)):
+    if not short_text(model) and (pick := best_short(offered)):
         short = offered.candidates[pick - 1]
         title = f"The best short formula, candidate {pick}"
         if isnan(short.validation_rmse):
@@ -59,7 +58,7 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
     lines = [
         [f'<mtext>({pick})</mtext><mspace width="0.5em"></mspace>', *line]
         for pick, each in numbered
-        if _is_short(each.model)
+        if short_text(each.model)
         for line in as_mathml(each.model)
     ]
     if lines:
@@ -88,7 +87,3 @@ def _numbers_table(model: Model) -> Table:
     ]
     caption = "The fitted numbers. Their standard errors hold only if the formula's form is right."
     return Table(caption, ["number", "value", "standard error"], rows, folded=len(rows) > 20)
-
-
-def _is_short(model: Model) -> bool:
-    return model.network.weight_count <= MOST_WEIGHTS and len(as_text(model)) <= SHORT

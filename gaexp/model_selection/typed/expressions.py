@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaexp.networks.expression import Call, Input, Node, Product, Sum, evaluate, in_order
+from gaexp.networks.calculation import evaluate
+from gaexp.networks.expression import Call, Input, Node, Product, Sum, in_order
 from gaexp.networks.parsing import Unknown
 
 PERIODIC = ("sin", "cos", "tan")
