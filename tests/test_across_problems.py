@@ -13,9 +13,10 @@ from gaexp import UserError
 from gaexp.reports import rank_statistics
 from gaexp.reports.analysis import Analysis
 from gaexp.reports.attainment import shares_reached
-from gaexp.reports.comparisons import Run, compare
+from gaexp.reports.comparisons import Run
 from gaexp.reports.cross_validation import corrected_t_test
 from gaexp.reports.figures.across_problems import cliques
+from gaexp.reports.gathering import compare
 from gaexp.reports.methods import read_names
 from gaexp.reports.overall import Record
 from gaexp.reports.overall_tables import baseline_table, results_table
@@ -232,7 +233,7 @@ def test_one_split_is_called_luck_and_validation_rows_are_for_tuning(capsys):
         run.metrics["validation_rmse"] = 7
     analysed(runs).print()
     printed = capsys.readouterr().out
-    assert "Seeds on one split measure only the optimiser's luck; problem.folds=5" in printed
+    assert "another split may differ. To compare on five splits, use problem.folds=5" in printed
     assert "Tune on the validation RMSE" in printed
 
 
@@ -263,11 +264,11 @@ NASTY = "[a_b] 5% & $x^$ #~{ \\end{table} <b>|* é ą λ 幅\n\nnext"
 
 
 def test_markdown_marks_the_best_and_keeps_text_as_text():
-    table = Table("", ["a|b", "c"], [["<b>*x*", "1"], ["y", "2"]], best={(0, 1)})
+    table = Table("", ["a|b", "c_d _e"], [["<b>*x*", "1"], ["y", "2"]], best={(0, 1)})
     assert markdown(table).splitlines()[:4] == [
-        r"| a\|b | c |",
+        "| a&#124;b | c_d &#95;e |",
         "| :-- | --: |",
-        r"| \<b\>\*x\* | **1** |",
+        "| &#60;b&#62;&#42;x&#42; | **1** |",
         "| y | 2 |",
     ]
 

@@ -10,8 +10,8 @@ from helpers import cli, stored_runs
 
 import gaexp
 from gaexp.cli import report
-from gaexp.reports.comparisons import gather
 from gaexp.reports.figures import curves, style
+from gaexp.reports.gathering import gather
 from gaexp.tracking.store import Store
 
 QUICK = "generations=3", "workers=1", "tracking.sweep=one"

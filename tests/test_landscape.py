@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -63,6 +64,14 @@ def test_a_slice_over_two_weights_holds_the_slices_over_each():
     with style.styled():
         titles = [axes.get_title() for axes in surfaces(both).axes[:2]]
     assert titles == ["sum of squared errors", "with the weight decay penalty"]
+
+
+def test_a_large_job_gets_a_coarser_grid_by_default():
+    def side(rows, weights):
+        job = SimpleNamespace(objective=SimpleNamespace(rows=range(rows)), weights=range(weights))
+        return landscape.side(job)
+
+    assert (side(200, 37), side(10_000, 100), side(10**6, 100)) == (121, 63, 31)
 
 
 def test_what_cannot_be_drawn_is_explained():

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.connections import Connections
 from gaexp.objectives.effects import effects, main_importances
 from gaexp.problems.problem import Column, Rows
-from gaexp.reports.figures import layout, style
+from gaexp.reports.comparisons import Run
+from gaexp.reports.figures import layout, one_model, style
 from gaexp.reports.figures.diagram import diagram
 from gaexp.reports.figures.predictions import predictions
 from gaexp.reports.model_formula import candidate_blocks
@@ -124,6 +126,32 @@ def test_the_front_is_drawn_only_if_a_candidate_was_validated(errors):
     *figures, table, formulas = candidate_blocks(Front(candidates, 2))
     assert len(figures) == ("validation RMSE" in table.header) == (errors[0] == 0.5)
     assert {row for row, _ in table.best} == {1} and len(formulas.lines) == 2
+
+
+@pytest.mark.parametrize("metric", ["validation_huber", "train_reward"])
+@style.styled()
+def test_the_front_shows_the_metric_that_judged_its_candidates(metric, monkeypatch):
+    monkeypatch.setattr(style, "picture", lambda figure, *_: figure)
+    model, rmses = law("y", 2, {"a": 1}), (4, 5) if "huber" in metric else (np.nan, np.nan)
+    candidates = [
+        CandidateSummary("a law", size, rmse, model, (metric, score))
+        for size, rmse, score in zip((1, 3), rmses, (0.75, 0.25), strict=True)
+    ]
+    figure, table, _ = candidate_blocks(Front(tuple(candidates), 2))
+    (axes,) = figure.axes
+    assert axes.lines[0].get_xydata().tolist() == [[1, 0.75], [3, 0.25]]
+    assert axes.get_ylabel().lower() == table.header[-1].lower() == metric.replace("_", " ")
+    assert [row[-1] for row in table.rows] == ["0.75", "0.25"]
+
+
+def test_the_end_of_a_formula_search_is_marked_and_its_record_does_not_outlast_it():
+    errors = np.array([9, 1, 2, 50, 60, 40.0])
+    history = {"evaluations": 10 * np.arange(1, 7), "best_objective": errors, "best_error": errors}
+    run = Run(SimpleNamespace(metrics={"structure_generations": 3}), history)
+    kept = run.series("kept_error")
+    assert kept.tolist() == [9, 1, 1, 50, 50, 40]
+    (axes,) = one_model.progress(run, "evaluations", {"best": kept}, "error").axes
+    assert (axes.lines[1].get_label(), axes.lines[1].get_xdata()[0]) == ("formula search ends", 30)
 
 
 def test_a_stored_explanation_opens_and_one_of_another_model_is_refused():

@@ -12,8 +12,8 @@ from helpers import cli, client, stored_runs
 
 import gaexp
 from gaexp.cli import report
-from gaexp.reports.comparisons import gather
 from gaexp.reports.figures import curves, finals, style
+from gaexp.reports.gathering import gather
 from gaexp.reports.ranking import rank
 from gaexp.tracking.store import Store
 
@@ -109,7 +109,8 @@ def test_the_page_shows_its_figures_without_a_request(printed, browser):
 
 
 def test_a_lone_run_is_reported_and_its_column_name_stays_text(store, browser):
-    path = cli("report", "table", "-o", "out/one.html", cwd=store).stdout.splitlines()[-1]
+    *lines, path = cli("report", "table", "-o", "out/one.html", cwd=store).stdout.splitlines()
+    assert any(line.startswith(" model ") for line in lines) and "variant" not in "".join(lines)
     page, _ = visit(browser, Path(path).as_uri())
     assert page.locator("h1").inner_text() == f"A model of {NASTY}, from =table.csv"
     assert page.locator("script").count() == 1 and page.title() != "run"  # only the page's own

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import cli, client, stored_runs
 
-from gaexp.papers import janson
+from gaexp.papers.janson.runs import CORRECT, SETTINGS
 from gaexp.shipped import options
 
 
@@ -25,7 +25,7 @@ def test_every_preset_runs_and_every_claim_is_judged(folder):
     markdown = (files / "claims.md").read_text(encoding="utf-8")
     assert "not the papers' settings" in markdown
     rows = [line.strip("| ").split(" | ") for line in markdown.splitlines() if line[:1] == "|"]
-    verdicts = {row[0]: row[-1] for row in rows if row[0] not in ("Claim", "---")}
+    verdicts = {row[0]: row[-1] for row in rows if row[0] not in ("Claim", ":--")}
     # docs/papers.md has a copy of this table, so every claim in it must have been judged.
     documented = (Path(__file__).parents[1] / "docs/papers.md").read_text(encoding="utf-8")
     assert len(verdicts) == 24
@@ -50,11 +50,11 @@ def test_every_preset_runs_and_every_claim_is_judged(folder):
 
     # What the page says of the settings is what the runs had.
     html = page.read_text(encoding="utf-8")
-    for name, preset in janson.SETTINGS.items():
+    for name, preset in SETTINGS.items():
         params = next(run.data.params for run in runs if run.data.params["experiment"] == preset)
         said = re.search(rf"The {name} setting [^.]* exponents within ±(\d+)[^.]*±(\d+)", html)
         assert said.groups() == (params["network.exponent_range"], params["network.weight_range"])
 
 
 def test_the_papers_table_3_sets_the_bar():
-    assert np.round(janson.CORRECT, 3) == 0.448
+    assert np.round(CORRECT, 3) == 0.448

@@ -12,9 +12,10 @@ from helpers import cli, stored_runs
 
 import gaexp
 from gaexp.cli import report, reproduce
-from gaexp.reports.comparisons import Run, gather, predictions_of
+from gaexp.reports.comparisons import Run, predictions_of
 from gaexp.reports.figures import curves, style
 from gaexp.reports.figures.predictions import predictions
+from gaexp.reports.gathering import gather
 from gaexp.reports.publishing import default_path
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.tuning import median_error
@@ -105,9 +106,9 @@ def test_a_relative_loss_shows_the_percentage_error_and_the_notes_are_printed(st
     assert f"tested on {len(problem.test)}" in summary and "already finished" in summary
 
 
-def test_the_summary_imports_neither_plots_nor_scipys_statistics():
+def test_the_summaries_import_neither_plots_nor_scipys_statistics():
     slow = "{'matplotlib', 'scipy.stats'} & sys.modules.keys()"
-    code = f"import sys, gaexp.reports.terminal; sys.exit(bool({slow}))"
+    code = f"import sys, gaexp.reports.ui_pages; sys.exit(bool({slow}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
@@ -119,7 +120,7 @@ def test_the_confusion_matrix_counts_every_row(store):
     (outcome,) = gaexp.run(*SMALL, *data, "network=mlp", "trainer=ga")
     reader, comparison = last_sweep()
     with style.styled():
-        figure = predictions({"run": predictions_of(reader, comparison.runs[0])})
+        figure = predictions({"run": predictions_of(reader, comparison.runs[0].stored)})
     counts = figure.axes[0].images[0].get_array()
     assert counts.sum() == len(outcome.result.problem.test) > 600
     assert np.trace(counts) / counts.sum() == pytest.approx(outcome.metrics["test_accuracy"])

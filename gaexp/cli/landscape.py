@@ -7,7 +7,7 @@ from gaexp.cli.arguments import add_allow_code, parse, parser_for
 from gaexp.cli.outputs import add_output, check_output
 from gaexp.errors import UserError
 
-POINTS, POINTS_PER_SIDE, SPAN = 601, 121, 0.1
+SPAN = 0.1
 MOST_POINTS = 1001
 
 
@@ -40,9 +40,10 @@ def _draw(flags: Namespace) -> int:
     penalty = flags.penalty and penalty_named(flags.penalty)
     if flags.other:
         ends = {f"run {each.run.id[:8]} at {at}": each for at, each in enumerate(solutions)}
-        surface = landscape.line(ends, flags.points or POINTS, penalty)
+        surface = landscape.line(ends, flags.points or landscape.POINTS, penalty)
     else:
-        points = flags.points or (POINTS if len(flags.weights) == 1 else POINTS_PER_SIDE)
+        is_line = len(flags.weights) == 1
+        points = flags.points or (landscape.POINTS if is_line else landscape.side(solutions[0]))
         surface = landscape.around(solutions[0], flags.weights, points, flags.span or SPAN, penalty)
     for name, at in surface.marks.items():
         heights = (f"{kind} {number(each[at])}" for kind, each in surface.heights.items())
@@ -74,7 +75,9 @@ def _flags(arguments: list[str]) -> Namespace:
         type=float,
         help=f"how far a slice goes, as a share of the range; by default {SPAN}",
     )
-    parser.add_argument("--points", type=int, help="the number of points along each axis")
+    parser.add_argument(
+        "--points", type=int, help="the points along each axis; by default fewer on a large job"
+    )
     parser.add_argument(
         "--penalty",
         choices=["adjacent", "weight_decay", "none"],

@@ -12,20 +12,21 @@ from gaexp.errors import UserError, suggest
 if TYPE_CHECKING:
     from gaexp.reports.analysis import Analysis
     from gaexp.reports.comparisons import Comparison
+    from gaexp.reports.gathering import LeftOut
+    from gaexp.reports.page import Page
+    from gaexp.tracking.store import Store
 
-MOST_ROWS = 30
+MOST_ROWS = 30  # of a table in the terminal
 
 
 def run(arguments: list[str]) -> int:
-    """Print the rankings and the verdicts, and write the page."""
+    """Print a sweep's rankings and verdicts, or one run's errors, and write the page."""
     flags = _flags(arguments)
 
-    from gaexp.reports.comparisons import gather
+    from gaexp.reports.gathering import gather
     from gaexp.reports.publishing import default_path, publish
-    from gaexp.reports.sweep_page import data_files, sweep_page
     from gaexp.reports.ui_pages import link_report
-    from gaexp.reports.unfinished import missing_note, unfinished_note
-    from gaexp.reports.wording import counted
+    from gaexp.reports.unfinished import missing_note
     from gaexp.tracking.store import Store
 
     check_output(flags.output, flags.force)
@@ -33,38 +34,63 @@ def run(arguments: list[str]) -> int:
     stored = store.named(flags.name)
     name = stored[0].sweep if flags.name in (None, "latest") else flags.name
     comparisons, left_out = gather(store, stored)
-    analysis = _analysed(comparisons, flags)
-    analysis.print(MOST_ROWS, in_full=True)
-    if left_out:
-        print(f"{counted(len(left_out), 'run')} left out; the page says which, and why.")
-    if unfinished := [each.run for each in left_out if each.is_unfinished]:
-        print(unfinished_note(unfinished))
-    if missing := missing_note(name, stored):
-        print(missing)
-    if verdict := analysis.verdict():
-        print(verdict, flush=True)
+    analysis, missing = _analysed(comparisons, flags), missing_note(name, stored)
 
     # Options change the verdict, so they are part of the report's heading and of its file's name.
     options = {key: getattr(flags, key) for key in ("metric", "target", "baseline")}
     given = [f"{key} {value}" for key, value in options.items() if value is not None]
     given += [f"problem {each}" for each in flags.problems]
     if len(stored) == 1 and not (left_out or given or missing):
-        from gaexp.reports.model_page import model_page  # it imports Numba
-
-        page = model_page(store, stored[0])
-        page = replace(page, extras=data_files(analysis) | page.extras)
+        page = _report_on_model(store, analysis)
     else:
-        page = sweep_page(store, ", ".join([name, *given]), analysis, left_out)
-        page = replace(page, summary=f"{page.summary} {missing}".strip())
-    stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
+        page = _report_on_sweep(store, ", ".join([name, *given]), analysis, left_out, missing)
+
     # MLflow has no place for a sweep's files, so its best run holds the report.
     holder = stored[0]
     if analysis.problems:
         ranking = analysis.problems[0].ranking
         holder = ranking.variants[0].best_first(ranking.metric)[0].stored
+    stem = "-".join([name, *(each.replace(" ", "-") for each in given)])
     publish(page, flags.output or default_path(stem, ".html"), store, holder, stem)
     link_report(store, name, holder, default_path(stem, ".html").name)
     return 0
+
+
+def _report_on_model(store: "Store", analysis: "Analysis") -> "Page":
+    """Print the errors of the only run, and give the page of its model."""
+    from gaexp.reports.data_files import data_files
+    from gaexp.reports.model_page import model_page
+    from gaexp.reports.score_tables import run_table
+    from gaexp.reports.terminal import print_table
+    from gaexp.reports.verdicts import model_remarks
+
+    (sample,) = analysis.problems[0].comparison.samples
+    page = model_page(store, sample.stored[0])
+    print(page.title, page.summary, "", sep="\n")
+    print_table(run_table(sample))
+    print("", *model_remarks(sample), sep="\n")
+    return replace(page, extras=data_files(analysis) | page.extras)
+
+
+def _report_on_sweep(
+    store: "Store", name: str, analysis: "Analysis", left_out: list["LeftOut"], missing: str
+) -> "Page":
+    """Print the rankings and verdicts, and give their page. `missing` is a warning, or empty."""
+    from gaexp.reports.sweep_page import sweep_page
+    from gaexp.reports.unfinished import unfinished_note
+    from gaexp.reports.wording import counted
+
+    analysis.print(MOST_ROWS, in_full=True)
+    if left_out:
+        print(f"{counted(len(left_out), 'run')} left out; the page says which, and why.")
+    if unfinished := [each.run for each in left_out if each.is_unfinished]:
+        print(unfinished_note(unfinished))
+    if missing:
+        print(missing)
+    if verdict := analysis.verdict():
+        print(verdict, flush=True)
+    page = sweep_page(store, name, analysis, left_out)
+    return replace(page, summary=f"{page.summary} {missing}".strip())
 
 
 def _flags(arguments: list[str]) -> Namespace:
@@ -108,10 +134,9 @@ def _flags(arguments: list[str]) -> Namespace:
 
 def _analysed(comparisons: list["Comparison"], flags: Namespace) -> "Analysis":
     from gaexp.reports.analysis import Analysis
-    from gaexp.reports.comparisons import only_problems
+    from gaexp.reports.gathering import only_problems
     from gaexp.reports.methods import read_names
-    from gaexp.reports.ranking import known_metrics
-    from gaexp.reports.scores import RANKED_BY
+    from gaexp.reports.scores import RANKED_BY, known_metrics
 
     if not comparisons:  # no run has finished, so the options have nothing to act on
         return Analysis.of([])

@@ -55,9 +55,9 @@ def run(arguments: list[str]) -> int:
         print()
     print(page.summary)
     # MLflow has no place for an experiment's files, so a run of the last preset holds the page.
-    carrier = evidence.sample(list(presets)[-1]).runs[0].stored
+    holder = evidence.sample(list(presets)[-1]).runs[0].stored
     name = "-".join([EXPERIMENT, *filter(None, [flags.paper]), *resized]).replace("=", "-")
-    publish(page, flags.output or default_path(EXPERIMENT, ".html"), sweep.store, carrier, name)
+    publish(page, flags.output or default_path(EXPERIMENT, ".html"), sweep.store, holder, name)
     return int(bool(failures))
 
 

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from gaexp.cli.run_summary import print_run
 from gaexp.config.variant import Variant
 from gaexp.reports.analysis import Analysis
-from gaexp.reports.comparisons import Run, compare
+from gaexp.reports.comparisons import Run
+from gaexp.reports.gathering import compare
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import Location
 from gaexp.tracking.runs import StoredRun
@@ -28,15 +29,14 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
 
 def _print_sweep(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
     runs = _as_stored(variants, outcomes)
-    finished, failed = (
-        [Run(run, {}) for run in runs if run.is_finished],
-        [run for run in runs if not run.is_finished],
-    )
+    finished = [Run(run, {}) for run in runs if run.is_finished]
+    failed = [run for run in runs if not run.is_finished]
     analysis = Analysis.of(compare(finished, failed))
     print()
     analysis.print()
     stops = Counter(_stop_in_words(each) for each in outcomes if not each.error)
-    print(f"Stops: {', '.join(f'{count} {reason}' for reason, count in stops.most_common())}.")
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in stops.most_common())
+    print(f"Why the runs stopped: {reasons}.")
     print(f"Sweep {outcomes[0].sweep}: {len(finished)} of {len(outcomes)} runs finished.")
     print(f"Who wins:  {location.command('report')}")
     print(f"Open them: {location.command('ui', outcomes[0].sweep)}")
@@ -50,7 +50,7 @@ def _stop_in_words(outcome: Outcome) -> str:
 
 
 def _as_stored(variants: list[Variant], outcomes: list[Outcome]) -> list[StoredRun]:
-    """The outcomes as the report will find them in the store, which is slow to read."""
+    """The outcomes as the report will find them in the store. This saves reading them back."""
     by_label = {(each.label, each.data_digest): each for each in variants}
     # A tuner's trials are not among the variants, but one on the same rows has their problem.
     by_rows = {each.data_digest: each for each in variants}
@@ -64,10 +64,8 @@ def _as_stored(variants: list[Variant], outcomes: list[Outcome]) -> list[StoredR
         if variant and "folds_data_digest" in variant.digests:
             tags["folds_data_digest"] = variant.digests["folds_data_digest"]
         tags["varied"] = " ".join(variant.varied) if (label, rows) in by_label and variant else ""
-        status, params = (
-            "FAILED" if outcome.error else "FINISHED",
-            variant.params if variant else {},
-        )
+        status = "FAILED" if outcome.error else "FINISHED"
+        params = variant.params if variant else {}
         return StoredRun(outcome.run_id or "", "", status, 0, params, outcome.metrics, tags)
 
     return list(map(stored, outcomes))

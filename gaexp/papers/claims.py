@@ -59,10 +59,12 @@ def lower(says: str, theirs: str, what: str, first: np.ndarray, second: np.ndarr
 
 
 RULES = (
-    "Rules. Test: holds if a two-sided Mann-Whitney test agrees at 5%, uncorrected; partly if only "
-    f"A12 does, at {SMALL_EFFECT} or more. Ratio: holds within a factor of 2 of the paper's range; "
-    "partly if only its direction is right. Each: holds if every case meets the condition; partly "
-    "if some do. Figures are medians over seeds unless they say otherwise."
+    "The column “Rule” says how each claim is graded. By “test”, it holds if a two-sided "
+    "Mann-Whitney test agrees at 5%, uncorrected, and partly if only the effect size does, with "
+    f"A12 at least {SMALL_EFFECT}. By “ratio”, it holds within a factor of 2 of the paper's range, "
+    "and partly if only its direction is right. By “each”, it holds if every case meets the "
+    "condition, and partly if some do. Our numbers are medians over seeds, unless they say "
+    "otherwise."
 )
 
 

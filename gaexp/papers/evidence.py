@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from gaexp.errors import UserError
-from gaexp.reports.comparisons import Comparison, Sample, gather
+from gaexp.reports.comparisons import Comparison, Sample
+from gaexp.reports.gathering import gather
 from gaexp.reports.wording import counted
 
 if TYPE_CHECKING:

@@ -3,24 +3,27 @@
 from collections import Counter
 from dataclasses import replace
 
-from gaexp.papers import claims
+from gaexp.papers import claims, janson, seiffert
 from gaexp.papers.evidence import Evidence
-from gaexp.papers.janson import Janson
-from gaexp.papers.seiffert import Seiffert
+from gaexp.papers.paper import Paper
+from gaexp.reports.data_files import numbers_csv
 from gaexp.reports.figures import style
-from gaexp.reports.findings import Findings, numbers_csv
+from gaexp.reports.findings import Findings
 from gaexp.reports.page import Page, Section, Table, Verdict
+from gaexp.reports.typesetting import markdown
 
-PAPERS: dict[str, type[Janson | Seiffert]] = {"janson": Janson, "seiffert": Seiffert}
+PAPERS: dict[str, Paper] = {"janson": janson.PAPER, "seiffert": seiffert.PAPER}
 
 
 @style.styled()
 def reproduction(evidence: Evidence, names: list[str], caveat: str) -> tuple[Page, list[Table]]:
     """The page, and its tables of claims."""
-    papers = [PAPERS[name](evidence) for name in names]
-    sections = [Section(paper.title, list(paper.exhibits())) for paper in papers]
-    judged = {paper.title: list(paper.claims()) for paper in papers}
-    verdicts = [claims.table(each, _tally(title, each)) for title, each in judged.items()]
+    sections, verdicts = [], []
+    for paper in (PAPERS[name] for name in names):
+        sorted_runs = paper.runs(evidence)
+        sections.append(Section(paper.title, list(paper.exhibits(sorted_runs))))
+        judged = list(paper.claims(sorted_runs))
+        verdicts.append(claims.table(judged, _tally(paper.title, judged)))
     blocks = [
         block
         for table in verdicts
@@ -33,9 +36,9 @@ def reproduction(evidence: Evidence, names: list[str], caveat: str) -> tuple[Pag
         for comparison in each
     ]
     runs = sum(len(comparison.runs) for comparison in comparisons)
-    markdown = "\n".join(f"{table.caption}\n\n{table.markdown()}" for table in verdicts)
+    tables = "\n".join(map(markdown, verdicts))
     extras = {
-        "claims.md": f"{caveat}\n\n{markdown}".lstrip().encode(),
+        "claims.md": f"{caveat}\n\n{tables}".lstrip().encode(),
         "numbers.csv": numbers_csv(list(map(Findings.of, comparisons))),
     }
     summary = f"{runs:,} runs of {len(evidence.comparisons)} presets. {caveat}"

@@ -1,1 +1,1 @@
-"""From stored runs to statistics, figures and a page. Only landscapes need the engine."""
+"""From stored runs to statistics, figures and pages. A table's sweep needs no Numba."""

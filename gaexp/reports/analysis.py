@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from gaexp.errors import UserError
+from gaexp.reports import overall_tables
+from gaexp.reports.appearance import MOST_CURVES
 from gaexp.reports.comparisons import Comparison
 from gaexp.reports.findings import Findings
 from gaexp.reports.methods import with_short_names
+from gaexp.reports.overall import Overall
+from gaexp.reports.overall_verdict import overall_remarks, overall_verdict
 from gaexp.reports.page import Table
 from gaexp.reports.successes import Target
 from gaexp.reports.terminal import print_table
 from gaexp.reports.verdicts import remarks
-
-if TYPE_CHECKING:  # it imports SciPy's statistics, which one problem need not wait for
-    from gaexp.reports.overall import Overall
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +23,8 @@ class Analysis:
     """The findings on each problem, and across them if there are several."""
 
     problems: list[Findings]  # under the methods' short names
-    as_typed: list[Findings]  # under the variants' labels, unless the user has given names
-    overall: "Overall | None"
+    overall: Overall | None
+    printed: list[Findings]  # those that the terminal shows, under the labels that the user typed
 
     @classmethod
     def of(
@@ -36,39 +37,45 @@ class Analysis:
     ) -> "Analysis":
         """The arguments are the options of `gaexp report`."""
         named = [Findings.of(each, metric, target) for each in with_short_names(comparisons, names)]
-        as_typed = named if names else [Findings.of(each, metric, target) for each in comparisons]
-        overall = None
-        if len(named) > 1:
-            from gaexp.reports.overall import Overall
-
-            overall = Overall.of(named, baseline)
+        overall = Overall.of(named, baseline)
         if baseline is not None and overall is None:
             raise UserError(
                 "--baseline counts wins across problems, but here no two methods met on two "
                 "problems. Leave it out."
             )
-        return cls(named, as_typed, overall)
+        if overall and overall.is_brief:
+            return cls(named, overall, [])
+        printed = named if names else [Findings.of(each, metric, target) for each in comparisons]
+        return cls(named, overall, printed)
 
     @property
     def is_brief(self) -> bool:
         """Whether there are too many problems to show each in full."""
         return self.overall is not None and self.overall.is_brief
 
+    @cached_property
+    def colours(self) -> dict[str, int]:
+        """The index of each method's colour. The best get the first ones, which differ the most.
+
+        Among those the order is that of the labels, so another --metric changes no colour.
+        """
+        ranked = [name for each in self.problems for name in each.standings]
+        best = list(dict.fromkeys(self.overall.methods if self.overall else ranked))
+        labels = (sample.label for each in self.problems for sample in each.comparison.samples)
+        leading = [label for label in labels if label in best[:MOST_CURVES]]
+        return {name: index for index, name in enumerate(dict.fromkeys([*leading, *best]))}
+
     def verdict(self) -> str | None:
         """The sentence on all problems together, if they can be compared."""
-        if self.overall is None:
-            return None
-        from gaexp.reports.overall_verdict import overall_verdict
-
-        return overall_verdict(self.overall)
+        return overall_verdict(self.overall) if self.overall else None
 
     def print(self, most_rows: int | None = None, in_full: bool = False) -> None:
         """Print each problem's ranking and verdict, and then the tables across problems.
 
         Successes are printed only `in_full`, as they need the runs' histories.
         """
-        for each in [] if self.is_brief else self.as_typed:
-            if in_full or self.as_typed[1:]:
+        for each in self.printed:
+            if in_full or len(self.printed) > 1:
                 print(each.comparison.title)
             print_table(each.ranking_table(), most_rows)
             print("", each.verdict(), *remarks(each.ranking), "", sep="\n")
@@ -79,18 +86,15 @@ class Analysis:
             _print_overall(self.overall, most_rows)
 
 
-def _print_overall(overall: "Overall", most_rows: int | None) -> None:
-    from gaexp.reports import overall_tables as tables
-    from gaexp.reports.overall_verdict import overall_remarks
-
+def _print_overall(overall: Overall, most_rows: int | None) -> None:
     print("All problems")
-    print_table(_starred(tables.results_table(overall)))
-    if overall.is_brief and (validation := tables.validation_table(overall)):
+    print_table(_starred(overall_tables.results_table(overall)))
+    if overall.is_brief and (validation := overall_tables.validation_table(overall)):
         print()
         print_table(_starred(validation))
     if overall.has_several_data_sets:
         print()
-        print_table(tables.baseline_table(overall), most_rows)
+        print_table(overall_tables.baseline_table(overall), most_rows)
     print(*overall_remarks(overall), "", sep="\n")
 
 

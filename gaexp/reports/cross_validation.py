@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy  # it loads `special` on first use, and that is much quicker to import than `stats`
 
 from gaexp.reports.comparisons import Sample
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import Ranking, Standing, differences, known_metrics, rank, rounded
+from gaexp.reports.ranking import Ranking, Standing, differences, rank, rounded
 from gaexp.reports.score_tables import ranking_table
-from gaexp.reports.scores import Scores, sign_of
+from gaexp.reports.scores import Scores, known_metrics, sign_of
 from gaexp.reports.statistics import ALPHA, Difference
 from gaexp.reports.wording import metric_name, number
 
@@ -34,11 +35,10 @@ class FoldStanding(Standing[Sample]):
     @cached_property
     def interval(self) -> tuple[float, float]:
         """The mean's 95% interval, widened for the rows that the folds share."""
-        from scipy import stats  # slow to import
-
         if not math.isfinite(self.average):
             return math.nan, math.nan
-        reach = stats.t.isf(ALPHA / 2, len(self.values) - 1) * _error(self.values, self.held_out)
+        t = -scipy.special.stdtrit(len(self.values) - 1, ALPHA / 2)
+        reach = t * _standard_error(self.values, self.held_out)
         return self.average - reach, self.average + reach
 
 
@@ -57,8 +57,8 @@ def rank_folds(samples: Sequence[Sample], metric: str | None = None) -> Ranking[
     ]
 
     def compare(a: Standing, b: Standing) -> Difference:
-        losses = (sign_of(metric) * rounded(each.values, metric, first) for each in (a, b))
-        return corrected_t_test(next(losses), next(losses), held_out)
+        ours, theirs = (sign_of(metric) * rounded(each.values, metric, first) for each in (a, b))
+        return corrected_t_test(ours, theirs, held_out)
 
     ranked = [each.scores for each in standings]
     unranked = [each for each in samples if each not in ranked]
@@ -70,16 +70,15 @@ def corrected_t_test(first: np.ndarray, second: np.ndarray, held_out: float) -> 
 
     `held_out` is the number of test rows for each training row.
     """
-    from scipy import stats  # slow to import
-
     signs = np.greater(second, first).astype(float) - np.less(second, first)
     # An infinite loss has no size, so then only the signs count.
     gains = second - first if np.isfinite([first, second]).all() else signs
     if np.allclose(gains, gains[0], rtol=1e-3, atol=0):
-        # Accuracies can differ by just one row on every fold. That does not make it certain.
+        # Equal gains, such as one row on every fold, have no variance. So a sign test decides.
         p = min(1.0, 2 * 0.5 ** np.count_nonzero(gains))
     else:
-        p = 2 * stats.t.sf(abs(gains.mean()) / _error(gains, held_out), len(gains) - 1)
+        t = abs(gains.mean()) / _standard_error(gains, held_out)
+        p = 2 * scipy.special.stdtr(len(gains) - 1, -t)
     return Difference(float(signs.mean() + 1) / 2, float(p))
 
 
@@ -99,7 +98,7 @@ def fold_table(ranking: Ranking[Sample]) -> Table:
     return replace(table, rows=rows, caption=f"{caption}{metric_name(ranking.metric)}.")
 
 
-def _error(values: np.ndarray, held_out: float) -> float:
+def _standard_error(values: np.ndarray, held_out: float) -> float:
     """The standard error of the folds' mean. Independent folds would have no `held_out` term."""
     return float(
         np.std(values, ddof=1) * math.sqrt(1 / len(values) + max(held_out, LEAST_HELD_OUT))
@@ -107,7 +106,7 @@ def _error(values: np.ndarray, held_out: float) -> float:
 
 
 def _possible(interval: tuple[float, float], metric: str) -> np.ndarray:
-    """No error is below 0, unless it is a user's own loss, and no accuracy is above 1."""
+    """The interval, cut to the values that the metric can have. An own loss may be negative."""
     least = -math.inf if metric.endswith("own_loss") else 0
     return np.clip(interval, least, 1 if sign_of(metric) < 0 else math.inf)
 

@@ -1,14 +1,11 @@
-"""All that a report finds on one problem, as tables for reading and CSV files for further work."""
+"""All that a report finds on one problem, in sentences and tables."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from gaexp.reports import verdicts
-from gaexp.reports.bands import AXES, band
 from gaexp.reports.comparisons import Comparison, Sample
 from gaexp.reports.cross_validation import fold_table, rank_folds
 from gaexp.reports.page import Table
@@ -16,8 +13,7 @@ from gaexp.reports.ranking import Ranking, Standing, rank
 from gaexp.reports.score_tables import ranking_table
 from gaexp.reports.scores import sign_of
 from gaexp.reports.successes import Target
-from gaexp.reports.wording import counted, listed, metric_name, number
-from gaexp.tables.writing import csv_of
+from gaexp.reports.wording import counted, metric_name, number, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +30,8 @@ class Findings:
     ) -> "Findings":
         """Rank by `metric` and count successes at `target`. Each has a default."""
         has_folds = any(len(each.folds) > 1 for each in comparison.samples)
-        return cls(
-            comparison, (rank_folds if has_folds else rank)(comparison.samples, metric), target
-        )
+        ranking = (rank_folds if has_folds else rank)(comparison.samples, metric)
+        return cls(comparison, ranking, target)
 
     @cached_property
     def target(self) -> Target:
@@ -45,7 +40,7 @@ class Findings:
 
     @cached_property
     def standings(self) -> dict[str, Standing[Sample]]:
-        """Each variant's standing by its label. Those whose every run failed share the last."""
+        """Each variant's standing by its label. Those whose every run failed come last."""
         ranked, worst = self.ranking.standings, np.array([sign_of(self.ranking.metric) * np.inf])
         last = (
             Standing(len(ranked) + 1, each, worst, (np.inf,) * 3)
@@ -54,16 +49,17 @@ class Findings:
         return {each.scores.label: each for each in (*ranked, *last)}
 
     def verdict(self) -> str:
-        """Who wins, and how far that carries."""
+        """Who wins, and what limits that conclusion."""
         ranking, sentences = self.ranking, [verdicts.verdict(self.ranking)]
-        if crashed := [f"“{each.label}”" for each in self.comparison.crashed]:
-            sentences.append(f"Every run of {listed(crashed)} failed.")
+        if crashed := [each.label for each in self.comparison.crashed]:
+            sentences.append(f"Every run of {quoted(crashed)} failed.")
         first = ranking.variants[0]
         if ranking.differences and not ranking.folds and not first.has_rewards:
             can_fold = "problem.split_seed" in first.params and not first.folds
             has_file = first.params.get("problem.test_path", "None") != "None"
-            cure = "; problem.folds=5 measures that of the split too" * (can_fold and not has_file)
-            sentences.append(f"Seeds on one split measure only the optimiser's luck{cure}.")
+            sentences.append("All seeds share one split of the rows, and another split may differ.")
+            if can_fold and not has_file:
+                sentences.append("To compare on five splits, use problem.folds=5.")
         return " ".join(sentences)
 
     def ranking_table(self) -> Table:
@@ -84,13 +80,12 @@ class Findings:
             for each in self.ranking.variants
         ]
         share = f"at most {self.target.error:.3g} of"
-        if self.ranking.variants[0].has_rewards:
-            shortfall = f"falls short of the target by {share} it"
-            success = (
-                f"a training reward that {shortfall if self.target.error else 'meets the target'}"
-            )
-        else:
+        if not self.ranking.variants[0].has_rewards:
             success = f"a mean absolute training error of {share} the target's range"
+        elif self.target.error:
+            success = f"a training reward that falls short of the target by {share} it"
+        else:
+            success = "a training reward that meets the target"
         caption = f"A success is {success} ({self.target.origin})."
         return Table(caption, ["variant", "success", "expected evaluations"], rows)
 
@@ -111,56 +106,3 @@ class Findings:
         )
         header = ["A", "B", "A12", "Holm's p", "A beats B"]
         return Table(caption, header, rows, text_columns=2, folded=len(rows) > 10)
-
-
-def numbers_csv(problems: list[Findings]) -> bytes:
-    """One value a row: every run's metrics, every variant's summary, and the tests."""
-    header = ["problem", "variant", "versus", "seed", "run_id", "quantity", "value"]
-    rows = ((each.comparison.title, *row) for each in problems for row in _numbers(each))
-    return csv_of(header, rows)
-
-
-def curves_csv(
-    problems: list[Findings], series: list[str], most: int, axes: Sequence[str] = AXES
-) -> bytes:
-    """The quartiles of each problem's `most` best variants."""
-    rows = (
-        (each.comparison.title, sample.full_label, name, axis, *point)
-        for each in problems
-        for sample in each.ranking.variants[:most]
-        for name in series
-        for axis in axes
-        for found in [band(sample, name, axis)]
-        for point in np.column_stack([found.x, found.low, found.median, found.high]).tolist()
-    )
-    header = ["problem", "variant", "series", "axis", "x", "quartile_1", "median", "quartile_3"]
-    return csv_of(header, rows)
-
-
-def _numbers(findings: Findings) -> Iterator[tuple[Any, ...]]:
-    ranking, target, metric = findings.ranking, findings.target, findings.ranking.metric
-    yield "", "", "", "", "success_target", target.error
-    for each in ranking.standings:
-        sample, average = each.scores, f"{metric}_{ranking.average}"
-        summary = {
-            "place": each.place,
-            "runs": len(sample.stored) if ranking.folds else len(each.values),
-            average: each.average,
-            f"{average}_low": each.interval[0],
-            f"{average}_high": each.interval[1],
-            "success_rate": target.success_rate(sample),
-            "expected_evaluations": target.expected_evaluations(sample),
-            "evaluations_median": sample.median("evaluations"),
-            "seconds_median": sample.seconds,
-        }
-        yield from ((sample.full_label, "", "", "", *pair) for pair in summary.items())
-    for sample in (*ranking.variants, *ranking.unranked):
-        for run in sample.runs:
-            place = sample.full_label, "", run.stored.seed, run.stored.id
-            yield from ((*place, *pair) for pair in run.metrics.items())
-            if fold := run.stored.fold:
-                yield *place, "fold", fold
-    for (a, b), test in ranking.differences.items():
-        pair = a.scores.full_label, b.scores.full_label, "", ""
-        yield *pair, f"{metric}_a12", test.a12
-        yield *pair, f"{metric}_holm_p", test.p

@@ -20,6 +20,9 @@ LOSS_NAMES = {
     "worst": "worst error",
 }
 WEIGHTS_AT_ONCE = 2_000_000
+POINTS = 601  # along a line, by default
+FEWEST_PER_SIDE, MOST_PER_SIDE = 31, 121  # of a grid, by default
+MOST_WORK = 4e9  # points × rows × weights of a grid by default, which takes a few seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +77,16 @@ def around(
     )
 
 
+def side(solution: Solution) -> int:
+    """The default number of points along each side of a grid, which is less on a large job."""
+    affordable = MOST_WORK / (len(solution.objective.rows) * len(solution.weights))
+    return int(np.clip(np.sqrt(affordable), FEWEST_PER_SIDE, MOST_PER_SIDE))
+
+
 def _heights(
     objective: TableObjective, penalty: Any, mix: np.ndarray, basis: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """The errors of the weights in each row of mix @ basis."""
+    """The errors of the weights in each row of mix @ basis, which may be too large to hold."""
     objective = objective.but(penalty=penalty or objective.penalty)
     blocks = np.array_split(mix, 1 + len(mix) * basis.shape[1] // WEIGHTS_AT_ONCE)
     scores = np.hstack([objective.scores(block @ basis) for block in blocks])

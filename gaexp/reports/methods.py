@@ -37,6 +37,7 @@ def with_short_names(
     known = {each.title for each in comparisons}
 
     def renamed(*spellings: str, default: str) -> str:
+        """The user's name for any of these spellings, all of which --name accepts."""
         known.update(spellings)
         return next((given[each] for each in spellings if each in given), default)
 
@@ -74,15 +75,15 @@ def with_short_names(
 
 
 def _methods(comparisons: Sequence[Comparison]) -> dict[Sample, Settings]:
-    """Each variant's settings, without those that only go with its problem."""
+    """Each variant's settings, without those that merely follow from its choice of problem."""
     problems = [
         {one: _settings(one) for one in (*each.samples, *each.crashed)} for each in comparisons
     ]
-    contested = [_differing(list(each.values())) for each in problems]
-    anywhere = {key for keys in contested for key in keys if key.partition(".")[0] != "problem"}
+    differing = [_differing(list(each.values())) for each in problems]
+    anywhere = {key for keys in differing for key in keys if key.partition(".")[0] != "problem"}
     return {
         sample: {key: value for key, value in settings.items() if key in anywhere or key in here}
-        for problem, here in zip(problems, contested, strict=True)
+        for problem, here in zip(problems, differing, strict=True)
         for sample, settings in problem.items()
     }
 

@@ -6,12 +6,12 @@ from math import isnan
 from gaexp.exports.candidates import best_short
 from gaexp.exports.formula import MOST_WEIGHTS_SHOWN, as_latex, as_text, short_text
 from gaexp.exports.mathml import as_mathml, form_as_mathml
-from gaexp.model_selection.front import Front
+from gaexp.model_selection.front import Front, judged_by
 from gaexp.networks.model import Model
 from gaexp.reports.figures import one_model, style
-from gaexp.reports.page import Block, Formula, Table
+from gaexp.reports.page import Block, Formula, Picture, Table
 from gaexp.reports.typesetting import for_pdflatex
-from gaexp.reports.wording import counted, number
+from gaexp.reports.wording import counted, metric_name, number
 
 FOLDED_FROM = 700  # characters
 NO_STANDARD_ERROR = {"at_bound": "at its bound", "inseparable": "not determined", None: "unknown"}
@@ -29,11 +29,12 @@ def formula_blocks(offered: Front) -> Iterator[Block]:
         yield _numbers_table(model)
     if not short_text(model) and (pick := best_short(offered)):
         short = offered.candidates[pick - 1]
+        metric, scores = judged_by(offered.candidates)
         title = f"The best short formula, candidate {pick}"
-        if isnan(short.validation_rmse):
+        if isnan(scores[pick - 1]):
             title += f" ({short.description})"
         else:
-            title += f", with a validation RMSE of {number(short.validation_rmse, 4)}"
+            title += f", with a {metric_name(metric)} of {number(scores[pick - 1], 4)}"
         yield _formula(short.model, title, f"formula-{pick}")
 
 
@@ -44,14 +45,13 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
     numbered = list(enumerate(offered.candidates, 1))
     header = ["pick", "model", "size"]
     rows = [[str(pick), each.description, f"{each.size:,.0f}"] for pick, each in numbered]
-    if not all(isnan(each.validation_rmse) for each in offered.candidates):
-        caption = "Validation error against size, which is the count of fitted numbers."
-        caption += " The RMSE is that of the class scores." * bool(offered.chosen.model.classes)
-        caption += " The chosen model was not validated." * isnan(offered.chosen.validation_rmse)
-        yield style.picture(one_model.front(offered), "front", caption)
-        header.append("validation RMSE")
-        for row, each in zip(rows, offered.candidates, strict=True):
-            row.append(number(each.validation_rmse, 4))
+    metric, scores = judged_by(offered.candidates)
+    if not all(map(isnan, scores)):
+        yield _front_picture(offered, metric, scores)
+        header.append(metric_name(metric))
+        for row, score in zip(rows, scores, strict=True):
+            row[1] = row[1].partition(", training ")[0]  # the new column takes this score's place
+            row.append(number(score, 4))
     chosen = [(offered.chosen_number - 1, column) for column in range(len(header))]
     caption = "The chosen one is in bold. To predict with another or export it, add --pick N."
     yield Table(caption, header, rows, text_columns=2, best=chosen)
@@ -65,12 +65,23 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
         yield Formula("The formulas of the short candidates.", lines, folded=len(lines) > 4)
 
 
+def _front_picture(offered: Front, metric: str, scores: list[float]) -> Picture:
+    name, chosen = metric_name(metric), offered.chosen_number
+    caption = f"Each candidate's {name} against its size, which is its count of fitted numbers."
+    if offered.chosen.model.classes and metric.endswith("rmse"):
+        caption += " The RMSE is that of the class scores."
+    if isnan(scores[chosen - 1]):
+        caption += " The chosen model was not validated."
+    sizes = [each.size for each in offered.candidates]
+    return style.picture(one_model.front(sizes, scores, chosen, name), "front", caption)
+
+
 def _formula(model: Model, title: str, name: str) -> Formula:
     text = as_text(model)
     latex = for_pdflatex(as_latex(model))
     files = {f"{name}.txt": f"{text}\n".encode(), f"{name}.tex": f"{latex}\n".encode()}
     is_long = len(text) > FOLDED_FROM
-    size = f", which has {counted(model.network.weight_count, 'weight')}" * is_long
+    size = f", which has {counted(model.network.weight_count, 'weight')}" if is_long else ""
     caption = f"{title}{size}. The downloads have more digits."
     return Formula(caption, as_mathml(model), is_long, files)
 

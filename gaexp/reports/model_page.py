@@ -14,20 +14,22 @@ from gaexp.errors import UserError
 from gaexp.model_selection.front import Front
 from gaexp.networks.model import Model
 from gaexp.objectives.effects import MOST_SHUFFLED, TAIL
-from gaexp.reports.comparisons import gather, problem_title
+from gaexp.reports.appearance import COLOURS
+from gaexp.reports.comparisons import Run, predictions_of, problem_title
 from gaexp.reports.episodes import episode_picture
 from gaexp.reports.figures import one_model, style
 from gaexp.reports.figures.diagram import MOST_IN_COLUMN, diagram
 from gaexp.reports.figures.predictions import MOST_TARGETS, predictions, residuals
 from gaexp.reports.model_formula import candidate_blocks, formula_blocks
-from gaexp.reports.page import Block, Page, Section, Table, Verdict
+from gaexp.reports.page import Block, Page, Picture, Section, Table, Verdict
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
-from gaexp.reports.verdicts import has_learnt_nothing, trivial_prediction
+from gaexp.reports.verdicts import model_remarks
 from gaexp.reports.wording import counted, listed
 from gaexp.tables.writing import csv_of
 from gaexp.tracking import artifacts
 from gaexp.tracking.explanation_file import Explanation, load_explanation
+from gaexp.tracking.histories import history_of
 from gaexp.tracking.models import open_candidates
 from gaexp.trainers.result import explained_stop
 
@@ -40,8 +42,8 @@ if TYPE_CHECKING:
 def model_page(store: "Store", run: "StoredRun") -> Page:
     """The page of a finished run. A file that is damaged costs only its own section."""
     parts = _Parts(store, run, open_candidates(run.id, store.location.uri, allow_code=True))
-    of_table = not parts.model.is_policy
-    if of_table:
+    has_table = not parts.model.is_policy
+    if has_table:
         contents = {
             "Formula": parts.formula(),
             "Errors": parts.scores(),
@@ -63,12 +65,13 @@ def model_page(store: "Store", run: "StoredRun") -> Page:
     sections = [Section(title, _until_damage(blocks)) for title, blocks in contents.items()]
     problem = run.params.get("problem.path") or problem_title(run.params)
     targets = listed([target.name for target in parts.model.targets])
-    title = f"A model of {targets}, from {problem}" if of_table else f"A network for {problem}"
-    summary = f"{run.variant}, seed {run.seed}. Its run is {run.id}."
+    title = f"A model of {targets}, from {problem}" if has_table else f"A network for {problem}"
+    summary = f"Run {run.id}: {run.variant}, seed {run.seed}."
     return Page(title, summary, [each for each in sections if each.blocks], parts.extras)
 
 
 def _until_damage(blocks: Iterator[Block]) -> list[Block]:
+    """The blocks, up to the first that needs a damaged file. Its message takes their place."""
     found: list[Block] = []
     try:
         found.extend(blocks)
@@ -104,8 +107,7 @@ class _Parts:
 
     def scores(self) -> Iterator[Block]:
         scores = Scores(self.run.variant, [self.run.metrics])
-        if has_learnt_nothing(scores):
-            yield Verdict(f"This model is no better than {trivial_prediction(scores)}.")
+        yield from map(Verdict, model_remarks(scores))
         table, caption = run_table(scores), "The model, beside its baselines."
         if artifacts.fitted_validation_rows(self.run.metrics):
             caption += " Any validation error is from before the final fit, which used those rows."
@@ -117,22 +119,18 @@ class _Parts:
             yield picture
 
     def predictions(self) -> Iterator[Block]:
-        content = self.store.artifact(self.run, artifacts.PREDICTIONS)
-        stored = artifacts.load_predictions(content, f"The predictions of run {self.run.id}")
-        found = artifacts.as_fitted(stored, self.run.metrics)
+        found = predictions_of(self.store, self.run)
         if found["classes"]:
             rows = "test" if "test" in found["splits"] else "training"
             caption = f"How many {rows} rows of each class were given each class."
             yield style.picture(predictions({"": found}), "confusion", caption)
             return
-        caption = (
-            f"Calculated against expected, on up to {artifacts.SAMPLE_ROWS} rows of each split."
-        )
-        caption += f" Only the first {MOST_TARGETS} targets." * (
-            len(found["targets"]) > MOST_TARGETS
-        )
+        most = artifacts.SAMPLE_ROWS
+        caption = f"Calculated against expected values, on up to {most} rows of each split."
+        if len(found["targets"]) > MOST_TARGETS:
+            caption += f" Only the first {MOST_TARGETS} targets are drawn."
         yield style.picture(predictions({"": found}), "predictions", caption)
-        caption = "The same rows' residuals. A curve in them is something that the model misses."
+        caption = "The same rows' residuals. A pattern in them is something that the model misses."
         yield style.picture(residuals(found), "residuals", caption)
         self.extras["predictions.csv"] = csv_of(
             ["split", "target", "expected", "calculated"],
@@ -155,7 +153,7 @@ class _Parts:
         shares = {names[column]: share for column, share in explanation.importances.items()}
         self.extras["importances.csv"] = csv_of(["input", "importance"], shares.items())
         if len(shares) > 1 and any(shares.values()):
-            caption = "Each input's share of the error that shuffling it among training rows adds."
+            caption = "How much the training error grows when one input is shuffled, as shares."
             if len(used) > MOST_SHUFFLED:
                 caption += (
                     f" Of {len(used):,}, the {MOST_SHUFFLED} most heavily weighted are tried."
@@ -169,8 +167,9 @@ class _Parts:
         names = model.classes[-model.network.outputs :] or [each.name for each in model.targets]
         if model.classes:
             quantity = "probability" if model.softmax else "score"
-            quantity += f" of {names[0]}" * (len(names) == 1)
-            figures = {quantity: dict(enumerate(names[: len(style.COLOURS)]))}
+            if len(names) == 1:
+                quantity += f" of {names[0]}"
+            figures = {quantity: dict(enumerate(names[: len(COLOURS)]))}
         else:
             figures = {name: {index: name} for index, name in enumerate(names[:MOST_TARGETS])}
         caption = (
@@ -183,7 +182,9 @@ class _Parts:
             if model.classes:  # or a change in the fourth digit would fill the panel
                 low, high = figure.axes[0].get_ylim()
                 figure.axes[0].set_ylim(min(low, 0), max(high, 1))
-            yield style.picture(figure, "effects" + f"-{index}" * (len(figures) > 1), caption)
+            yield style.picture(
+                figure, f"effects-{index}" if len(figures) > 1 else "effects", caption
+            )
         self.extras["effects.csv"] = csv_of(
             ["input", "value", "output", "mean"],
             (
@@ -207,7 +208,7 @@ class _Parts:
 
     def data(self) -> Iterator[Block]:
         if self.explanation:
-            yield from self.explanation.table_notes or ["Nothing had to be left out."]
+            yield from self.explanation.table_notes or ["No row or column was left out."]
         else:
             yield "This run stored no notes on what was left out of the data."
 
@@ -215,25 +216,37 @@ class _Parts:
         metrics, reason = self.run.metrics, self.run.tags["stop_reason"]
         reason = explained_stop(reason, self.model.is_policy)
         yield f"It stopped after {counted(int(metrics['evaluations']), 'evaluation')}: {reason}."
-        ((comparison,), _) = gather(self.store, [self.run])
-        series = comparison.runs[0].series
-        if self.model.is_policy:
-            quantity, kept, of_generation = "reward", -series("kept_error"), "reward"
-        else:
-            quantity, kept, of_generation = "training error", series("kept_error"), "fitness"
-        curves = {"the best so far": kept}
-        figure = one_model.progress(series("evaluations"), "evaluations", curves, quantity)
-        caption = f"The {quantity}, without any penalty."
-        if not self.model.is_policy:
-            caption += " It is the loss over all training rows, such as the sum of squared misses."
-        if not self.model.is_policy and (np.diff(kept) > 0).any():
-            caption += (
-                " It can rise, as the best is judged with its penalty, and a search for a formula "
-                "also counts the formula's length."
-            )
-        yield style.picture(figure, "progress", caption)
-        curves = {"best": series("best_fitness"), "average": series("avg_fitness")}
-        figure = one_model.progress(series("generation"), "generation", curves, of_generation)
-        caption = f"The {of_generation} in each generation, or step of a gradient method."
-        yield style.picture(figure, "fitness", caption)
+        run = Run(self.run, history_of(self.store, self.run))
+        yield _progress(run, self.model.is_policy)
+        yield _fitness(run, self.model.is_policy)
         yield from self.explanation.training_notes if self.explanation else ()
+
+
+def _progress(run: Run, is_policy: bool) -> Picture:
+    kept, quantity = run.series("kept_error"), "reward" if is_policy else "training error"
+    caption = f"The {quantity}, without any penalty."
+    if not is_policy:
+        caption += " It is the loss over all training rows, such as the sum of squared errors."
+    if run.structure_end:
+        caption += (
+            " Left of the dotted line it is the error by which formulas are searched for, which "
+            "may leave out outliers. It can rise there, as a shorter formula may be preferred."
+        )
+    elif not is_policy and (np.diff(kept) > 0).any():
+        caption += " It can rise, as the best is judged with its penalty."
+    curves = {"the best so far": -kept if is_policy else kept}
+    figure = one_model.progress(run, "evaluations", curves, quantity)
+    return style.picture(figure, "progress", caption)
+
+
+def _fitness(run: Run, is_policy: bool) -> Picture:
+    quantity = "reward" if is_policy else "fitness"
+    caption = f"The {quantity} in each generation, or in each step of a gradient method."
+    if run.structure_end:
+        caption += (
+            " Left of the dotted line, formulas compete. Right of it, the chosen model is trained "
+            "with a new population and its own loss and penalty, so the fitness can jump there."
+        )
+    curves = {"best": run.series("best_fitness"), "average": run.series("avg_fitness")}
+    figure = one_model.progress(run, "generation", curves, quantity)
+    return style.picture(figure, "fitness", caption)

@@ -38,10 +38,15 @@ class MeanRanks:
         order = np.argsort(ranks.mean(axis=0), kind="stable")
         return cls([methods[index] for index in order], shared, ranks[:, order])
 
-    @property
+    @cached_property
     def means(self) -> dict[str, float]:
         """Each method's mean rank."""
         return dict(zip(self.methods, self.ranks.mean(axis=0).tolist(), strict=True))
+
+    @property
+    def leaders(self) -> list[str]:
+        """The methods that share the best mean rank."""
+        return [name for name, mean in self.means.items() if mean == min(self.means.values())]
 
     @property
     def critical_difference(self) -> float:
@@ -98,9 +103,9 @@ class Overall:
     def of(cls, problems: list[Findings], baseline: str | None = None) -> "Overall | None":
         """Compare across the problems. None unless two methods met on two of them."""
         rivals = [list(each.standings) for each in problems if len(each.standings) > 1]
-        everywhere = [
-            name for each in rivals[:1] for name in each if all(name in r for r in rivals)
-        ]
+        if len(rivals) < 2:
+            return None
+        everywhere = [name for name in rivals[0] if all(name in each for each in rivals)]
         sizes = {
             methods: len(_shared(methods, problems))
             for methods in (tuple(sorted(each)) for each in (everywhere, *rivals))
@@ -110,8 +115,9 @@ class Overall:
             return None
         most_problems = max(usable, key=lambda methods: (sizes[methods], len(methods)))
         most_methods = max(usable, key=lambda methods: (len(methods), sizes[methods]))
-        chosen = [most_problems, *[most_methods] * (len(most_methods) > len(most_problems))]
-        rankings = [MeanRanks.of(methods, problems) for methods in chosen]
+        rankings = [MeanRanks.of(most_problems, problems)]
+        if len(most_methods) > len(most_problems):
+            rankings.append(MeanRanks.of(most_methods, problems))
         return cls(problems, rankings, _baseline(problems, baseline, most_problems))
 
     @property
@@ -124,7 +130,7 @@ class Overall:
         """Whether there are independent problems to count wins on."""
         return any(len(each.gains) > 1 for each in self.records.values())
 
-    @property
+    @cached_property
     def methods(self) -> list[str]:
         """All methods, best first by the ranking that has the most of them."""
         ranked = [name for each in reversed(self.rankings) for name in each.methods]
@@ -149,7 +155,7 @@ def _shared(methods: Sequence[str], problems: Sequence[Findings]) -> list[Findin
 
 
 def _gain(problem: Findings, method: str, other: str) -> float:
-    """The difference as a share of the sum, so that problems in any units can be compared."""
+    """The method's lead as a share of both scores' sum, which is free of the problem's units."""
     ours, theirs = problem.standings[method], problem.standings[other]
     if ours.key == theirs.key:
         return 0.0

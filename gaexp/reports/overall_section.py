@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from gaexp.reports import overall_tables as tables
+from gaexp.reports.appearance import MOST_METHODS
 from gaexp.reports.attainment import TARGETS
 from gaexp.reports.figures import across_problems, curves, style
 from gaexp.reports.overall import MeanRanks, Overall
@@ -11,14 +12,14 @@ from gaexp.reports.overall_verdict import overall_remarks, overall_verdict
 from gaexp.reports.page import Block, Verdict
 from gaexp.reports.typesetting import with_files
 
-MOST_METHODS, MOST_PANELS = 12, 30  # in a figure
+MOST_PANELS = 30  # in a figure
 METHOD = (
     "Across problems we follow Demšar (2006). Methods are ranked on each problem, and the splits "
     "of one data set count as one problem. Friedman's test, with Iman and Davenport's correction, "
     "asks whether the mean ranks differ; a permutation test must agree. Only then does Nemenyi's "
     "test tell pairs apart. Two methods, and each method against the baseline, get Wilcoxon's "
-    "signed-rank test on each problem's difference as a share of its sum. A win is a better "
-    "average on one problem, whether significant or not."
+    "signed-rank test, on the difference between their scores divided by their sum. A win is a "
+    "better average on one problem, whether significant or not."
 )
 
 
@@ -39,7 +40,8 @@ def overall_blocks(overall: Overall, colours: Mapping[str, int]) -> Iterator[Blo
 
 def _ranking_blocks(ranking: MeanRanks, colours: Mapping[str, int], suffix: str) -> Iterator[Block]:
     problems, methods = ranking.ranks.shape
-    which = f" Only the best {MOST_METHODS} of {methods} are drawn." * (methods > MOST_METHODS)
+    is_cut = methods > MOST_METHODS
+    which = f" Only the best {MOST_METHODS} of {methods} are drawn." if is_cut else ""
     if methods > 2 and problems > 1:
         figure = across_problems.critical_difference(ranking, colours, MOST_METHODS)
         caption = "Mean ranks, of which 1 is the best. A bar joins methods that cannot be told "

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks, Overall
-from gaexp.reports.overall_verdict import p_text
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import DIGITS, validation_metric
+from gaexp.reports.ranking import digits_to_tell_apart, validation_metric
 from gaexp.reports.statistics import ALPHA, holm
-from gaexp.reports.wording import counted, metric_name, number
+from gaexp.reports.wording import counted, metric_name, number, p_text
 
 MOST_COLUMNS = 12
 
@@ -19,22 +18,19 @@ def results_table(overall: Overall) -> Table:
     rows, best = _results(overall.problems, methods)
     for each in overall.rankings:
         means = each.means
-        leaders = {name for name, mean in means.items() if mean == min(means.values())}
-        best |= {(len(rows), n) for n, name in enumerate(methods, 2) if name in leaders}
+        best |= {(len(rows), n) for n, name in enumerate(methods, 2) if name in each.leaders}
         cells = [f"{means[name]:.2f}" if name in means else "" for name in methods]
         rows.append([counted(len(each.ranks), "problem"), "mean rank", *cells])
     caption = _averages(overall.problems)
     if any("" in row for row in rows):
-        caption += (
-            " A blank is a method that did not run on that problem, or on all of a ranking's."
-        )
+        caption += " A cell is blank if the method did not run on every problem of its row."
     if len(methods) < len(overall.methods):
         caption += f" These are the best {len(methods)} of {len(overall.methods)} methods."
     return Table(caption, ["problem", "metric", *methods], rows, text_columns=2, best=best)
 
 
 def validation_table(overall: Overall) -> Table | None:
-    """The results on the validation rows, for the problems that have some and show their test."""
+    """The results on the validation rows, for the problems that have some and rank by the test."""
     problems = [
         Findings.of(each.comparison, metric)
         for each in overall.problems
@@ -107,14 +103,14 @@ def _results(
 
 
 def _digits(problem: Findings) -> int:
-    """As many as it takes to see that the runner-up is behind."""
+    """As many significant digits as it takes to see that the runner-up is behind."""
     leader, *rest = problem.ranking.standings
     behind = [each.average for each in rest if each.key != leader.key]
-    distinct = (n for n in range(3, DIGITS) if number(leader.average, n) != number(behind[0], n))
-    return next(distinct, DIGITS) if behind else 3
+    return digits_to_tell_apart(leader.average, behind[0] if behind else leader.average)
 
 
 def _averages(problems: Sequence[Findings]) -> str:
+    """What the cells are, as in `Medians over 10 seeds, at up to 10,000 evaluations.`"""
     samples = [sample for each in problems for sample in each.comparison.samples]
     counts = {len(each.stored) for each in samples}
     seeds = counted(min(counts), "seed") if len(counts) == 1 else "seeds"

@@ -1,15 +1,17 @@
 """The comparison across problems in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from gaexp.reports.comparisons import groups
 from gaexp.reports.overall import MeanRanks, Overall, Record
 from gaexp.reports.rank_statistics import problems_needed, signed_rank_sum
 from gaexp.reports.statistics import ALPHA
 from gaexp.reports.verdicts import work_is_unequal
-from gaexp.reports.wording import counted, listed
+from gaexp.reports.wording import counted, listed, p_text, quoted
 
 MOST_NAMED = 6
+_names = partial(quoted, most=MOST_NAMED)
 
 
 def overall_verdict(overall: Overall) -> str:
@@ -36,9 +38,9 @@ def overall_remarks(overall: Overall) -> Iterator[str]:
 
     for methods in groups(filter(lacking, overall.methods), lacking):
         titles = listed(lacking(methods[0]), "or", MOST_NAMED)
-        yield f"{_names(methods)} {'have' if methods[1:] else 'has'} no result on {titles}."
+        yield f"{_names(methods)} {'have' if len(methods) > 1 else 'has'} no result on {titles}."
     for splits in groups(problems, lambda each: each.comparison.data_set):
-        if splits[1:] and len(splits) < len(problems):
+        if 1 < len(splits) < len(problems):
             titles = listed([each.comparison.title for each in splits])
             yield f"{titles} share their data, so they count as one problem."
     failed = [
@@ -49,11 +51,6 @@ def overall_remarks(overall: Overall) -> Iterator[str]:
         yield f"{counted(failures, 'run')} of {names} failed. A failed run counts as the worst."
     if uneven := [each.comparison.title for each in problems if work_is_unequal(each.ranking)]:
         yield f"The work, in evaluations, was unequal on {listed(uneven, most=MOST_NAMED)}."
-
-
-def p_text(p: float) -> str:
-    """A p-value as papers give it."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def _outcome(ranking: MeanRanks) -> str:
@@ -84,9 +81,9 @@ def _outcome(ranking: MeanRanks) -> str:
         return f"{lead}, and the methods differ ({test}), but no two of them can be told apart"
     if beaten == rest:
         return f"{lead}, and beats every other ({test})"
-    level = _names((each for each in rest if each not in beaten), "or")
-    who = f"“{leader}” " if ranking.means[leader] == ranking.means[rest[0]] else ""
-    return f"{lead}, and {who}beats {_names(beaten)} but cannot be told from {level} ({test})"
+    undecided = _names((each for each in rest if each not in beaten), "or")
+    who = f"“{leader}” " if len(ranking.leaders) > 1 else ""
+    return f"{lead}, and {who}beats {_names(beaten)} but cannot be told from {undecided} ({test})"
 
 
 def _duel(ranking: MeanRanks, too_few: str | None) -> str:
@@ -103,10 +100,4 @@ def _duel(ranking: MeanRanks, too_few: str | None) -> str:
 
 def _leaders(ranking: MeanRanks) -> str:
     """The methods with the best mean rank, and their verb."""
-    means = ranking.means
-    leaders = [name for name, mean in means.items() if mean == min(means.values())]
-    return f"{_names(leaders)} {'share' if leaders[1:] else 'has'}"
-
-
-def _names(methods: Iterable[str], joiner: str = "and") -> str:
-    return listed([f"“{name}”" for name in methods], joiner, MOST_NAMED)
+    return f"{_names(ranking.leaders)} {'share' if len(ranking.leaders) > 1 else 'has'}"

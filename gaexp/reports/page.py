@@ -41,11 +41,6 @@ class Table:
     best: Collection[tuple[int, int]] = ()  # the (row, column) of each cell that is set in bold
     files: Mapping[str, bytes] = field(default_factory=dict)  # to download, besides its CSV
 
-    def markdown(self) -> str:
-        """The header and rows as a Markdown table."""
-        rows = [self.header, ["---"] * len(self.header), *self.rows]
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
 
 @dataclass(frozen=True)
 class Picture:

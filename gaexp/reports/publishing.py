@@ -33,20 +33,22 @@ def publish(page: Page, path: Path, store: "Store", run: "StoredRun", name: str)
 
     The copy is named by `name`, which must tell this report from others on the same runs.
     """
-    for file, content in _files(page, path).items():
-        write_atomically(file, content)
+    files, attached_name = _files(page, path.name), default_path(name, ".html").name
+    for file, content in files.items():
+        write_atomically(path.parent / file, content)
+    if attached_name != path.name:  # the page names its folder
+        files = _files(page, attached_name)
     try:
-        copy = _files(page, Path("reports", default_path(name, ".html").name))
-        store.write_artifacts(run, {file.as_posix(): content for file, content in copy.items()})
+        store.write_artifacts(run, {f"reports/{file}": content for file, content in files.items()})
         print(f"Attached to run {run.id}, under reports/.")
     except UserError as error:  # a store that can only be read still gets its report
         print(f"The report is not attached in MLflow. {error}", file=sys.stderr)
     print(path.resolve())
 
 
-def _files(page: Page, path: Path) -> dict[Path, bytes]:
-    """The page's files, with the HTML last, so that it never shows without the others."""
-    folder = folder_beside(path)
-    html, contents = render(page, folder.name)
-    beside = {folder / name: content for name, content in contents.items()}
-    return beside | {path: html.encode(errors="replace")}
+def _files(page: Page, html_name: str) -> dict[str, bytes]:
+    """The page's files by relative path. The HTML is last, so it never shows without the others."""
+    folder = folder_beside(Path(html_name)).name
+    html, contents = render(page, folder)
+    beside = {f"{folder}/{name}": content for name, content in contents.items()}
+    return beside | {html_name: html.encode(errors="replace")}

@@ -6,8 +6,9 @@ from functools import cache
 from itertools import count
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads `stats`, which is slow to import, only on first use
 
+from gaexp.reports import statistics
 from gaexp.reports.statistics import ALPHA
 
 SHUFFLES = 4999
@@ -37,7 +38,7 @@ class Friedman:
             shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (SHUFFLES, 1, 1)), axis=2)
             as_large = np.count_nonzero(_chi_square(shuffled) >= chi_square - 1e-9)
             shuffled_p = float(as_large + 1) / (SHUFFLES + 1)
-        return cls(chi_square, f, degrees, float(stats.f.sf(f, *degrees)), shuffled_p)
+        return cls(chi_square, f, degrees, float(scipy.special.fdtrc(*degrees, f)), shuffled_p)
 
     @property
     def p(self) -> float:
@@ -61,15 +62,14 @@ def signed_rank_p(gains: np.ndarray) -> float:
     """Wilcoxon's two-sided test of whether the gains centre on 0. Ties are left out."""
     if not len(gains := gains[gains != 0]):
         return 1.0
-    return float(
-        stats.wilcoxon(gains, method="exact" if len(gains) <= MOST_EXACT else "auto").pvalue
-    )
+    method = "exact" if len(gains) <= MOST_EXACT else "auto"
+    return float(scipy.stats.wilcoxon(gains, method=method).pvalue)
 
 
 def signed_rank_sum(gains: np.ndarray) -> float:
     """Above 0 if Wilcoxon's test leans towards a gain, and below if towards a loss."""
     gains = gains[gains != 0]
-    return float(np.sign(gains) @ stats.rankdata(np.abs(gains)))
+    return float(np.sign(gains) @ statistics.ranks(np.abs(gains)))
 
 
 def _chi_square(ranks: np.ndarray) -> np.ndarray:
@@ -79,4 +79,4 @@ def _chi_square(ranks: np.ndarray) -> np.ndarray:
 
 @cache
 def _studentized_range(methods: int) -> float:
-    return float(stats.studentized_range.isf(ALPHA, methods, np.inf))
+    return float(scipy.stats.studentized_range.isf(ALPHA, methods, np.inf))

@@ -10,8 +10,16 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gaexp.reports import statistics
-from gaexp.reports.scores import Scores, partial_of, ranking_metric, sign_of, split_of
+from gaexp.reports.scores import (
+    Scores,
+    known_metrics,
+    partial_of,
+    ranking_metric,
+    sign_of,
+    split_of,
+)
 from gaexp.reports.statistics import Difference
+from gaexp.reports.wording import number
 
 ALL_PAIRS_UP_TO = 30  # with more variants than this, only the leader's pairs are tested
 DIGITS = 6  # values that agree to this many significant digits are tied
@@ -71,11 +79,6 @@ class Ranking(Generic[S]):
         return [each.scores for each in self.standings]
 
 
-def known_metrics(variants: Sequence[Scores]) -> set[str]:
-    """The metrics that at least one run has."""
-    return {metric for each in variants for run in each.metrics for metric in run}
-
-
 def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     """Rank by the median of `metric`, or by the default one if no run has it."""
     known = known_metrics(variants)
@@ -98,11 +101,10 @@ def rank(variants: Sequence[S], metric: str | None = None) -> Ranking[S]:
     ends = np.cumsum([len(each) for each in keys.values()])
     ranks = dict(zip(keys, np.split(statistics.ranks(every), ends[:-1]), strict=True))
     log_loss = f"{split_of(metric)}_log_loss"
-
     medians = {each: tuple(np.median(rows, axis=0).tolist()) for each, rows in keys.items()}
 
     def position(each: Scores) -> tuple:
-        # Medians often tie, as accuracies do. The mean rank then agrees with the tests.
+        # Medians of accuracies often tie. The mean rank breaks the tie in agreement with the tests.
         return *medians[each], ranks[each].mean(), each.median(log_loss)
 
     standings = [
@@ -126,6 +128,11 @@ def rounded(values: np.ndarray, metric: str, scores: Scores) -> np.ndarray:
     scale = scores.metrics[0].get(f"mean_{metric}", 0) if metric.endswith(IN_TARGETS_UNITS) else 0
     errors = np.where(np.abs(values) < EXACT_FIT * scale, 0, values)
     return np.array([float(f"{each:.{DIGITS}g}") for each in errors])
+
+
+def digits_to_tell_apart(first: float, second: float) -> int:
+    """The fewest significant digits, from 3, with which two values look different; 3 for a tie."""
+    return next((n for n in range(3, DIGITS + 1) if number(first, n) != number(second, n)), 3)
 
 
 def differences(

@@ -2,14 +2,12 @@
 
 import gzip
 import hashlib
-import io
 from base64 import b64encode
 from importlib.resources import files
 from itertools import count
 from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
-from PIL import Image
 
 from gaexp import __version__
 from gaexp.reports.page import Formula, Page, Picture, Table
@@ -42,7 +40,6 @@ def render(page: Page, folder: str) -> tuple[str, dict[str, bytes]]:
         "files": files_of,
         "download": lambda pair: _download(*pair),
         "png": lambda content: _address(content, "image/png"),
-        "in_few_colours": _in_few_colours,
     }
     template, script = (
         files("gaexp.reports").joinpath(name).read_text(encoding="utf-8")
@@ -67,12 +64,3 @@ def _download(name: str, content: bytes) -> Download:
 
 def _address(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
-
-
-def _in_few_colours(png: bytes) -> bytes:
-    """The picture with a palette, which makes it a third of the size."""
-    file = io.BytesIO()
-    Image.open(io.BytesIO(png)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-        file, "png"
-    )
-    return file.getvalue()

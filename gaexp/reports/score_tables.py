@@ -4,8 +4,15 @@ import math
 from collections.abc import Sequence
 
 from gaexp.reports.page import Table
-from gaexp.reports.ranking import Ranking, Standing, known_metrics
-from gaexp.reports.scores import Scores, chosen_kind, error_kinds, partial_of, split_of
+from gaexp.reports.ranking import Ranking, Standing
+from gaexp.reports.scores import (
+    Scores,
+    chosen_kind,
+    error_kinds,
+    known_metrics,
+    partial_of,
+    split_of,
+)
 from gaexp.reports.wording import metric_name, number
 from gaexp.tracking.upgrading import SPLITS
 

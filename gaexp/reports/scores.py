@@ -9,7 +9,7 @@ import numpy as np
 from gaexp.tracking.upgrading import SPLITS
 
 ZERO_IF_MISSING = ("unpredictable", "choice_seconds", "choice_evaluations")
-RANKED_BY = "ranked_by_"  # followed by a kind of metric, it marks the runs of that loss
+RANKED_BY = "ranked_by_"  # followed by a kind such as `mae`, it marks a run to be ranked by that
 HIGHER_IS_BETTER = ("accuracy", "auc", "fitness", "reward", "solved")
 
 
@@ -62,6 +62,11 @@ class Scores:
         return np.column_stack([losses, *np.where(losses == np.inf, [missed, on_the_rest], 0)])
 
 
+def known_metrics(variants: Sequence[Scores]) -> set[str]:
+    """The metrics that at least one run has."""
+    return {metric for each in variants for run in each.metrics for metric in run}
+
+
 def sign_of(metric: str) -> int:
     """The factor that makes lower values the better ones."""
     return -1 if metric.endswith(HIGHER_IS_BETTER) else 1
@@ -97,7 +102,7 @@ def default_metric(known: Collection[str]) -> str:
 
 
 def chosen_kind(variants: Sequence[Scores]) -> str | None:
-    """The kind of metric, such as `mae`, of the loss that all runs share, if it has its own."""
+    """The kind of metric, such as `mae`, that measures the loss, if all runs have one such loss."""
     marks = {
         next(((key, run[key]) for key in run if key.startswith(RANKED_BY)), None)
         for each in variants
@@ -109,7 +114,7 @@ def chosen_kind(variants: Sequence[Scores]) -> str | None:
 
 def ranking_metric(variants: Sequence[Scores]) -> str:
     """What ranks these variants by default: their loss if they share it, else the usual metric."""
-    known = {metric for each in variants for run in each.metrics for metric in run}
+    known = known_metrics(variants)
     kind = chosen_kind(variants)
     measured = (f"{split}_{kind}" for split in ("test", "train") if f"{split}_{kind}" in known)
     return next(measured, default_metric(known))

@@ -1,6 +1,6 @@
 """The statistics of seeds. Lower values are better, and infinity is the worst.
 
-The summary after every sweep uses this module, so it does not import SciPy, which is slow.
+The summary after every sweep uses this module, so it needs SciPy only for large samples.
 """
 
 import math
@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import count
 
 import numpy as np
+import scipy
 
 ALPHA = 0.05
 RESAMPLES = 2000
@@ -43,9 +44,7 @@ def difference(first: np.ndarray, second: np.ndarray) -> Difference:
     smaller = pooled[:m] if m <= n else pooled[m:]
     chances = _rank_sum_chances(tuple(np.sort(2 * pooled).astype(int).tolist()), len(smaller))
     if chances is None:
-        from scipy.stats import mannwhitneyu
-
-        return Difference(a12, float(mannwhitneyu(pooled[:m], pooled[m:]).pvalue))
+        return Difference(a12, float(scipy.stats.mannwhitneyu(pooled[:m], pooled[m:]).pvalue))
     observed = int(2 * smaller.sum())
     tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
     return Difference(a12, min(1.0, 2 * float(tail)))
@@ -81,7 +80,7 @@ def median_interval(values: np.ndarray) -> tuple[float, float]:
 
 
 def expected_cost(costs: Sequence[float], successes: Sequence[bool]) -> float:
-    """The cost of one success when every failure is paid for and restarted."""
+    """The expected cost of one success, if a run that fails is followed by another."""
     return float(sum(costs) / sum(successes)) if any(successes) else math.inf
 
 
@@ -101,8 +100,10 @@ def _rank_sum_chances(doubled_ranks: tuple[int, ...], drawn: int) -> np.ndarray 
         return None
     ways = np.zeros((most + 1, width))  # ways[k, s]: draws of k others with the sum s
     ways[0, 0] = 1
-    for rank in others:
-        ways[1:, rank:] += ways[:-1, : width - rank]
+    for seen, rank in enumerate(others, 1):
+        rows = min(seen, most)
+        end = sum(others[seen - rows : seen]) + 1  # no larger sum can be drawn yet
+        ways[1 : rows + 1, rank:end] += ways[:rows, : end - rank]
     chances, draws = np.zeros(width + drawn * commonest), math.comb(len(doubled_ranks), drawn)
     for taken, row in enumerate(ways):
         start = (drawn - taken) * commonest

@@ -5,25 +5,21 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaexp.reports.appearance import colour_of, needs_log_scale
 from gaexp.reports.bands import AXES, band
 from gaexp.reports.comparisons import Sample
-from gaexp.reports.figures.style import COLOURS
 from gaexp.reports.findings import Findings
+from gaexp.reports.overall import MeanRanks
 from gaexp.reports.ranking import Standing
 from gaexp.reports.wording import metric_name, number
 from gaexp.tracking.summaries import DESCRIPTION_TAG, SummaryRun
 from gaexp.tracking.views import Chart, run_route
 
-if TYPE_CHECKING:
-    from gaexp.reports.overall import MeanRanks
-
 MOST_POINTS = 60
 MOST_PARAMS = 100  # MLflow takes no more at once
-LOG_SCALE_FROM = 30  # the ratio of the largest value to the smallest
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,22 +37,23 @@ class ProblemSummary:
     def run(self, standing: Standing[Sample], row: int, colour: int) -> SummaryRun:
         """The run of one variant, which is to be in this row of the table and in this colour."""
         ranking, sample = self.findings.ranking, standing.scores
+        failed = f" ({sample.failed} failed)" if sample.failed else ""
         tags = {
-            "mlflow.runColor": COLOURS[colour % len(COLOURS)],
+            "mlflow.runColor": colour_of(colour),
             "order": f"{row:06}",
             "problem": self.title,
             "score": number(standing.average, 4),
             "ranked by": f"{ranking.average} {metric_name(ranking.metric)}",
             "result": self._result(standing),
             "interval": " to ".join(map(number, standing.interval)) if sample.runs[1:] else "",
-            "runs": f"{len(sample.runs)}" + f" ({sample.failed} failed)" * bool(sample.failed),
+            "runs": f"{len(sample.runs)}{failed}",
             DESCRIPTION_TAG: self._links(sample),
         }
         series = self._series(standing) if sample.runs else {}
         swept = [key for key in sample.varied if key in sample.params][:MOST_PARAMS]
         source = repr(([run.id for run in sample.stored], series))
         return SummaryRun(
-            standing.name + f" on {self.title}" * bool(self.number),
+            f"{standing.name} on {self.title}" if self.number else standing.name,
             hashlib.sha256(source.encode()).hexdigest()[:24],
             {key: sample.params[key] for key in swept},
             series,
@@ -82,7 +79,8 @@ class ProblemSummary:
     def _curve_key(self, axis: str) -> str:
         """Problems have keys of their own, or one chart would mix them."""
         problem = re.sub(r"[^A-Za-z0-9]+", "_", self.title)[:30].strip("_")
-        return f"{problem}_{self.number}_" * bool(self.number) + f"{self._quantity}_by_{axis}"
+        key = f"{self._quantity}_by_{axis}"
+        return f"{problem}_{self.number}_{key}" if self.number else key
 
     @cached_property
     def _curves(self) -> dict[Sample, dict[str, tuple[np.ndarray, np.ndarray]]]:
@@ -123,13 +121,13 @@ class ProblemSummary:
         return "same score" if standing.average == leader.average else "not clearly worse"
 
 
-def overall_runs(ranking: "MeanRanks", colours: Mapping[str, int]) -> Iterator[SummaryRun]:
+def overall_runs(ranking: MeanRanks, colours: Mapping[str, int]) -> Iterator[SummaryRun]:
     """A run for each method, with its mean rank across the problems. They lead the table."""
     leader = ranking.methods[0]
     for row, name in enumerate(ranking.methods):
         result = "clearly worse" if ranking.differ(leader, name) else "not clearly worse"
         tags = {
-            "mlflow.runColor": COLOURS[colours[name] % len(COLOURS)],
+            "mlflow.runColor": colour_of(colours[name]),
             "order": f"{row:06}",
             "problem": "all",
             "score": f"{ranking.means[name]:.2f}",
@@ -151,4 +149,4 @@ def _curve(sample: Sample, series: str, axis: str) -> tuple[np.ndarray, np.ndarr
 
 
 def _spans_decades(values: np.ndarray) -> bool:
-    return bool(len(values) and 0 < LOG_SCALE_FROM * values.min() < values.max())
+    return len(values) > 0 and needs_log_scale(values.min(), values.max())

@@ -9,10 +9,13 @@ import numpy as np
 from gaexp.errors import UserError
 from gaexp.reports import overall_section
 from gaexp.reports.analysis import Analysis
-from gaexp.reports.comparisons import LeftOut, Sample, predictions_of, problem_title
+from gaexp.reports.appearance import MOST_CURVES
+from gaexp.reports.comparisons import Sample, predictions_of, problem_title
+from gaexp.reports.data_files import data_files
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.figures.predictions import predictions
-from gaexp.reports.findings import Findings, curves_csv, numbers_csv
+from gaexp.reports.findings import Findings
+from gaexp.reports.gathering import LeftOut
 from gaexp.reports.page import Block, Page, Section, Table, Verdict
 from gaexp.reports.ranking import Ranking
 from gaexp.reports.successes import Target
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
     from gaexp.tracking.store import Store
 
 # How many of the best variants a figure shows. The tables and numbers.csv have them all.
-IN_CURVES, IN_SPREAD, IN_PREDICTIONS = len(style.COLOURS), 30, 4
+IN_SPREAD, IN_PREDICTIONS = 30, 4
 CURVES = {
     "fitness": (["best_fitness", "avg_fitness"], "Fitness, 1 / (1 + error + penalty)"),
     "error": (
@@ -46,13 +49,14 @@ METHOD = (
     "Intervals are 95% percentile bootstraps of the median. Pairs get a two-sided Mann-Whitney "
     "test, which is exact with ties too, up to 70 seeds each. With Holm's correction over all "
     "pairs of a problem, the chance of any false win on that problem is at most 5%.",
-    "Expected evaluations are all that a variant spent, up to success or on runs that failed, "
-    "divided by its successes. An evaluation is one pass of one network over the training rows. "
-    "A gradient costs 3 evaluations, and a Levenberg-Marquardt step 5 plus 2 for each output.",
-    "Best fitness is that of one generation, and a run's model is its best so far. In the curves, "
-    "a run that has stopped keeps its last value. A gradient method has no generations: each of "
-    "its points is one or more iterations, and its “average” is where it stands. Compare it with "
-    "a GA by evaluations.",
+    "Expected evaluations are the cost of one success: each run's evaluations up to its success, "
+    "or all of them if it had none, added up and divided by the number of successes. An evaluation "
+    "is one pass of one network over the training rows. A gradient costs 3 evaluations, and a "
+    "Levenberg-Marquardt step 5 plus 2 for each output.",
+    "The best fitness is that of one generation, while a run's model is the best of all its "
+    "generations. In the curves, a run that has stopped keeps its last value. A gradient method "
+    "has no generations: each of its points is one or more iterations, and its “average” is that "
+    "of its current weights. So compare it with a GA by evaluations.",
 )
 FOLD_METHOD = (
     "With folds, the seeds are averaged within each fold, and variants are ranked by their mean "
@@ -64,7 +68,7 @@ FOLD_METHOD = (
 @style.styled()
 def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[LeftOut]) -> Page:
     """The report. `name` says what was asked for, and `store` fetches the runs' predictions."""
-    problems, colours = analysis.problems, colours_of(analysis)
+    problems, colours = analysis.problems, analysis.colours
     samples = [sample for each in problems for sample in each.comparison.samples]
     runs = [run.stored for each in samples for run in each.runs]
     summary = (
@@ -78,7 +82,9 @@ def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[Lef
         sections.append(Section("Overall", list(overall_section.overall_blocks(overall, colours))))
         method.append(overall_section.METHOD)
     for n, each in enumerate(problems, 1):
-        blocks = _blocks(store, each, f"{n}-" if problems[1:] else "", colours, analysis.is_brief)
+        blocks = _blocks(
+            store, each, f"{n}-" if len(problems) > 1 else "", colours, analysis.is_brief
+        )
         sections.append(Section(each.comparison.title, list(blocks)))
     if left_out:
         summary += f" {counted(len(left_out), 'other run')} left out."
@@ -94,29 +100,6 @@ def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[Lef
     return Page(
         title_of(problems), summary, [*sections, Section("Method", method)], data_files(analysis)
     )
-
-
-def colours_of(analysis: Analysis) -> dict[str, int]:
-    """Each method's index in the style. The best get the first ones, which differ the most.
-
-    Among those the order is that of the labels, so another --metric changes no colour.
-    """
-    samples = (sample for each in analysis.problems for sample in each.comparison.samples)
-    ranked = [name for each in analysis.problems for name in each.standings]
-    best = list(dict.fromkeys(analysis.overall.methods if analysis.overall else ranked))
-    leading = [each.label for each in samples if each.label in best[:IN_CURVES]]
-    return {name: index for index, name in enumerate(dict.fromkeys([*leading, *best]))}
-
-
-def data_files(analysis: Analysis) -> dict[str, bytes]:
-    """The numbers, and the curves that are drawn."""
-    if analysis.is_brief:
-        most = overall_section.MOST_METHODS
-        drawn = curves_csv(analysis.problems, ["kept_error"], most, ["evaluations"])
-    else:
-        series = [name for names, _ in CURVES.values() for name in names]
-        drawn = curves_csv(analysis.problems, series, IN_CURVES)
-    return {"numbers.csv": numbers_csv(analysis.problems), "curves.csv": drawn}
 
 
 def _left_out_table(runs: list[LeftOut]) -> Table:
@@ -160,7 +143,7 @@ def _finals(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -
 
 
 def _curves(ranking: Ranking[Sample], prefix: str, colours: Mapping[str, int]) -> Iterator[Block]:
-    samples, which = _leading(ranking, IN_CURVES)
+    samples, which = _leading(ranking, MOST_CURVES)
     runs = [run for sample in samples.values() for run in sample.runs]
     which += curves.marks_note(runs)
     evolved = any(np.isfinite(run.series("diversity")).any() for run in runs)
@@ -191,7 +174,7 @@ def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block
     samples, which = _leading(ranking, IN_PREDICTIONS)
     try:
         found = {
-            name: predictions_of(store, sample.median_run(ranking.metric))
+            name: predictions_of(store, sample.median_run(ranking.metric).stored)
             for name, sample in samples.items()
         }
     except UserError as error:
@@ -199,7 +182,7 @@ def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block
     first = next(iter(found.values()))
     rows = "test" if "test" in first["splits"] else "training"
     if not first["classes"]:
-        what = f"Calculated against expected, on up to {SAMPLE_ROWS} rows of each split"
+        what = f"Calculated against expected values, on up to {SAMPLE_ROWS} rows of each split"
     elif all(each["counts_all_rows"] for each in found.values()):
         what = f"Counts of all {rows} rows"
     else:
@@ -209,7 +192,7 @@ def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block
 
 
 def _leading(ranking: Ranking[Sample], most: int) -> tuple[dict[str, Sample], str]:
-    """The first variants by their names, and a remark if they are not all."""
+    """The best variants by their names, and a remark for the caption if there are more."""
     count = len(ranking.standings)
     remark = f" Only the best {most} of {count} variants are drawn." if count > most else ""
     return {each.scores.label: each.scores for each in ranking.standings[:most]}, remark

@@ -12,7 +12,7 @@ from gaexp.tracking.provenance import commands_of
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
 
-LONGEST_LIST = 60  # letters; longer lists of names are only counted
+LONGEST_LIST = 60  # characters; longer lists of names are only counted
 MOST_COMMANDS = 10
 
 
@@ -28,7 +28,7 @@ def title_of(problems: Sequence[Findings]) -> str:
     else:
         count = counted(len(methods), "variant")
     titles = [each.comparison.title for each in problems]
-    where = _short_list(titles, counted(len(titles), "problem")) if titles[1:] else titles[0]
+    where = _short_list(titles, counted(len(titles), "problem")) if len(titles) > 1 else titles[0]
     if all(len(each.comparison.samples) == 1 for each in problems):
         return f"Runs on {where}"
     return f"A comparison of {_short_list(methods, count)} on {where}"

@@ -19,6 +19,8 @@ SYMBOLS |= {
 # What pdfLaTeX can set without any package, besides ASCII and accented letters.
 PLAIN = "–—‘’“”…°±×µ²³ßøØæÆœŒłŁ€£"
 ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
+# An underscore inside a word is no markup, and nor is a colon before a space.
+MARKUP = re.compile(r"[!#&*<>@\[\\\]`|~$]|:(?! )|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
 def with_files(table: Table, name: str, subject: str = "") -> Table:
@@ -60,10 +62,18 @@ def latex(table: Table) -> str:
 
 def markdown(table: Table) -> str:
     """A table in GitHub's Markdown, above its caption."""
-    header, *rows = _cells(table, _markdown_text, "**%s**")
+    header, *rows = _cells(table, markdown_text, "**%s**")
     rule = [":--" if index < table.text_columns else "--:" for index in range(len(header))]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-    return "\n".join([*lines, "", _markdown_text(_caption(table)), ""])
+    return "\n".join([*lines, "", markdown_text(_caption(table)), ""])
+
+
+def markdown_text(text: str) -> str:
+    """The text on one line, with no markup for GitHub or for MLflow's UI to find in it.
+
+    The two differ in what a backslash escapes, but both read HTML's character references.
+    """
+    return MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", " ".join(text.split()))
 
 
 def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
@@ -106,7 +116,3 @@ def _latex_character(character: str) -> str:
     if (is_latin and ord(character) < 0x180) or character in PLAIN:
         return character.translate(ESCAPES)
     return f"(U+{ord(character):04X})"
-
-
-def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|~$&]", r"\\\g<0>", " ".join(text.split()))

@@ -1,6 +1,5 @@
 """The two pages that MLflow's UI shows of a sweep: the summary of its variants, and its runs."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -9,11 +8,11 @@ from dataclasses import dataclass
 
 from gaexp.errors import UserError
 from gaexp.reports.analysis import Analysis
-from gaexp.reports.comparisons import gather
+from gaexp.reports.gathering import gather
 from gaexp.reports.run_metrics import headline_metrics
 from gaexp.reports.scores import baseline_of, sign_of
 from gaexp.reports.summary_runs import ProblemSummary, overall_runs
-from gaexp.reports.sweep_page import colours_of
+from gaexp.reports.typesetting import markdown_text
 from gaexp.reports.verdicts import remarks
 from gaexp.reports.wording import counted
 from gaexp.tracking import views
@@ -25,7 +24,7 @@ from gaexp.tracking.views import Chart, View, column
 
 REPORT_TAG = "gaexp.report."  # followed by a report's file name; its value is when it was made
 ROWS_LOADED = 100  # by the UI, until it is asked for more
-LONGEST_SENTENCES = 800
+LONGEST_TEXT = 800  # characters
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def write_pages(store: Store, name: str, runs: list[StoredRun]) -> Routes:
         return Routes(table)
     analysis = Analysis.of(gather(store, runs)[0])
     problems = [
-        ProblemSummary(each, number if analysis.problems[1:] else None)
+        ProblemSummary(each, number if len(analysis.problems) > 1 else None)
         for number, each in enumerate(analysis.problems, 1)
     ]
     if not problems:  # the finished runs have lost their histories
@@ -51,7 +50,7 @@ def write_pages(store: Store, name: str, runs: list[StoredRun]) -> Routes:
     rows = [(each, standing) for each in problems for standing in each.findings.standings.values()]
     if len(rows) > ROWS_LOADED:  # every problem's leaders must be among those that are loaded
         rows.sort(key=lambda row: row[1].place)
-    colours = colours_of(analysis)
+    colours = analysis.colours
     variants = list(overall_runs(analysis.overall.rankings[0], colours)) if analysis.overall else []
     variants += [
         problem.run(standing, row, colours[standing.scores.label])
@@ -147,10 +146,9 @@ def _report_links(runs: list[StoredRun]) -> Iterator[str]:
     for file, (made, run) in sorted(newest.items(), reverse=True)[:5]:
         is_old = any((each.ended or 0) > made for each in runs)
         link = f"[Report: {_as_text(file)}]({views.artifact_route(run, f'reports/{file}')})"
-        yield link + " (older than the last runs)" * is_old
+        yield f"{link} (older than the last runs)" if is_old else link
 
 
 def _as_text(text: str) -> str:
-    """Text in which Markdown finds no markup."""
-    cut = text if len(text) <= LONGEST_SENTENCES else f"{text[:LONGEST_SENTENCES]}…"
-    return re.sub(r"[!#&*:<>@\[\\\]_`|~$\n]", lambda sign: f"&#{ord(sign[0])};", cut)
+    """The text as Markdown without markup, cut short if it is long."""
+    return markdown_text(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…")

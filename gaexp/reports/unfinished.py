@@ -38,7 +38,7 @@ def missing_note(name: str, runs: list["StoredRun"]) -> str:
 
 
 def unfinished_blocks(store: "Store", runs: Sequence["StoredRun"]) -> Iterator[Block]:
-    """The fitness that each run had logged. One that was killed outright leaves no more."""
+    """The fitness that each run had logged, which is all that a killed run leaves behind."""
     fitness = {run.id: _logged_fitness(store, run) for run in runs[:MOST_RUNS]}
     figure, grid = style.panels(height=3)
     axes, rows = grid[0, 0], []
@@ -47,7 +47,7 @@ def unfinished_blocks(store: "Store", runs: Sequence["StoredRun"]) -> Iterator[B
         best = number(np.fmax.reduce(values, initial=np.nan), digits=6)
         rows.append([name, run.status.lower(), f"{len(values):,}", best])
         axes.plot(values, label=style.fitted(name, 44), **style.line_of(index))
-    caption = "How far they got. They are in no statistic."
+    caption = "How far the unfinished runs got. No statistic counts them."
     if len(runs) > MOST_RUNS:
         caption += f" These are {MOST_RUNS} of {len(runs)}."
     yield Table(caption, ["run", "status", "generations", "best fitness"], rows, text_columns=2)

@@ -7,9 +7,10 @@ import numpy as np
 
 from gaexp.reports import statistics
 from gaexp.reports.comparisons import Sample
-from gaexp.reports.ranking import DIGITS, Ranking, Standing, validation_metric
+from gaexp.reports.ranking import Ranking, Standing, digits_to_tell_apart, validation_metric
 from gaexp.reports.scores import Scores, baseline_of, ranking_metric, sign_of, split_of
-from gaexp.reports.wording import counted, listed, metric_name, number
+from gaexp.reports.wording import counted, metric_name, number, quoted
+from gaexp.tracking.upgrading import SPLITS
 
 EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
 CLEAR_GAIN = 0.01  # the share of the baseline's score by which a model must beat it
@@ -35,20 +36,28 @@ def verdict(ranking: Ranking) -> str:
 def remarks(ranking: Ranking) -> Iterator[str]:
     """Sentences on variants that are not ranked, or that have learnt nothing."""
     if ranking.unranked:
-        names = _names(ranking.unranked, "or")
         metric = metric_name(ranking.metric)
         if ranking.folds:
             yield f"Not ranked: {_names(ranking.unranked)}, for lack of a {metric} on every fold."
         else:
-            yield f"Not ranked: no run of {names} has a {metric}."
+            yield f"Not ranked: no run of {_names(ranking.unranked, 'or')} has a {metric}."
     if poor := [each for each in ranking.variants if has_learnt_nothing(each)]:
-        verb = "are" if poor[1:] else "is"
+        verb = "are" if len(poor) > 1 else "is"
         yield f"{_names(poor)} {verb} no better than {trivial_prediction(poor[0])}."
     if ranking.differences and (validation := validation_metric(ranking)):
         yield (
-            f"Tune on the {metric_name(validation)} (gaexp report --metric {validation}). The "
-            "test flatters whatever it was used to choose."
+            f"Tune on the {metric_name(validation)} (gaexp report --metric {validation}). A test "
+            "score is too optimistic once it has been used to choose."
         )
+
+
+def model_remarks(run: Scores) -> Iterator[str]:
+    """Sentences on one run's model, if it has learnt nothing or cannot predict some rows."""
+    if has_learnt_nothing(run):
+        yield f"This model is no better than {trivial_prediction(run)}."
+    for split in SPLITS:
+        if count := int(run.median(f"{split}_unpredictable")):
+            yield f"{counted(count, f'{split} row')} cannot be predicted. {MISSING_ROWS}"
 
 
 def work_is_unequal(ranking: Ranking) -> bool:
@@ -80,30 +89,25 @@ def _outcome(ranking: Ranking) -> str:
         return f"There is one variant, so nothing to compare: {name} has {average}."
     tests = {each.scores: ranking.differences[leader, each] for each in rest}
     beaten = [each for each, test in tests.items() if test.favours_first]
-    if level := [each for each, test in tests.items() if not test.favours_first]:
+    if undecided := [each for each, test in tests.items() if not test.favours_first]:
         trials = f"{ranking.folds} folds" if ranking.folds else "seeds"
-        sentence = f"These {trials} cannot tell {name} ({average}) from {_names(level, 'or')}."
+        sentence = f"These {trials} cannot tell {name} ({average}) from {_names(undecided, 'or')}."
         if beaten:
             return f"{sentence} It beats {_names(beaten)}."
-        return (
-            sentence if ranking.folds else " ".join([sentence, *_too_few_seeds(ranking.standings)])
-        )
+        if ranking.folds:
+            return sentence
+        return " ".join([sentence, *_too_few_seeds(ranking.standings)])
     second, p = rest[0], max(test.p for test in tests.values())
-    runner_up = "the runner-up, " if rest[1:] else ""
-    significance = f"p ≤ {p:.2g} against every other" if rest[1:] else f"p = {p:.2g}"
-    ours, theirs = _distinctly(leader.average, second.average)
+    runner_up = "the runner-up, " if len(rest) > 1 else ""
+    significance = f"p ≤ {p:.2g} against every other" if len(rest) > 1 else f"p = {p:.2g}"
+    digits = digits_to_tell_apart(leader.average, second.average)
+    ours, theirs = number(leader.average, digits), number(second.average, digits)
     pairs = f"the {ranking.folds} folds" if ranking.folds else "their pairs of runs"
     return (
         f"{name} wins, with {ranking.average} {metric} {ours} against {theirs} for {runner_up}"
         f"{_names([second.scores])}. It is the better in {tests[second.scores].a12:.0%} of "
         f"{pairs} ({significance}).{_lead_in_rows(ranking)}"
     )
-
-
-def _distinctly(first: float, second: float) -> tuple[str, str]:
-    """Both numbers, with as many digits as it takes to see that they differ."""
-    texts = [(number(first, digits), number(second, digits)) for digits in range(3, DIGITS + 1)]
-    return next((pair for pair in texts if pair[0] != pair[1]), texts[0])
 
 
 def _lead_in_rows(ranking: Ranking) -> str:
@@ -178,10 +182,10 @@ def _unequal_starts(ranking: Ranking) -> Iterator[str]:
     ahead = [each for each in known if each.median("from_chosen_weights") == 1]
     if 0 < len(ahead) < len(known):
         yield (
-            f"This is no fair comparison of trainers: only {_names(ahead)} started from the "
+            f"This is not a fair comparison of trainers: only {_names(ahead)} started from the "
             "weights that model selection fitted. Sweep the trainers in one command."
         )
 
 
 def _names(variants: Sequence[Scores], joiner: str = "and") -> str:
-    return listed([f"“{each.label}”" for each in variants], joiner)
+    return quoted((each.label for each in variants), joiner)

@@ -1,7 +1,7 @@
 """Numbers and names as readers see them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 ACRONYMS = {word: word.upper() for word in ("rmse", "sse", "mae", "auc")}
 WORDS = ACRONYMS | {"huber": "Huber", "percent": "%", "unpredictable": "rows not predicted"}
@@ -22,6 +22,11 @@ def number(value: float, digits: int = 3, padded: bool = False) -> str:
     return f"{value:{'#' * (padded and value != 0)}.{digits}g}".removesuffix(".")
 
 
+def p_text(p: float) -> str:
+    """A p-value as papers give it."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
 def metric_name(metric: str) -> str:
     """A metric's key in words: `test_rmse` is `test RMSE`."""
     return " ".join(WORDS.get(word, word) for word in metric.split("_"))
@@ -37,3 +42,8 @@ def listed(names: Sequence[str], joiner: str = "and", most: int = 3) -> str:
     if len(names) > most:
         names = [*names[: most - 1], counted(len(names) - most + 1, "other")]
     return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
+
+
+def quoted(names: Iterable[str], joiner: str = "and", most: int = 3) -> str:
+    """Names in a sentence, each in quotation marks."""
+    return listed([f"“{name}”" for name in names], joiner, most)

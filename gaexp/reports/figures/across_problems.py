@@ -1,6 +1,7 @@
 """Figures that compare methods across problems."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -118,7 +119,7 @@ def spreads(problems: Sequence[Findings], colours: Mapping[str, int]) -> Figure:
 
 
 def _panels(problems: Sequence[Findings], height: float) -> tuple[Figure, np.ndarray]:
-    rows = -(-len(problems) // COLUMNS)
+    rows = ceil(len(problems) / COLUMNS)
     figure, grid = style.panels(rows, COLUMNS, 0.4 + height * rows)
     panels, spare = np.split(grid.ravel(), [len(problems)])
     for axes in spare:

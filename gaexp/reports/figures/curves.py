@@ -58,7 +58,10 @@ def marks_note(runs: Sequence[Run]) -> str:
     """Sentences for a caption, on the marks that these runs' curves have."""
     note = ""
     if any(run.structure_end for run in runs):
-        note += " A diamond marks where the search for a formula ends, and training begins."
+        note += (
+            " A diamond marks where the search for a formula ends, and training begins. The two "
+            "measure errors differently, so a curve can jump there."
+        )
     if any(run.handover for run in runs):
         note += " A ring marks where a hybrid's GA hands over to gradients."
     return note

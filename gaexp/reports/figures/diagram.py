@@ -11,11 +11,12 @@ from matplotlib.lines import Line2D
 from gaexp.networks.connections import Connections
 from gaexp.networks.model import Model
 from gaexp.networks.network import Layer
+from gaexp.reports.appearance import COLOURS
 from gaexp.reports.figures import style
 from gaexp.reports.figures.layout import add_legend
 
 MOST_IN_COLUMN = 16
-POSITIVE, NEGATIVE = style.COLOURS[:2]
+POSITIVE, NEGATIVE = COLOURS[:2]
 SYMBOLS = {"sum": "Σ", "product": "Π", "sum of products": "ΣΠ"}
 FILLS = ("#E8E8E8", "#F7DFA5", "#BFE6D6", "#EBCDE0", "#CBE6F7", "#DEDEB0", "#F5BFA0", "#FFFFFF")
 

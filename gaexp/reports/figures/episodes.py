@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gaexp.networks.model import Model
+from gaexp.reports.appearance import COLOURS
 from gaexp.reports.figures import style
 from gaexp.tasks.task import Episode
 
@@ -71,7 +72,7 @@ def _draw_poses(axes: Axes, observations: np.ndarray, pose: Callable[[np.ndarray
     gap = max(1.0, 2.2 * max(np.abs(each.real).max() for each in poses))
     for place, rods in enumerate(poses):
         for index, rod in enumerate(rods + place * gap):
-            colour = style.COLOURS[index]
+            colour = COLOURS[index]
             axes.plot(rod.real, rod.imag, "-o", color=colour, lw=2, ms=3, markevery=[0])
     axes.set_xticks(gap * np.arange(len(steps)), [f"{step}" for step in steps])
     axes.set(xlabel="step", yticks=[], ylabel="pose")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from gaexp.reports.appearance import COLOURS, needs_log_scale
 from gaexp.reports.comparisons import Sample
 from gaexp.reports.figures import style
 from gaexp.reports.ranking import Ranking, Standing
@@ -66,7 +68,7 @@ def histograms(samples: dict[str, Sample], metric: str) -> Figure:
     low, high = every.min(), np.quantile(every, 0.95, method="lower")
     for index, (axes, name) in enumerate(zip(grid[:, 0], samples, strict=True)):
         bins = np.geomspace(low / 1.1, high * 1.1, 50)
-        axes.hist(values[index].clip(max=high), bins, color=style.COLOURS[index], rwidth=0.9)
+        axes.hist(values[index].clip(max=high), bins, color=COLOURS[index], rwidth=0.9)
         axes.set(title=name, ylabel="runs")
         axes.locator_params("y", integer=True, nbins=3)
     style.scale_to(axes, [np.array([low / 1.1, high * 1.1])], "x")
@@ -96,9 +98,9 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
         return None
     width = min(style.WIDTH, 3.2 + 0.55 * len(columns))
     figure, grid = style.panels(height=min(5.5, 1.7 + 0.35 * len(rows)), width=width)
-    axes, decades = grid[0, 0], 0 < 30 * shown.min() < shown.max()
+    axes, is_log = grid[0, 0], needs_log_scale(shown.min(), shown.max())
     colours = style.COLOUR_MAP + ("_r" if sign_of(ranking.metric) > 0 else "")
-    image = axes.imshow(shown, colours, LogNorm() if decades else Normalize(), aspect="auto")
+    image = axes.imshow(shown, colours, LogNorm() if is_log else Normalize(), aspect="auto")
     label = f"{ranking.average} {metric_name(ranking.metric)}"
     bar = figure.colorbar(image, label=label, format="{x:g}")
     bar.ax.yaxis.set_minor_locator(NullLocator())
@@ -111,7 +113,7 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
 def label_cells(axes: Axes, rows: list[str], columns: list[str]) -> None:
     """Name the rows and columns of the axes' image, skipping some if there are many."""
     for ticks, names in ((axes.yaxis, rows), (axes.xaxis, columns)):
-        step = -(-len(names) // MOST_TICKS)
+        step = ceil(len(names) / MOST_TICKS)
         ticks.set_ticks(range(0, len(names), step), [style.fitted(n, 18) for n in names[::step]])
     if len(columns) * max(map(len, columns)) > 24:
         for label in axes.get_xticklabels():

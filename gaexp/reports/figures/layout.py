@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
@@ -33,8 +34,14 @@ def add_legend(
     return legend
 
 
+def lay_out(figure: Figure) -> None:
+    """Place the panels now, and leave them there. Matplotlib would do it anew for each saving."""
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+
+
 def stack(figure: Figure, width: float) -> bool:
-    """Lay the panels out in one column, so many inches wide. Returns whether that is legible."""
+    """Put the panels in one column, `width` inches wide. Returns whether that is legible."""
     places = {axes: spec for axes in figure.axes if (spec := axes.get_subplotspec())}
     if not 0 < len(places) <= MOST_STACKED:
         return False
@@ -57,11 +64,11 @@ def stack(figure: Figure, width: float) -> bool:
         added = add_legend(figure, legend.legend_handles, labels, 3)
         height += added.get_window_extent().height / figure.dpi
     figure.set_figheight(height)
-    figure.set_layout_engine("constrained")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")
+        lay_out(figure)
+    if any(axes.texts for axes in places):  # an annotation finds its place only when it is drawn
         figure.draw_without_rendering()
-    figure.set_layout_engine(None)
     return all(map(_is_legible, places))
 
 
@@ -83,7 +90,7 @@ def _has_named_rows(axes: Axes) -> bool:
 
 
 def _wrap_row_names(axes: Axes, width: float) -> float:
-    """Keep the y axis's labels within 40% of the width. Returns the inches that they now lack."""
+    """Keep the y axis's labels within 40% of the width. Returns the extra height in inches."""
     names = [label.get_text() for label in axes.get_yticklabels()]
     wrapped = [_wrapped(name, int(0.4 * LETTERS_PER_INCH * width)) for name in names]
     if wrapped == names:

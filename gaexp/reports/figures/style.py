@@ -10,19 +10,17 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
+from PIL import Image
 
-from gaexp.reports.figures.layout import add_legend, stack
+from gaexp.reports.appearance import colour_of, needs_log_scale
+from gaexp.reports.figures.layout import add_legend, lay_out, stack
 from gaexp.reports.page import Picture
 
-# Okabe & Ito's colours and two of Tol's, which suit colour-blind readers. Dashes and markers
-# repeat the distinction, and their counts are such that no two of the first 20 lines look alike.
-COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
-    *("#56B4E9", "#000000", "#8C8C8C", "#882255", "#999933"),
-)
+# Dashes and markers repeat what the colours say, so no two of the first 20 lines look alike.
 DASHES = ("-", "--", "-.", ":")
 MARKERS = "os^DvP*X<>h"
 COLOUR_MAP = "cividis"
@@ -64,12 +62,13 @@ def panels(
 ) -> tuple[Figure, np.ndarray]:
     """A figure and its rows × columns array of axes. Sizes are in inches."""
     figure = Figure(figsize=(width, height), layout="constrained", dpi=DPI)
+    FigureCanvasAgg(figure)  # this keeps one renderer, and with it the sizes of the texts
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
 def line_of(index: int) -> dict[str, Any]:
     """The colour and dashes of the line with this index."""
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+    return {"color": colour_of(index), "linestyle": DASHES[index % len(DASHES)]}
 
 
 def dots_of(index: int) -> dict[str, Any]:
@@ -94,7 +93,7 @@ def scale_to(axes: Axes, values: Iterable[np.ndarray], axis: str = "y") -> None:
         return
     positive = every[every > 1 / LARGEST]
     ticks = axes.yaxis if axis == "y" else axes.xaxis
-    if len(positive) and every.min() >= 0 and positive.max() > 30 * positive.min():
+    if len(positive) and every.min() >= 0 and needs_log_scale(positive.min(), positive.max()):
         low, high = positive.min(), positive.max()
         margin = (high / low) ** 0.04
         axes.set(**{f"{axis}lim": (low / margin, high * margin)})
@@ -127,15 +126,26 @@ def legend_above(figure: Figure, axes: Axes, columns: int = 2) -> None:
 
 def picture(figure: Figure, name: str, caption: str) -> Picture:
     """Save the figure as a PNG and a PDF, for a page. A wide one is then rearranged for phones."""
+    lay_out(figure)
     png, inches = _saved(figure, format="png"), figure.get_figwidth()
-    figure.set_layout_engine(None)  # laying out is the slow part, and once is enough
     pdf = _saved(figure, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None})
     is_stacked = inches > 1.2 * NARROW and stack(figure, NARROW)
-    narrow = _saved(figure, format="png", dpi=1.4 * DPI) if is_stacked else None
-    return Picture(name, caption, png, pdf, inches, narrow)
+    return Picture(name, caption, png, pdf, inches, _for_phones(figure) if is_stacked else None)
 
 
 def _saved(figure: Figure, **options: Any) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, **options)
+    return file.getvalue()
+
+
+def _for_phones(figure: Figure) -> bytes:
+    """A finer PNG, with a palette, which makes it a third of the size."""
+    figure.set_dpi(1.4 * DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    image, file = Image.frombytes("RGBA", size, pixels).convert("RGB"), io.BytesIO()
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    # Each colour is a mean of similar ones, which would leave the background a shade off white.
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or ()])
+    image.save(file, "png")
     return file.getvalue()
