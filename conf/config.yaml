@@ -14,9 +14,9 @@ defaults:
   - optional tuned: ${experiment}/${trainer} # a trainer's own settings within a preset
 
 population: 50
-generations: ${unless_budget:500} # counted from 0. Setting stop.evaluations lifts this default
+generations: ${unless_budget:500} # after the first; there is no limit if stop.evaluations is set
 elitism: 1 # how many of the best pass on unchanged, on each island
-islands: # the GA's population, divided into parts that breed apart
+islands: # parts of the GA's population that breed separately
   count: 1
   interval: 20 # generations between migrations
   migrants: 1 # how many of an island's best replace the next island's worst
@@ -28,32 +28,36 @@ precision: float64 # or float32, for the search. Reported errors are always floa
 resume: false # skip finished runs, and continue those that were cut off
 skip_unsuitable: false # in a sweep, leave out a gradient trainer where there is no gradient
 
-loss: squared # or another of docs/losses.md, or auto, which goes by the target and its errors
+loss: squared # or another from docs/losses.md; auto chooses one to suit the target
 solve_output: false # true or auto: solve for a linear output layer, and evolve only the rest
 ridge: 0 # pulls gradient steps towards small weights, without counting in the fitness
 
 stop:
-  error: null # a target for the mean absolute error, as a share of the target's range
-  stall: null # generations without a gain of `tolerance`
+  error: null # stop at this mean absolute error, as a share of the target's range
+  stall: null # stop after this many generations without a gain of `tolerance`
   tolerance: 1e-4 # in RMS error, as a share of the target's range
-  evaluations: null # both budgets include model selection
+  evaluations: null # this budget and the next include model selection
   seconds: null
 
-init: # seeds the search from one of the first three
+init: # start the search near given weights. Set at most one of weights, run and fit
   weights: null # a list, in chromosome order
   run: null # a run id, `latest`, or an exported model
-  fit: false # a rough curve fit
-  selected: auto # refine model selection's fit? auto: hybrid and nsga2 do, unless trainers are swept
-  share: 0.2 # of the population: one exact copy, and a cloud around it
-  spread: 0.01 # the cloud's widest standard deviation, as a share of each weight's range
+  fit: false # true starts from a rough curve fit
+  # Whether to start from the fit that model selection made. With auto, hybrid and nsga2 do,
+  # except in a sweep that compares ways of training.
+  selected: auto
+  share: 0.2 # of the population that starts there: one exact copy, and the rest with noise
+  spread: 0.01 # that noise's largest standard deviation, as a share of each weight's range
 
 network:
   weight_range: 16 # binary and Gray genes span ± this; it bounds real ones if encoding.bounded
   exponent_range: 2 # the same for the weights of product units
   scale_inputs: true
   scale_targets: true
-  powers: positive # columns that enter product units as x^w, not exp(w·x); or signed, or none
-  standard_logs: false # scale exponents by the spread of ln x, and give sums ln x for a skewed x
+  # Which columns enter product units as x^w: positive, signed or none. Others enter as exp(w·x).
+  powers: positive
+  # true scales exponents by the spread of ln x, and gives summing units ln x where x is skewed.
+  standard_logs: false
   formula: null # your own, such as a*S/(b+S), in place of the layers; a list for several targets
   bounds: null # of that formula's numbers, such as {a: [0, null]}
 
@@ -61,7 +65,7 @@ suggested: # a problem's defaults for keys that only some options have
   crossover_probability: 0.8
   mutation_rate: 0.1 # of Gaussian mutation
   start_std: 5 # of real genes
-  polish: 5
+  polish: 5 # how many individuals the hybrid trainer refines
   episodes: 32 # of the compiled control tasks
 
 tracking:

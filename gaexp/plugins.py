@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
 from importlib.abc import SourceLoader
+from importlib.machinery import PathFinder
 from importlib.util import resolve_name, spec_from_loader
 from itertools import accumulate
 from pathlib import Path
@@ -99,7 +100,7 @@ def refresh(plugin: Plugin) -> list[str]:
             if imported := sys.modules.get(name):
                 if name != "__main__" and not _is_installed(path):
                     edited = edited or _is_stale(imported, path, source)
-                    if edited:  # what imports an edited module holds its old names, so it runs too
+                    if edited:  # later modules may hold its old functions, so they run again too
                         _run_again(imported, source, path)
                         _running_sources[imported] = source
                 source = _running_sources.setdefault(imported, source)
@@ -178,12 +179,13 @@ def _is_installed(path: Path) -> bool:
 
 
 def _is_stale(module: ModuleType, path: Path, source: bytes) -> bool:
+    """Whether the module's file may have been edited since it was imported."""
     if module in _running_sources:
         return _running_sources[module] != source
     import psutil
 
     # The user may have imported it themselves, at any time since the process began.
-    return path.stat().st_mtime > psutil.Process().create_time() - 1  # which is rounded
+    return path.stat().st_mtime > psutil.Process().create_time() - 1  # that time is rounded
 
 
 def _run_again(module: ModuleType, source: bytes, path: Path) -> None:
@@ -213,8 +215,6 @@ def _imported_names(name: str, path: Path) -> Iterator[str]:
 
 def file_of(name: str) -> Path | None:
     """Where a module is, found without importing anything."""
-    from importlib.machinery import PathFinder
-
     spec, folders = None, None
     for part in name.split("."):
         spec = PathFinder.find_spec(part, folders)

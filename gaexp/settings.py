@@ -135,7 +135,7 @@ def default_values(group: str = "", option: str = "", has_budget: bool = False) 
 
 
 class Plain(Section):
-    """An option that is told apart from the others of its group by `kind`."""
+    """An option that is told apart by `kind`, and has no defaults: a config gives every key."""
 
     kind: str
 

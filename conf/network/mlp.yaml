@@ -1,7 +1,7 @@
 # A multilayer perceptron, with one hidden layer for each entry of `hidden`.
 hidden: [6]
 activation: tanh # or sigmoid, relu, linear, step
-output_activation: auto # squashes like the hidden layer for classes under squared loss, else linear
+output_activation: auto # linear; for classes under squared loss, the hidden layer's if bounded
 layers:
   - name: hidden
     units: ${network.hidden}

@@ -1,3 +1,3 @@
-# strength · Σ weight², without biases, beside the SSE of the scaled target.
+# Adds strength · Σ weight², without the biases, to the SSE of the scaled target.
 kind: weight_decay
 strength: 0.001

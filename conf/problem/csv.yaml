@@ -23,16 +23,16 @@ problem:
   weight: null # a column that gives each row's weight in the loss
   # How to read the file. Set these only when a message asks for one.
   categories: null # numeric columns to treat as labels
-  separator: null
-  decimal: null
-  header: null
-  sheet: null
-  encoding: utf-8-sig
-  missing: null
+  separator: null # comma, semicolon, tab, pipe or space
+  decimal: null # point or comma
+  header: null # the number of the row that names the columns, or 0 for none
+  sheet: null # the name of a workbook's sheet
+  encoding: utf-8-sig # UTF-8, with or without a byte-order mark; or another, such as cp1252
+  missing: null # further marks for a missing cell, such as -999
 network:
   hidden: auto
 suggested:
-  polish: 2 # the first is the chosen network, which is already near its best
+  polish: 2 # few, as model selection has already brought the first near its best
 generations: ${unless_budget:100}
 stop:
   stall: 20

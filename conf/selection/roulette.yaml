@@ -1,3 +1,3 @@
-# Each parent is one spin of a wheel.
+# Each parent is drawn at random, with a better chance for the fitter.
 kind: roulette
-normalisation: rank # slices by rank; or norm: by fitness, stretched so that the worst is 0
+normalisation: rank # the chance goes by rank; or norm: by fitness, scaled so that the worst has 0

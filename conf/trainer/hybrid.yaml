@@ -1,8 +1,8 @@
 # The GA, and then gradient refinement of its best few. The other keys are those of bp.
 defaults: [bp, _self_]
 kind: hybrid
-polish: ${suggested.polish} # how many distinct individuals
+polish: ${suggested.polish} # how many distinct individuals are refined
 optimizer: lm
 iterations: ${unless_budget:200} # for each of them
 jogs: 0
-restarts: ${unless_budget:9} # a number is spent only while a stop.error is set and not reached
+restarts: ${unless_budget:9} # used only while stop.error is unmet; null uses up the budget

@@ -16,7 +16,7 @@ from gaexp.shipped import GROUPS
 if TYPE_CHECKING:
     from gaexp.config.schema import Config
 
-GENE_GROUPS = {"encoding", "mutation", "crossover"}
+GENE_GROUPS = {"encoding", "mutation", "crossover"}  # their options must suit one another
 
 
 class Composed(NamedTuple):
@@ -36,12 +36,12 @@ class Composer:
 
     def compose(self, overrides: Sequence[Override]) -> Composed:
         """The config under these overrides, none of which is a sweep."""
-        shape = tuple(
+        without_plain_values = tuple(
             f"{each.prefix}{each.key}" if _is_plain(each) else each.line for each in overrides
         )
-        if shape not in self._composed:
-            self._composed[shape] = self._call_hydra(overrides)
-        if isinstance(config := self._composed[shape], UnknownKey):
+        if without_plain_values not in self._composed:
+            self._composed[without_plain_values] = self._call_hydra(overrides)
+        if isinstance(config := self._composed[without_plain_values], UnknownKey):
             raise config
         for each in filter(_is_plain, overrides):
             OmegaConf.update(config, each.key, each.value, merge=False)
@@ -67,7 +67,7 @@ class Composer:
             return UnknownKey(error.key, _no_such_key(config, error.key))
 
     def _implied(self, groups: list[Override]) -> list[str]:
-        """The options that follow from the chosen ones, so that none has to be restated."""
+        """The options that the chosen ones need, such as mutation=bit_flip for encoding=gray."""
         if not (named := {each.key for each in groups} & GENE_GROUPS):
             return []
         from gaexp.genetics.compatibility import implied_options

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gaexp.config.composing import Composed, Composer
 from gaexp.config.hydra_api import Override, parse_override
 
-# The usual first step would leave the fit far behind, and the search would not find it again.
+# With its usual first step, CMA-ES would move far from the selected fit and not find it again.
 REFINING = ("init.selected=true", "trainer.sigma=0.002")
 
 

@@ -18,7 +18,8 @@ from gaexp.errors import UserError
 from gaexp.problems.settings import Splits
 from gaexp.settings import UnknownKey, flatten
 
-UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")  # in labels, unless swept
+# A variant's label leaves these keys out, unless they are swept.
+UNNAMED = ("hydra", "tracking", "repeats", "workers", "resume", "seed")
 LONGEST_LABEL = 200
 
 
@@ -47,7 +48,7 @@ class Command:
 
     @property
     def implied(self) -> list[Override]:
-        """Ways of training that are compared all start from random weights."""
+        """If the sweep compares ways of training, an override that starts them all at random."""
         if not self.swept or {"init", "init.selected"} & {each.key for each in self.overrides}:
             return []
         from gaexp.config.schema import TRAINER_KEYS  # it imports Numba
@@ -108,26 +109,31 @@ def variants(hydra: Hydra, command: Command) -> list[Variant]:
     axes = [_axis(each, command.sweeper) for each in command.swept]
     limits.require_at_most(prod(map(len, axes)), limits.RUNS, "variants", "Sweep fewer values.")
     composer, loaded = Composer(hydra), dict[str, Any]()
-    alike: dict[str, list[tuple[Composed, list[Override]]]] = {}
+    points_by_config: dict[str, list[tuple[Composed, list[Override]]]] = {}
     refusals: list[dict[str, UnknownKey]] = []
     for point in product(*axes):
         composed, applied, refused = compose_point(composer, command, point)
-        alike.setdefault(_identity(composed), []).append((composed, applied))
+        points_by_config.setdefault(_identity(composed), []).append((composed, applied))
         refusals.append(refused)
-    for key, refusal in refusals[0].items():
-        if all(key in each for each in refusals):
-            found_near = (each[key] for each in refusals if "Did you mean" in str(each[key]))
-            raise next(found_near, refusal)
+    _refuse_keys_that_apply_nowhere(refusals)
     found = []
-    for (composed, applied), *twins in alike.values():
-        # A key whose values all gave this same config says nothing about it.
-        telling = [each for each in applied if all(each in theirs for _, theirs in twins)]
-        found.append(replace(variant_of(command, composed, telling or applied), loaded=loaded))
+    for (composed, applied), *others in points_by_config.values():
+        # If several values of a key gave this same config, the label need not name that key.
+        shared = [each for each in applied if all(each in theirs for _, theirs in others)]
+        found.append(replace(variant_of(command, composed, shared or applied), loaded=loaded))
     if len({variant.config.tracking.uri for variant in found}) > 1:
         raise UserError("A sweep logs to one store. Give tracking.uri one value.")
     runs = sum(variant.config.repeats * max(1, len(_folds_to_run(variant))) for variant in found)
     limits.require_at_most(runs, limits.RUNS, "runs", "Lower repeats, or sweep fewer values.")
     return [each for variant in _with_distinct_labels(found) for each in in_folds(variant)]
+
+
+def _refuse_keys_that_apply_nowhere(refusals: list[dict[str, UnknownKey]]) -> None:
+    """Raise for a key that every point refused, with a message that suggests a key if one does."""
+    for key, refusal in refusals[0].items():
+        if all(key in each for each in refusals):
+            suggesting = (each[key] for each in refusals if "Did you mean" in str(each[key]))
+            raise next(suggesting, refusal)
 
 
 def in_folds(variant: Variant) -> list[Variant]:
@@ -136,10 +142,12 @@ def in_folds(variant: Variant) -> list[Variant]:
 
 
 def _folds_to_run(variant: Variant) -> range:
-    """None, if it has no folds or names one. A plug-in's key `folds` is its own affair."""
+    """The numbers of its folds. There are none if it is not cross-validated, or names one fold."""
     problem = variant.config.problem
-    asks = isinstance(problem, Splits) and problem.fold is None
-    return range(1, (problem.folds or 0) + 1 if asks else 1)
+    # A plug-in may have a key named `folds`, which means nothing to us.
+    if isinstance(problem, Splits) and problem.folds and problem.fold is None:
+        return range(1, problem.folds + 1)
+    return range(0)
 
 
 def compose_point(
@@ -181,6 +189,7 @@ def _identity(composed: Composed) -> str:
 
 
 def _axis(override: Override, ends_only: bool) -> list[Override]:
+    """One override for each value of a swept key, or only for the two ends of its range."""
     values = override.ends if ends_only and override.ends is not None else override.choices
     if values is None:
         raise UserError(
@@ -195,7 +204,7 @@ def variant_of(command: Command, composed: Composed, point: list[Override]) -> V
     """The variant at this point, labelled by the point's values, or else by the command's."""
     config, tree, choices = composed
     values = flatten(tree) | choices
-    # Swept seeds of single runs are repeats by another name.
+    # With repeats=1, seed=0,1,2 means three repeats of one variant, so they share a label.
     varied = [each for each in point if each.key != "seed" or config.repeats > 1]
     named = varied or [
         each for each in command.fixed if not each.key.startswith(UNNAMED) and each.prefix != "~"

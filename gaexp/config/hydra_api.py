@@ -114,9 +114,9 @@ class Hydra:
             return self._instance.compose_config("config", lines, mode)
 
     def compose_job(self, lines: list[str]) -> DictConfig:
-        """Like `compose`, but of Hydra's own part only `hydra.runtime.choices` is sure to be there.
+        """Like `compose`, but it may leave out all of `hydra` except `hydra.runtime.choices`.
 
-        The rest takes most of the time, and only a user's file or override can refer to it.
+        Those settings take most of the time, and only a user's file or override can need them.
         """
         providers = {source.provider for source in self._instance.config_loader.get_sources()}
         if providers - {"hydra", "main", "schema"} or any("hydra" in line for line in lines):

@@ -69,6 +69,7 @@ def escaped(value: Any) -> Any:
 
 
 def _as_text(argument: str, sweeping: bool) -> str:
+    """The argument with quotes around any path, name or formula, so that Hydra takes it as is."""
     prefixed, _, value = argument.partition("=")
     key = prefixed.lstrip("+")
     if key not in (*PATHS, *COLUMNS, *TEXTS, FORMULA) or value == "null":
@@ -88,8 +89,9 @@ def _as_text(argument: str, sweeping: bool) -> str:
             return f"[{','.join(map(literal, items(text[1:-1])))}]"
         return literal(text)
 
-    whole = not sweeping or key in TEXTS or os.path.exists(value)  # noqa: PTH110 (Path.exists raises on a long value)
-    return f"{prefixed}={','.join(map(element, [value] if whole else items(value)))}"
+    names_a_file = os.path.exists(value)  # noqa: PTH110 (Path.exists raises on a long value)
+    is_one_value = not sweeping or key in TEXTS or names_a_file
+    return f"{prefixed}={','.join(map(element, [value] if is_one_value else items(value)))}"
 
 
 def _items(text: str) -> list[str]:

@@ -100,7 +100,10 @@ def code_in(value: Any) -> Iterator[str]:
 
 
 def _places(store: "Store", run: "StoredRun", key: str, problem: dict[str, Any]) -> list[str]:
-    """The files that may be a table: each ending of its old path, from here and from the store."""
+    """The files that may be the run's table.
+
+    We try each ending of its old path, such as data/a.csv and a.csv, in the folders by the store.
+    """
     written, then = Path(str(problem[key])).expanduser(), Environment.recorded(run.tags)
     old = Path(then.folder if then else "", written)
     endings = [written, *(Path(*old.parts[start:]) for start in range(1, len(old.parts)))]

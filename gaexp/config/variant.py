@@ -88,7 +88,10 @@ class Variant:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """By the names of their tags. Those of its first fold tell which runs may be pooled."""
+        """Its digests, by the names of their tags.
+
+        A fold also has those of the first fold, by which a report knows the runs that it may pool.
+        """
         own = {"config_digest": self.digest, "data_digest": self.data_digest}
         if not (isinstance(self.config.problem, Splits) and self.config.problem.fold):
             return own
@@ -100,7 +103,7 @@ class Variant:
         return replace(self.config.setup(self.problem), trainer=self._trainer)
 
     def for_another_process(self) -> "Variant":
-        """A copy without data or credentials, and with init.run looked up once for all."""
+        """A copy without data or credentials, which holds the weights that init.run names."""
         config = self.config.but(tracking=self.config.tracking.but(uri=None), trainer=self._trainer)
         return replace(self, config=config, loaded={})
 
@@ -188,7 +191,7 @@ class Variant:
 def checked(variants: list[Variant]) -> list[Variant]:
     """Load each variant's data and code, and refuse now whatever would fail later.
 
-    It gives the variants to run, which are all unless `skip_unsuitable` leaves some out.
+    It gives the variants to run, which are all of them unless `skip_unsuitable` leaves some out.
     """
     kept, refusals, last_read = [], [], dict[str, Any]()
     for variant in variants:

@@ -73,7 +73,7 @@ def rank_dates(texts: Sequence[str], name: str) -> np.ndarray:
     ranks depend on whether the day or the month comes first.
     """
     if all(map(ISO.fullmatch, texts)):  # NumPy reads these ten times as fast
-        with suppress(ValueError):  # such as 2024-02-30, which is named below
+        with suppress(ValueError):  # such as 2024-02-30, which is refused below
             return np.unique(np.array(texts, "datetime64[us]"), return_inverse=True)[1]
     distinct = list(dict.fromkeys(texts))
     days, seconds = zip(*map(_day_and_seconds, distinct), strict=True)

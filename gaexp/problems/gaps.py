@@ -19,7 +19,7 @@ SIGNIFICANCE = 0.02  # the chance of keeping any useless input
 def choose_inputs(
     rows: Rows, inputs: Sequence[Column], classes: bool, split: Callable[[Rows], Split]
 ) -> tuple[list[int], Split]:
-    """Return the positions of the inputs to keep, and a split of all the rows, gaps or not.
+    """Return the positions of the inputs to keep, and a split of all rows, with or without gaps.
 
     The split comes first, so that its test rows have no say in the choice.
     """
@@ -54,7 +54,7 @@ def choose_inputs(
 def choose_inputs_for_fold(
     rows: Rows, inputs: Sequence[Column], classes: bool, split: Callable[[Rows], Split]
 ) -> tuple[list[int], Split]:
-    """The same, with a split that no choice changes, as every fold must be cut from one shuffle.
+    """Like `choose_inputs`, but the choice never changes the split, which all folds must share.
 
     Rows that agree in the inputs without gaps stay together, since a fold may keep only those.
     """
@@ -74,7 +74,8 @@ def unneeded_inputs(
     """
     if not gappy:
         return []
-    known, dependence = np.isfinite(rows.x), Dependence(rows, inputs, classes)
+    known = np.asfortranarray(np.isfinite(rows.x))  # it is read by columns
+    dependence = Dependence(rows, inputs, classes)
     whole = [i for i in range(len(inputs)) if i not in gappy]
 
     def share_left(columns: Sequence[int]) -> float:

@@ -54,6 +54,7 @@ def number_copies(rows: Rows, inputs: Sequence[Column]) -> tuple[np.ndarray, str
     copies = number_rows(values)
     first = _first_rows(copies)
     distinct = rows[first]
+    # A column that differs in every row, as a timestamp does, would hide the copies.
     stamps = [i for i, x in enumerate(distinct.x.T) if len(np.unique(x)) == len(distinct)]
     if 0 < len(stamps) < len(inputs):
         others = [i for i in range(len(inputs)) if i not in stamps]
@@ -110,7 +111,7 @@ def copies_as_weights(
     """Return each distinct row once, in sorted order, with the summed weight of its copies.
 
     A row of weight 3 then trains exactly as three copies of it do, as scikit-learn expects. Rows
-    are returned unchanged if they have neither weights nor copies, or if repeats are their nature.
+    are returned unchanged if they have neither weights nor copies, or have few combinations.
     """
     numbers = number_rows(np.column_stack([x, y]))
     has_copies = numbers.max() + 1 < len(x)

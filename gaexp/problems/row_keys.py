@@ -17,7 +17,7 @@ from gaexp.tables.reading import as_list
 from gaexp.tables.roles import positions
 from gaexp.tables.table import Table, once_per_column
 
-NAMES_AN_ID = r"(?i:(.+[ _.])?(id|no|nr|code|key)\.?)|.*[a-z]I[dD]"
+_NAMES_A_GROUP_ID = r"(?i:(.+[ _.])?(id|no|nr|code|key)\.?)|.*[a-z]I[dD]"
 _LETTER_OR_DIGIT = re.compile(r"\w")
 
 
@@ -154,6 +154,7 @@ def _holds_dates(table: Table, position: int) -> bool:
 
 
 def _times(places: list[tuple[Table, int]]) -> list[np.ndarray]:
+    """Return the order column of each table as numbers. Dates become their ranks in all tables."""
     table, position = places[0]
     if not _holds_dates(table, position):
         return [columns.as_numbers(*place).values for place in places]
@@ -166,6 +167,7 @@ def _times(places: list[tuple[Table, int]]) -> list[np.ndarray]:
 
 
 def _group_values(places: list[tuple[Table, int]], verbatim: bool) -> list[np.ndarray]:
+    """Return a group column of each table as numbers, which are equal for equal labels."""
     numbers = [columns.numbers(*place) for place in places]
     if not verbatim and not any(words.any() for _, words in numbers):
         return [values for values, _ in numbers]
@@ -183,12 +185,12 @@ def _is_id(table: Table, position: int, reading: Reading, group: list[Reading]) 
     """Whether a column of the group only names it, and so says nothing about a new group."""
     levels = np.unique(reading.known)
     keys = stacked(group)
-    alone = len(levels) == number_rows(keys[np.isfinite(keys).all(axis=1)]).max(initial=-1) + 1
-    if re.fullmatch(NAMES_AN_ID, table.names[position]):
+    names_each_group = len(levels) == number_rows(keys[np.isfinite(keys).all(axis=1)]).max(initial=-1) + 1
+    if re.fullmatch(_NAMES_A_GROUP_ID, table.names[position]):
         return True
     if columns.numbers(table, position)[1].any():
-        return alone
+        return names_each_group
     # Measurements have fractions, or are round as in 300, 350, 400.
     if (levels % 1).any() or np.gcd.reduce(np.diff(levels).clip(max=2**53).astype(np.int64)) != 1:
         return False
-    return alone and (len(group) == 1 or columns.counts_up(levels))
+    return names_each_group and (len(group) == 1 or columns.counts_up(levels))

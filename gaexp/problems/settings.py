@@ -7,9 +7,6 @@ from pydantic import Field
 from gaexp import limits
 from gaexp.settings import Count, Fraction, Plain, Plugin, PositiveCount, Section
 
-MOST_FOLDS = 1000
-
-
 Columns = str | int | list[str | int] | None
 
 
@@ -32,7 +29,7 @@ class Splits(Plain):
     validation_fraction: Fraction
     split_seed: Count
     # Configs stored by earlier releases lack these two.
-    folds: Annotated[int, Field(ge=2, le=MOST_FOLDS)] | None = None
+    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
     fold: PositiveCount | None = None
 
 

@@ -87,7 +87,7 @@ def load(
     )
     # Inputs that the user named are all kept, so their gaps cost rows from the start.
     candidates, _ = _usable_rows(table, [*(xs if named or used else []), *ys], keys)
-    parts = None
+    parts = None  # choosing among inputs with gaps needs a split, which is then kept
     if not np.isfinite(stacked(xs)[candidates]).all():
         rows = Rows(stacked(xs), stacked(ys), *keys.arrays())[candidates]
         choose = choose_inputs_for_fold if tested else choose_inputs

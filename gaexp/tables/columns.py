@@ -15,10 +15,10 @@ from gaexp.tables import cells
 from gaexp.tables.description import Column
 from gaexp.tables.table import Table, once_per_column
 
-MOST_LABELS = 50
-_FEW_LABELS = 5
-_FEW_CELLS = 10
-_MOST_UNITS = 3
+MOST_LABELS = 50  # a column with more is free text, unless the user names it
+_FEW_LABELS = 5  # so few different texts are categories even if they seldom repeat
+_FEW_CELLS = 10  # too few to test whether the target depends on a column
+_MOST_UNITS = 3  # in one column of measurements, such as g, kg and t
 _SAMPLE_CELLS = 2000  # from all over a column, to decide whether it holds numbers
 # Values alone never mark a row number: a = 1, 2, 3 ... may be the input of a law.
 _NAMES_AN_ID = r"(?i:|#|id|idx|index|row[ _.]?(name|num|number|no|id)?s?|unnamed: \d+|.+[ _.]id)"

@@ -70,7 +70,7 @@ class _Body:
     @cached_property
     def _last_decimal(self) -> np.ndarray:
         """The place of each column's last decimal, or 0 if it has whole numbers."""
-        places = np.min([_last_places(row) for row in self.values[self.rows[-20:]]], axis=0)
+        places = np.min([_last_decimal_places(row) for row in self.values[self.rows[-20:]]], axis=0)
         return np.where(places < 1, places, 0)
 
     @property
@@ -106,7 +106,7 @@ class _Body:
         if not filled.any():
             return np.inf, np.inf
         last_decimal, rounding = self._last_decimal, self._rounding
-        tolerance = _last_places(values) / 2 + 1e-12 * np.abs(values)
+        tolerance = _last_decimal_places(values) / 2 + 1e-12 * np.abs(values)
 
         def chance(statistic: np.ndarray, rounding: np.ndarray | float = rounding) -> float:
             if not (np.abs(values - statistic) <= tolerance + rounding)[filled].all():
@@ -142,6 +142,7 @@ class _Body:
         return 2 * max((distances > reach).sum(), (distances < -reach).sum()) <= len(distances)
 
     def _chance_of(self, values: np.ndarray, tolerance: np.ndarray, used: np.ndarray) -> float:
+        """The chance that a row of data comes this close to the values in the `used` columns."""
         m = self.moments
         near = np.abs(self.values[self.rows] - values) <= tolerance
         if repeats := near[:, used].all(axis=1).mean():
@@ -184,11 +185,12 @@ def without_summary_rows(table: Table) -> Table:
 
 
 def _numeric_columns(table: Table) -> np.ndarray:
+    """The first numeric columns, as rows × columns, without a leading column of row numbers."""
     values: list[np.ndarray] = []
     for position in range(len(table.columns)):
         if len(values) < _MOST_COLUMNS and columns.is_numeric(table, position):
             numbers, _ = columns.numbers(table, position)
-            if not columns.counts_up(numbers[np.isfinite(numbers)][:1000]) or position:
+            if position > 0 or not columns.counts_up(numbers[np.isfinite(numbers)][:1000]):
                 values.append(numbers)
     return np.array(values).reshape(len(values), len(table)).T
 
@@ -215,6 +217,7 @@ def _subtotals(table: Table, values: np.ndarray) -> list[int]:
 
 
 def _next_subtotal(table: Table, values: np.ndarray, start: int) -> range:
+    """The first rows that summarise all those from `start` up to them, or an empty range."""
     # Running sums pick out the few rows that are worth the full test.
     window = values[start : start + _LONGEST_GROUP]
     known = np.isfinite(window)
@@ -247,7 +250,7 @@ def _without_named_total(table: Table) -> Table:
     return _without_named_total(table.without(is_last, f"'{last[position]}' marks a summary row"))
 
 
-def _last_places(values: np.ndarray) -> np.ndarray:
+def _last_decimal_places(values: np.ndarray) -> np.ndarray:
     """The place of each number's last decimal, such as 0.01 for 5.86, and 1 for a whole number."""
     return 10.0 ** np.array([_last_exponent(value) for value in values.tolist()])
 

@@ -11,7 +11,7 @@ import numpy as np
 from typing_extensions import override
 
 from gaexp import plugins
-from gaexp.errors import UserError
+from gaexp.errors import UserError, command
 from gaexp.settings import Plugin
 from gaexp.tables.description import Column
 from gaexp.tasks.callables import Networks, OneNetwork
@@ -20,7 +20,7 @@ from gaexp.tasks.settings import Gym
 from gaexp.tasks.task import RECORDED_STEPS, Episode, Split, generator, numbered
 
 STEPS_WITHOUT_LIMIT = 1000  # ends the episodes of an environment that has no limit of its own
-RANDOM_EPISODES = 5  # of random actions, to learn the size of each observation from
+RANDOM_EPISODES = 5  # of random actions, as the bounds of a space are too wide to scale by
 MARGIN = 0.05  # training aims this far above the threshold, as test rewards tend to be lower
 
 
@@ -86,7 +86,7 @@ def gym(settings: Gym) -> GymTask:
     target = settings.target_reward
     if target == "auto":
         target = None if threshold is None else threshold + MARGIN * abs(threshold)
-    note = "The observations are no vector, so a policy takes them from FlattenObservation."
+    note = "The observations are not a vector, so a policy takes them from FlattenObservation."
     return GymTask(
         name=name,
         inputs=numbered("x", seen.shape[1]),
@@ -108,9 +108,8 @@ def _gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise UserError(
-            "problem=gym needs Gymnasium. Install it with: pip install gymnasium"
-        ) from None
+        install = command("install", "gymnasium", module="pip")
+        raise UserError(f"problem=gym needs Gymnasium. Install it with: {install}") from None
     return gymnasium
 
 
@@ -156,7 +155,7 @@ def _actions_of(space: Any, settings: Gym) -> tuple[tuple[Column, ...], np.ndarr
 
 
 def _random_episodes(environment: Any, settings: Gym) -> tuple[np.ndarray, float]:
-    """The observations and the total reward of random actions. A space's bounds are too wide."""
+    """The observations and the total reward of random actions. They give the inputs' scale."""
     space = environment.action_space
     space.seed(settings.split_seed)
     first = _seeds(settings, "train")[0]

@@ -42,7 +42,7 @@ _RULES = {
         Column("torque"),
         bounds=(-2, 2),
         steps=200,
-        threshold=-200,  # Gymnasium has none. This much takes a swing up from every start
+        threshold=-200,  # Gymnasium has none. To reach it, a policy must always swing up
         start_within=(pi, 1),
     ),
     "acrobot": _Rules(
