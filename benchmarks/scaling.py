@@ -65,9 +65,10 @@ def main() -> None:
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as new_process:
             return new_process.submit(cost, tiny, lines).result()
 
+    print("From", ", ".join(f"{name}={size:,}" for name, size in BASE.items()), "on one core.")
     heading("Ten times the", "Seconds", "Factor", "Peak, MB", "Above a tiny run, MB")
     before, *memory = measured(overrides("rows.csv", **BASE))
-    row(", ".join(f"{size:,} {name}" for name, size in BASE.items()), before, 1, *memory)
+    row("nothing", before, 1, *memory)
     for name, size in BASE.items():
         after, *memory = measured(overrides("rows.csv", **BASE | {name: 10 * size}))
         row(name, after, after / before, *memory)

@@ -98,9 +98,10 @@ def standardised(values: np.ndarray) -> np.ndarray:
     if not len(values):
         return values
     centred = values - values[:1]  # exactly zero if constant
-    centred = centred / np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
+    centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
     centred -= centred.mean(axis=0)
-    return centred / np.maximum(centred.std(axis=0), np.finfo(float).tiny)
+    centred /= np.maximum(centred.std(axis=0), np.finfo(float).tiny)
+    return centred
 
 
 def _variables(values: np.ndarray, labelled: bool) -> np.ndarray:

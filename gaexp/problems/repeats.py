@@ -52,20 +52,26 @@ def number_copies(rows: Rows, inputs: Sequence[Column]) -> tuple[np.ndarray, str
     """
     values = np.hstack([rows.x, rows.y])
     copies = number_rows(values)
-    first = _first_rows(copies)
-    distinct = rows[first]
+    values = values[_first_rows(copies)]
+    distinct = Rows(*np.hsplit(values, [len(inputs)]))
     # A column that differs in every row, as a timestamp does, would hide the copies.
-    stamps = [i for i, x in enumerate(distinct.x.T) if len(np.unique(x)) == len(distinct)]
+    stamps = [i for i, x in enumerate(distinct.x.T) if _all_differ(x)]
     if 0 < len(stamps) < len(inputs):
         others = [i for i in range(len(inputs)) if i not in stamps]
         x = distinct.x[:, others]
         if _are_copied(x, distinct.y) and not has_few_combinations(x, [inputs[i] for i in others]):
             names = " and ".join(f"'{inputs[i].name}'" for i in stamps)
             return number_rows(np.hstack([x, distinct.y]))[copies], f", apart from {names}"
-    pairs = rounded_pairs(np.nan_to_num(values[first], posinf=0, neginf=0))
+    values[~np.isfinite(values)] = 0
+    pairs = rounded_pairs(values)
     if pairs.size:
-        return _linked(pairs, len(first))[copies], ", apart from rounding"
+        return _linked(pairs, len(values))[copies], ", apart from rounding"
     return copies, ""
+
+
+def _all_differ(values: np.ndarray) -> bool:
+    """Whether no value is repeated. If one is, the first few thousand usually show it."""
+    return all(len(np.unique(part)) == len(part) for part in (values[:5000], values))
 
 
 def _are_copied(x: np.ndarray, y: np.ndarray) -> bool:

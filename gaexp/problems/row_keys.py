@@ -185,7 +185,9 @@ def _is_id(table: Table, position: int, reading: Reading, group: list[Reading]) 
     """Whether a column of the group only names it, and so says nothing about a new group."""
     levels = np.unique(reading.known)
     keys = stacked(group)
-    names_each_group = len(levels) == number_rows(keys[np.isfinite(keys).all(axis=1)]).max(initial=-1) + 1
+    names_each_group = (
+        len(levels) == number_rows(keys[np.isfinite(keys).all(axis=1)]).max(initial=-1) + 1
+    )
     if re.fullmatch(_NAMES_A_GROUP_ID, table.names[position]):
         return True
     if columns.numbers(table, position)[1].any():

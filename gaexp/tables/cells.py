@@ -60,7 +60,8 @@ def among(cells: pa.ChunkedArray, texts: Sequence[str]) -> pa.ChunkedArray:
 
 def blank_out(cells: pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray:
     """The cells without their padding, and null where they hold one of the `missing` marks."""
-    cells = pc.utf8_trim_whitespace(cells)
+    trimmed = pc.utf8_trim_whitespace(cells)
+    cells = cells if trimmed.equals(cells) else trimmed  # An equal copy would only take memory.
     gaps = among(cells, missing)
     return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
 

@@ -254,8 +254,8 @@ def is_too_empty(table: Table, position: int) -> bool:
 
 
 def only_rows(reading: Reading, rows: np.ndarray) -> Reading:
-    """The reading for some of its rows, without the labels that only the others had."""
-    column, values = reading.column, reading.values[rows]
+    """The reading for the rows of a mask, without the labels that only the others had."""
+    column, values = reading.column, reading.values if rows.all() else reading.values[rows]
     if column.labels:
         used, indices = np.unique(values, return_inverse=True)
         column = Column(column.name, tuple(column.labels[int(index)] for index in used))

@@ -7,7 +7,8 @@ of the other rows, and a row of data would be unlikely to do so by chance.
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import add
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gaexp.tables.table import Table
 
 _MOST_ROWS = 12  # in one block of summary rows
 _MOST_COLUMNS = 20  # that are examined, of numbers and of text each
+_ROWS_PER_BATCH = 20_000  # so that no copy of a large table is made
 _LONGEST_GROUP = 5000  # rows above a subtotal
 # The greatest chance of a coincidence that is accepted, with and without an unusual label.
 _CHANCE_IF_LABELLED, _CHANCE = 0.005, 1e-4
@@ -198,7 +200,8 @@ def _numeric_columns(table: Table) -> np.ndarray:
 def _without_last_block(table: Table, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The rows without the longest block at their end that summarises the rest."""
     first = max(len(rows) - _MOST_ROWS, (len(rows) + 1) // 2)
-    moments = _Moments.of(values.T.take(rows[:first], axis=1).T)  # Whole columns sum faster.
+    batches = np.array_split(rows[:first], 1 + first // _ROWS_PER_BATCH)
+    moments = reduce(add, (_Moments.of(np.asfortranarray(values[batch])) for batch in batches))
     for end in range(first, len(rows)):
         if _Body(table, values, rows[:end], moments).is_summarised_by(rows[end:]):
             return rows[:end]
