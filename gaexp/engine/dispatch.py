@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from gaexp.engine import elementary
 from gaexp.engine.lanes import Lanes
 from gaexp.engine.program import FUNCTIONS
-from gaexp.engine.tiles import VECTORS, Tile
+from gaexp.engine.tiles import REGISTERS, VECTORS, Tile
 from gaexp.units import ACTIVATIONS, Activation
 
 # units.Elementary on Lanes, with two more functions that product units need.
@@ -63,28 +63,31 @@ def _apply_function(
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         opcode, array, target, units, source = arguments
         data = context.make_array(values)(context, builder, array).data
-        number, length = context.get_value_type(tile.dtype), tile.lanes * VECTORS
-        whole = units.type
+        number, whole = context.get_value_type(tile.dtype), units.type
+        first_source, first_target, vectors = (
+            builder.mul(each, whole(VECTORS)) for each in (source, target, units)
+        )
 
-        def apply(function: Activation, unit: Any, count: int) -> None:
-            def pointer(slot: Any) -> Any:
-                first = builder.gep(data, [builder.mul(builder.add(slot, unit), whole(length))])
-                return builder.bitcast(first, ir.VectorType(number, count * length).as_pointer())
+        def apply(function: Activation, vector: Any, count: int) -> None:
+            def pointer(first: Any) -> Any:
+                place = builder.mul(builder.add(first, vector), whole(tile.lanes))
+                kind = ir.VectorType(number, count * tile.lanes)
+                return builder.bitcast(builder.gep(data, [place]), kind.as_pointer())
 
-            x = Lanes(builder, builder.load(pointer(source), align=4))
-            builder.store(x.like(function.value(_ELEMENTARY, x)).value, pointer(target), align=4)
+            x = Lanes(builder, builder.load(pointer(first_source), align=4))
+            y = x.like(function.value(_ELEMENTARY, x))
+            builder.store(y.value, pointer(first_target), align=4)
 
-        last = builder.sub(units, whole(1))
         for function in _cases(context, builder, opcode):
-            if function not in _COMMON:  # two logarithms at once would not fit in the registers
-                with cgutils.for_range(builder, units) as loop:
-                    apply(function, loop.index, 1)
-                continue
-            # Two units at once hide the latency of a function's long chain of instructions.
-            with cgutils.for_range_slice(builder, whole(0), last, whole(2)) as (unit, _):
-                apply(function, unit, 2)
-            with builder.if_then(builder.trunc(units, ir.IntType(1))):
-                apply(function, last, 1)
+            # Several vectors at once hide the latency of a function's long chain of instructions.
+            # The rarer functions need more registers for each.
+            count = REGISTERS // (4 if function in _COMMON else 8)
+            end = builder.sub(vectors, whole(count - 1))
+            with cgutils.for_range_slice(builder, whole(0), end, whole(count)) as (vector, _):
+                apply(function, vector, count)
+            if count > VECTORS:
+                with builder.if_then(builder.trunc(units, ir.IntType(1))):
+                    apply(function, builder.sub(vectors, whole(VECTORS)), VECTORS)
         return context.get_dummy_value()
 
     return types.none(types.intp, values, types.intp, types.intp, types.intp), emit

@@ -7,7 +7,7 @@ from gaexp.engine.lanes import Lanes
 from gaexp.engine.tiles import lanewise
 
 # 2^r = P(r) / P(-r) for |r| ≤ 1/2. In float32 these terms minimise the worst error, which is 4e-07.
-SINGLE_TERMS = (25.0391067, 8.67783884, 1)
+SINGLE_TERMS = (25.0391067, 8.67783884)  # and r²
 DOUBLE_TERMS = tuple(comb(5, j) * perm(10 - j, 5 - j) / log(2) ** (5 - j) for j in range(6))  # Padé
 PIECES_OF_PI = (3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7)  # two are short
 STANDS_FOR_MINUS_INFINITY = -1e36
@@ -38,8 +38,10 @@ def _exp_parts(x: Lanes, rate: float) -> tuple[Lanes, Lanes, Lanes]:
     octaves = rate / log(2)
     shifted = x.times_plus(octaves, _rounder(x) + x.exponent_bias)
     rest = x.times_plus(octaves, (_rounder(x) + x.exponent_bias) - shifted)
-    terms, square = SINGLE_TERMS if x.single else DOUBLE_TERMS, rest * rest
-    even, odd = _polynomial(square, terms[0::2]), _polynomial(square, terms[1::2])
+    if x.single:
+        even, odd = rest.times_plus(rest, SINGLE_TERMS[0]), x.like(SINGLE_TERMS[1])
+    else:
+        even, odd = (_polynomial(rest * rest, DOUBLE_TERMS[first::2]) for first in (0, 1))
     p, q = odd.times_plus(rest, even), odd.times_plus(-rest, even)
     return shifted.on_bits("shl", x.mantissa_bits), p, q
 

@@ -16,6 +16,7 @@ from gaexp.engine.elementary import log_of_zero_power, times_plus
 from gaexp.engine.jit import kernel, part
 from gaexp.engine.program import OPCODE, OTHER, SOURCE, TARGET, TERMS, UNITS, Program
 from gaexp.engine.tiles import (
+    REGISTERS,
     VECTORS,
     aligned_zeros,
     any_below,
@@ -29,6 +30,7 @@ from gaexp.engine.tiles import (
 
 # A logarithm below this stands for ln 0, even after scaling has multiplied it by a gain.
 ZERO_BELOW = op.LOG_OF_ZERO * 1e-6
+UNITS_TOGETHER = REGISTERS // (2 * VECTORS)  # their sums take half of the registers
 CELLS_PER_PASS = 50_000  # `all_slots` fills this many at a time, so that they stay in cache
 
 
@@ -135,20 +137,12 @@ def _weigh(
     w: int,
 ) -> None:
     end, n = target + units, terms + 1
-    while target + 4 <= end:  # four units share each load of an input
-        a, b = repeat(table, w), repeat(table, w + n)
-        c, d = repeat(table, w + 2 * n), repeat(table, w + 3 * n)
-        for i in range(1, n):
-            x = load(values, links[np.uintp(first_link + i - 1)])
-            a = times_plus(x, repeat(table, w + i), a)
-            b = times_plus(x, repeat(table, w + i + n), b)
-            c = times_plus(x, repeat(table, w + i + 2 * n), c)
-            d = times_plus(x, repeat(table, w + i + 3 * n), d)
-        store(values, target, a)
-        store(values, target + 1, b)
-        store(values, target + 2, c)
-        store(values, target + 3, d)
+    while UNITS_TOGETHER == 4 and target + 4 <= end:
+        _weigh_together(table, values, links, target, 4, first_link, n, w)
         target, w = target + 4, w + 4 * n
+    while target + 2 <= end:
+        _weigh_together(table, values, links, target, 2, first_link, n, w)
+        target, w = target + 2, w + 2 * n
     while target < end:  # a lone unit keeps two sums, so that neither waits for its last addition
         a = repeat(table, w)
         b = a - a if terms % 2 == 0 else load(values, links[first_link]) * repeat(table, w + 1)
@@ -159,6 +153,35 @@ def _weigh(
             b = times_plus(y, repeat(table, w + i + 1), b)
         store(values, target, a + b)
         target, w = target + 1, w + n
+
+
+@part
+def _weigh_together(
+    table: np.ndarray,
+    values: np.ndarray,
+    links: np.ndarray,
+    target: int,
+    units: int,
+    first_link: int,
+    n: int,
+    w: int,
+) -> None:
+    """Two units, or four, share each load of an input. Their number is known when compiling."""
+    a, b = c, d = repeat(table, w), repeat(table, w + n)
+    if units == 4:
+        c, d = repeat(table, w + 2 * n), repeat(table, w + 3 * n)
+    for i in range(1, n):
+        x = load(values, links[np.uintp(first_link + i - 1)])
+        a = times_plus(x, repeat(table, w + i), a)
+        b = times_plus(x, repeat(table, w + i + n), b)
+        if units == 4:
+            c = times_plus(x, repeat(table, w + i + 2 * n), c)
+            d = times_plus(x, repeat(table, w + i + 3 * n), d)
+    store(values, target, a)
+    store(values, target + 1, b)
+    if units == 4:
+        store(values, target + 2, c)
+        store(values, target + 3, d)
 
 
 @part

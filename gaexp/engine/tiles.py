@@ -21,8 +21,8 @@ from gaexp.engine.lanes import Lanes
 
 _FEATURES = NUMBA_CONFIG.CPU_FEATURES
 _AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
-# Four tiles of sums and one of inputs must fit in the registers: 32 with AVX-512, else 16.
-VECTOR_BYTES, VECTORS = (64, 4) if _AVX512 else (32, 2)
+VECTOR_BYTES, REGISTERS = (64, 32) if _AVX512 else (32, 16)
+VECTORS = 4  # in a tile
 
 
 def vector_length(dtype: Any) -> int:
@@ -89,6 +89,15 @@ def _fill(builder: Any, number: Any, tile: Tile) -> Any:
     return _shuffle(builder, one, [0] * tile.lanes * VECTORS)
 
 
+def _forbid_unrolling(builder: Any) -> None:
+    """LLVM unrolls no loop that holds a call, and this one has no instructions.
+
+    A tile is unrolled already. Doing it again makes short loops slower, and takes longer to compile.
+    """
+    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    builder.call(nothing, [], attrs=("nounwind",))
+
+
 def _access(vectors: int, reads: bool) -> Callable:
     """Let kernels call `name(array, row[, column][, tile])` on a C-ordered matrix, unchecked.
 
@@ -135,6 +144,7 @@ def _access(vectors: int, reads: bool) -> Callable:
 @_access(VECTORS, reads=True)
 def load(builder: Any, pointer: Callable, lanes: int) -> Any:
     """Load a whole tile."""
+    _forbid_unrolling(builder)
     return builder.load(pointer(lanes * VECTORS), align=4)
 
 
@@ -154,6 +164,7 @@ def spread(builder: Any, pointer: Callable, lanes: int) -> Any:
 @_access(VECTORS, reads=False)
 def store(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
     """Store a whole tile."""
+    _forbid_unrolling(builder)
     builder.store(tile, pointer(tile.type.count), align=4)
 
 
