@@ -15,7 +15,6 @@ from gaexp.engine import elementary, scoring
 from gaexp.engine.gradients import differentiate
 from gaexp.engine.tiles import VECTORS, load, store, vector_length
 from gaexp.networks.spec import LayerSpec
-from gaexp.objectives.linear_outputs import solve_outputs
 from gaexp.objectives.penalties import Adjacent, NoPenalty, WeightDecay
 
 SMOOTH = ["linear", "tanh", "sigmoid"]
@@ -119,7 +118,9 @@ def test_solved_outputs_leave_no_gradient(seed):
     task, weights = random_task(seed, SMOOTH)
     last = task.network.positions[:, 0] == len(task.network.layers) - 1
     before = np.abs(gradient_of(task, weights[0])[last]).max()
-    solve_outputs(task.buffers, task.buffers.scorer(), weights, np.arange(len(weights)))
+    scores = np.empty((3, len(weights)))
+    scoring.score(task.buffers.scorer(solve=True), weights, np.arange(len(weights)), scores)
+    np.testing.assert_allclose(scores, task.scores(weights), rtol=1e-12)
     assert np.abs(gradient_of(task, weights[0])[last]).max() < 1e-4 * before
 
 

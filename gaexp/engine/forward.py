@@ -13,7 +13,7 @@ from gaexp.engine import plugin_activation
 from gaexp.engine import program as op
 from gaexp.engine.dispatch import apply_function
 from gaexp.engine.elementary import log_of_zero_power, times_plus
-from gaexp.engine.jit import kernel, part
+from gaexp.engine.jit import inlined, kernel, part
 from gaexp.engine.program import OPCODE, OTHER, SOURCE, TARGET, TERMS, UNITS, Program
 from gaexp.engine.tiles import (
     REGISTERS,
@@ -25,6 +25,7 @@ from gaexp.engine.tiles import (
     spread,
     store,
     store_vector,
+    vector_lanes,
     vector_length,
 )
 
@@ -91,6 +92,18 @@ def set_weights(m: Machine, weights: np.ndarray) -> None:
 
 
 @part
+def set_lanes(m: Machine, weights: np.ndarray, individuals: np.ndarray) -> None:
+    """Give each lane one of these individuals. The last one also fills the lanes that are left."""
+    last = len(individuals) - 1
+    for lane in range(0, vector_lanes(m.table), 4):  # four stores merge into one
+        a, b = weights[individuals[min(lane, last)]], weights[individuals[min(lane + 1, last)]]
+        c, d = weights[individuals[min(lane + 2, last)]], weights[individuals[min(lane + 3, last)]]
+        for j in range(len(a)):
+            cells = m.table[np.uintp(m.places[j]), lane:]
+            cells[0], cells[1], cells[2], cells[3] = a[j], b[j], c[j], d[j]
+
+
+@part
 def fetch(columns: np.ndarray, column: int, row: int, across_individuals: bool) -> Any:
     """The tile of a column that starts at this row, for either use of the lanes."""
     if across_individuals:
@@ -98,13 +111,25 @@ def fetch(columns: np.ndarray, column: int, row: int, across_individuals: bool) 
     return load(columns, column, row)
 
 
-@part
+@inlined
 def forward(m: Machine, row: int, across_individuals: bool) -> None:
     """Fill every slot for the tile that starts at this row."""
-    steps, values = m.steps, m.values
+    load_inputs(m, row, across_individuals)
+    run_steps(m, 0)
+
+
+@part
+def load_inputs(m: Machine, row: int, across_individuals: bool) -> None:
+    """Fill the first slots for the tile that starts at this row."""
     for slot in range(len(m.inputs)):
-        store(values, slot, fetch(m.inputs, slot, row, across_individuals))
-    for s in range(len(steps)):
+        store(m.values, slot, fetch(m.inputs, slot, row, across_individuals))
+
+
+@part
+def run_steps(m: Machine, first: int) -> None:
+    """Run the program from this step to its end."""
+    steps, values = m.steps, m.values
+    for s in range(np.uintp(first), np.uintp(len(steps))):
         opcode, target, units = steps[s, OPCODE], steps[s, TARGET], steps[s, UNITS]
         source, other = steps[s, SOURCE], steps[s, OTHER]
         if opcode == op.WEIGH:

@@ -7,8 +7,8 @@ import numpy as np
 from gaexp.engine.backward import SUMMED, backward
 from gaexp.engine.forward import forward, set_weights, zero_tile
 from gaexp.engine.jit import kernel, slot
-from gaexp.engine.scoring import TILES_PER_SUM, Scorer, add_up, compare, write_scores
-from gaexp.engine.tiles import load, store, store_vector, vector_lanes
+from gaexp.engine.scoring import Scorer, add_up, compare, write_scores
+from gaexp.engine.tiles import TILES_PER_SUM, load, store, store_vector, vector_lanes
 
 
 class GradientBuffers(NamedTuple):

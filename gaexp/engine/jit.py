@@ -5,7 +5,8 @@ from functools import wraps
 from typing import Any
 
 import numba
-from numba.extending import overload, register_jitable
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload, register_jitable
 
 from gaexp.engine.cache import KernelCache, cache_folder
 
@@ -26,6 +27,11 @@ def part(function: Callable) -> Any:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
+def inlined(function: Callable) -> Any:
+    """A `part` that is never compiled alone. That saves time where it wraps a large one."""
+    return numba.njit(inline="always", **OPTIONS)(function)
+
+
 def slot(function: Callable) -> Any:
     """A step of a loop, whose first argument either sets up a built-in or is a Python callable.
 
@@ -40,3 +46,15 @@ def slot(function: Callable) -> Any:
 
     overload(step, jit_options=OPTIONS, strict=False)(lambda *types: function)
     return step
+
+
+def _stack_memory(typing: Any, count: Any) -> Any:
+    """A pointer to room for a constant number of integers, which lasts until the kernel returns."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_value_type(types.intp), count.literal_value)
+
+    return types.CPointer(types.intp)(count), emit
+
+
+stack_memory: Any = intrinsic(prefer_literal=True)(_stack_memory)

@@ -5,9 +5,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaexp.engine.elementary import at_least, exp, if_above, log_abs, magnitude, times_plus
-from gaexp.engine.forward import Machine, fetch, forward, set_weights, zero_tile
-from gaexp.engine.jit import part, slot
+from gaexp.engine.forward import (
+    Machine,
+    fetch,
+    load_inputs,
+    run_steps,
+    set_lanes,
+    set_weights,
+    zero_tile,
+)
+from gaexp.engine.jit import inlined, part, slot
+from gaexp.engine.linear_outputs import (
+    Solver,
+    add_equations,
+    clear_solved,
+    keep_terms,
+    passes,
+    recall_terms,
+    solve_equations,
+)
 from gaexp.engine.tiles import (
+    TILES_PER_SUM,
     VECTORS,
     add_folded,
     load,
@@ -19,7 +37,6 @@ from gaexp.engine.tiles import (
 # The rows of `scores`. The objective is error + penalty, or infinity if that is not finite.
 # The normalised error is Seiffert's: the mean absolute error over the target's range.
 OBJECTIVE, ERROR, NORMALISED = range(3)
-TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
 # The losses that the kernels know. The last two take the outputs as log-odds.
 SQUARED, HUBER, WORST, CROSS_ENTROPY, ERROR_RATE = range(5)
 
@@ -28,6 +45,7 @@ class Scorer(NamedTuple):
     """A machine with its targets, its loss and its scratch arrays. Each thread needs its own."""
 
     machine: Machine
+    solver: Solver | None  # for solve_output
     fewest_across: int  # so many individuals, or more, are quicker to score with a lane each
     loss: int
     thresholds: np.ndarray  # Huber's, for each scaled output; all but 0 for the absolute loss
@@ -43,7 +61,7 @@ class Scorer(NamedTuple):
     allowance: np.ndarray  # 1 / |step from the previous scaled target|, outputs × rows
     trail: np.ndarray  # each output's previous and present tile
     peaks: np.ndarray  # a tile of the largest misses so far
-    kept: np.ndarray  # individuals × outputs × rows, for a loss that Python computes; or empty
+    kept: np.ndarray  # individuals × outputs × rows, for what Python computes; or empty
     folded: np.ndarray  # 3 vectors of sums, in the search's precision
     totals: np.ndarray  # the same in float64
 
@@ -178,34 +196,65 @@ def write_scores(
     scores[ERROR, i], scores[NORMALISED, i] = error, absolute
 
 
+@inlined
+def _pass_over_rows(s: Scorer, across: bool, is_solving: bool, place: int) -> None:
+    """Add up the errors of the machine's weights, or else the equations for their output layer.
+
+    One loop serves both, so that the forward pass is compiled once. `place` is a row of `kept`.
+    """
+    m, solver, zero = s.machine, s.solver, zero_tile(s.machine)
+    tile_rows = VECTORS if across else m.values.shape[1]
+    tile_count = (m.rows + tile_rows - 1) // tile_rows
+    has_terms = passes(solver)[1] and not is_solving
+    for k in range(m.outputs):
+        store(s.trail, k, 0, zero)
+    for start in range(0, tile_count, TILES_PER_SUM):
+        error = absolute = closeness = zero
+        tiles = range(start, min(start + TILES_PER_SUM, tile_count))
+        for tile in tiles:
+            row = tile * tile_rows
+            if has_terms:
+                recall_terms(solver, m, tile)
+            else:
+                load_inputs(m, row, across)
+            run_steps(m, len(m.steps) - 1 if has_terms else 0)
+            if is_solving:
+                keep_terms(solver, m, tile)
+                continue
+            error, absolute = compare(s, row, across, error, absolute)
+            for k in range(s.kept.shape[1]):
+                store(s.kept[place], k, row, load(m.values, m.output + k))
+            if s.adjacent:
+                closeness = _add_closeness(s, row, across, closeness)
+        if is_solving:
+            add_equations(solver, m, s.targets, s.residual_factors, tiles, across)
+        else:
+            add_up(s, error, absolute, closeness)
+
+
 @slot
 def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
-    """Score the listed individuals. Cutting the list at whole vectors changes no score."""
-    m, first = s.machine, 0
-    lanes, zero = vector_lanes(m.table), zero_tile(m)
+    """Score the listed individuals. Cutting the list at whole vectors changes no score.
+
+    If the scorer has a solver, it first sets their output weights.
+    """
+    m, lanes, first = s.machine, vector_lanes(s.machine.table), 0
+    is_solving = solves = passes(s.solver)[0]
     while first < len(which):
         across = min(len(which) - first, lanes) >= s.fewest_across
-        tile_rows = VECTORS if across else VECTORS * lanes
+        individuals = which[first : first + (lanes if across else 1)]
+        for lane in range(len(individuals) if is_solving else 0):
+            clear_solved(s.solver, weights[individuals[lane]])
         if across:
-            for lane in range(lanes):
-                individual = weights[which[min(first + lane, len(which) - 1)]]
-                for j in range(len(individual)):
-                    m.table[np.uintp(m.places[j]), lane] = individual[j]
+            set_lanes(m, weights, individuals)
         else:
-            set_weights(m, weights[which[first]])
-        for k in range(m.outputs):
-            store(s.trail, k, 0, zero)
-        for start in range(0, m.rows, TILES_PER_SUM * tile_rows):
-            error = absolute = closeness = zero
-            for row in range(start, min(start + TILES_PER_SUM * tile_rows, m.rows), tile_rows):
-                forward(m, row, across)
-                error, absolute = compare(s, row, across, error, absolute)
-                for k in range(s.kept.shape[1]):
-                    store(s.kept[first], k, row, load(m.values, m.output + k))
-                if s.adjacent:
-                    closeness = _add_closeness(s, row, across, closeness)
-            add_up(s, error, absolute, closeness)
+            set_weights(m, weights[individuals[0]])
+        _pass_over_rows(s, across, is_solving, first)
+        if is_solving:  # the same individuals then come round again
+            solve_equations(s.solver, s.decay, s.error_unit, weights, individuals, across)
+            is_solving = False
+            continue
         for lane in range(lanes if across else 1):
-            i = which[min(first + lane, len(which) - 1)]
+            i = individuals[min(lane, len(individuals) - 1)]
             write_scores(s, lane, lane + 1 if across else lanes, weights[i], scores, i)
-        first += lanes if across else 1
+        first, is_solving = first + len(individuals), solves

@@ -23,6 +23,7 @@ _FEATURES = NUMBA_CONFIG.CPU_FEATURES
 _AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
 VECTOR_BYTES, REGISTERS = (64, 32) if _AVX512 else (32, 16)
 VECTORS = 4  # in a tile
+TILES_PER_SUM = 64  # float32 sums are moved to float64 this often
 
 
 def vector_length(dtype: Any) -> int:
@@ -92,7 +93,7 @@ def _fill(builder: Any, number: Any, tile: Tile) -> Any:
 def _forbid_unrolling(builder: Any) -> None:
     """LLVM unrolls no loop that holds a call, and this one has no instructions.
 
-    A tile is unrolled already. Doing it again makes short loops slower, and takes longer to compile.
+    A tile is unrolled already. Doing it again slows both short loops and the compiler.
     """
     nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
     builder.call(nothing, [], attrs=("nounwind",))
@@ -181,6 +182,29 @@ def add_folded(builder: Any, pointer: Callable, lanes: int, tile: Any) -> None:
     for first in range(0, VECTORS * lanes, lanes):
         total = builder.fadd(total, _shuffle(builder, tile, list(range(first, first + lanes))))
     builder.store(total, pointer(lanes), align=4)
+
+
+def _store_in_float64(typing: Any, array: Any, row: Any, column: Any, tile: Any) -> Any:
+    """Store a tile down a column of a float64 matrix, one vector in each row from this one on."""
+    lanes = vector_length(np.float64)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        matrix, first, at, whole = (
+            context.make_array(array)(context, builder, values[0]),
+            *values[1:],
+        )
+        wide = ir.VectorType(ir.DoubleType(), lanes)
+        for i in range(whole.type.count // lanes):
+            indices = [builder.add(first, first.type(i)), at]
+            place = cgutils.get_item_pointer(context, builder, array, matrix, indices)
+            vector = _shuffle(builder, whole, list(range(i * lanes, (i + 1) * lanes)))
+            builder.store(builder.fpext(vector, wide), builder.bitcast(place, wide.as_pointer()), 8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, types.intp, tile), emit
+
+
+store_in_float64: Any = intrinsic(_store_in_float64)
 
 
 def _any_below(typing: Any, tile: Any, bound: Any) -> Any:

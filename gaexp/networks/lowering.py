@@ -1,7 +1,7 @@
 """Turning a Network into the Program that the engine runs."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from gaexp.networks.network import Layer, Network
 from gaexp.networks.scaling import Feature
 from gaexp.settings import Plugin
 
-# What each kind of layer reads of a node. Feature.view explains the names.
-VIEWS = {"sum": ("plain",), "product": ("log", "negative")}
+# What each kind of layer reads of an input. Feature.view explains the names; a base is exp(log).
+VIEWS = {"sum": ("plain",), "product": ("log", "negative"), "fraction": ("base",)}
 
 
 def lower(network: Network, features: tuple[Feature, ...], zero_bases: bool = True) -> Program:
@@ -26,8 +26,8 @@ def lower(network: Network, features: tuple[Feature, ...], zero_bases: bool = Tr
     writer = _Writer(network, features, zero_bases)
     first_weight = result = 0
     for first, layer in network.numbered_layers():
-        combine = {"sum": writer.sums, "product": writer.products}[layer.kind]
-        result = writer.activate(layer, combine(layer, first_weight))
+        combine = {"sum": writer.sums, "product": writer.products, "fraction": writer.fraction}
+        result = writer.activate(layer, combine[writer.kind_of(layer)](layer, first_weight))
         for unit in range(layer.units):
             writer.slot_of[first + unit, "plain"] = result + unit
         first_weight += layer.weights.size
@@ -48,8 +48,21 @@ def read_inputs(
     program: Program, features: tuple[Feature, ...], x: np.ndarray, dtype: Any
 ) -> np.ndarray:
     """The scaled rows that the program's first slots hold, padded to whole tiles."""
-    views = [lambda i=i, view=view: features[i].view(x, view) for i, view in program.reads]
+    views = [partial(_input_view, features[i], x, view) for i, view in program.reads]
     return padded(views, len(x), dtype)
+
+
+def _input_view(feature: Feature, x: np.ndarray, view: str) -> np.ndarray:
+    return np.exp(feature.view(x, "log")) if view == "base" else feature.view(x, view)
+
+
+def _is_fraction(layer: Layer, features: tuple[Feature, ...]) -> bool:
+    """Whether it is one product whose exponents are all fixed at ±1, and so needs no logarithms."""
+    if layer.kind != "product" or layer.units != 1 or len(layer.terms) < 2:
+        return False
+    roles = {features[node].role for (node,) in layer.terms if node < len(features)}
+    bias, exponents = layer.weights[0, 0], layer.weights[0, 1:]
+    return bool(bias == 0 and roles <= {"power"} and (np.abs(exponents) == 1).all())
 
 
 def _nonzero_nodes(network: Network, features: tuple[Feature, ...]) -> set[int]:
@@ -78,7 +91,7 @@ class _Writer:
             for term in layer.terms
             for node in term
             if node < len(features)
-            for view in VIEWS[layer.kind]
+            for view in VIEWS[self.kind_of(layer)]
             if view != "negative" or features[node].role == "signed"
         }
         self.reads = tuple(sorted(reads))
@@ -90,6 +103,16 @@ class _Writer:
         self.plugins: list[Callable] = []
         self.weighed_logs: list[int] = []
         self.interactions: dict[tuple[int, ...], int] = {}
+
+    def kind_of(self, layer: Layer) -> str:
+        return "fraction" if _is_fraction(layer, self.features) else layer.kind
+
+    def fraction(self, layer: Layer, first_weight: int) -> int:
+        factors = []
+        for (node,), exponent in zip(layer.terms, layer.weights[0, 1:], strict=True):
+            base = self.slot_of[node, "base" if node < len(self.features) else "plain"]
+            factors.append(base if exponent > 0 else self._add(op.OPCODES["reciprocal"], 1, base))
+        return reduce(lambda a, b: self._add(op.MULTIPLY, 1, a, other=b), factors)
 
     def sums(self, layer: Layer, first_weight: int) -> int:
         return self._weigh(layer, list(map(self._term, layer.terms)), first_weight)

@@ -1,6 +1,5 @@
 """A table, a network and a loss, laid out as the engine's kernels take them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -8,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.engine import forward, scoring
+from gaexp.engine import forward, linear_outputs, scoring
 from gaexp.engine.program import Program
 from gaexp.engine.scoring import ERROR, OBJECTIVE, Scorer, score
 from gaexp.engine.tiles import VECTORS, aligned_zeros, vector_length
-from gaexp.errors import UserError
 from gaexp.networks.lowering import lower, read_inputs
 from gaexp.networks.model import probabilities
 from gaexp.networks.network import Network
@@ -22,6 +20,7 @@ from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.objectives.losses import huber_thresholds, lacks_gradient
 from gaexp.objectives.penalties import Adjacent, WeightDecay
 from gaexp.objectives.plugin_loss import PluginLoss
+from gaexp.objectives.plugin_penalty import PluginPenalty
 from gaexp.problems.problem import Problem, Rows
 from gaexp.settings import ROBUST_LOSSES, ChosenLoss, Plugin
 
@@ -49,7 +48,7 @@ class TableBuffers:
     scaling: Scaling
     loss: ChosenLoss
     penalty: Any
-    penalty_function: Callable | None  # of a plug-in
+    penalty_function: PluginPenalty | None
     precision: str
     error_sizes: ErrorSizes | None
 
@@ -86,9 +85,14 @@ class TableBuffers:
         return bool(self.problem.classes) and self.loss != "squared"
 
     @cached_property
-    def needs_all_outputs(self) -> bool:
-        """Whether the loss cannot be found tile by tile, so that the kernel keeps the outputs."""
+    def has_loss_in_python(self) -> bool:
+        """Whether the loss needs all rows at once, so that the kernel cannot add it up."""
         return isinstance(self.loss, Plugin) or self.loss == "auc"
+
+    @cached_property
+    def keeps_outputs(self) -> bool:
+        """Whether the kernel keeps every row's outputs, for a loss or a penalty in Python."""
+        return self.has_loss_in_python or self.penalty_function is not None
 
     @cached_property
     def plugin_loss(self) -> PluginLoss:
@@ -158,7 +162,7 @@ class TableBuffers:
         """From how many individuals on it is quicker to give each a lane than each row one."""
         rows, lanes = len(self.rows), vector_length(self.precision)
         # With many rows, single individuals are as quick, and share out evenly among threads.
-        if rows > 10_000 or self.needs_all_outputs:
+        if rows > 10_000 or self.keeps_outputs:
             return lanes + 1
         # Each way's tiles, with an allowance for loading the weights.
         for_a_vector = ceil(rows / VECTORS) + lanes / 2
@@ -176,7 +180,7 @@ class TableBuffers:
     @cached_property
     def _kernel_loss(self) -> int:
         """Where Python computes the loss, the kernel still finds overflows and the mean miss."""
-        if self.needs_all_outputs:
+        if self.has_loss_in_python:
             return scoring.CROSS_ENTROPY if self.softmax else scoring.HUBER
         return KERNEL_LOSSES[str(self.loss)]
 
@@ -196,8 +200,21 @@ class TableBuffers:
             forward.padded(allowance, n, dtype, fill=np.inf),
         )
 
-    def scorer(self) -> Scorer:
-        """Fresh scratch arrays, with which one thread can score the loss and a built-in penalty."""
+    def _solver(self, machine: forward.Machine) -> linear_outputs.Solver:
+        """Scratch arrays for solving the free weights of the last layer, which come last."""
+        is_free = np.isnan(self.network.layers[-1].weights)
+        places = np.full(is_free.shape, -1)
+        places[is_free] = self.network.free_count + np.arange(-is_free.sum(), 0)
+        factors, lanes = self._matrices[2], vector_length(self.precision)
+        are_alike = bool((is_free == is_free[0]).all() and (factors == factors[0]).all())
+        tile_rows = VECTORS * (1 if self._fewest_across <= lanes else lanes)
+        return linear_outputs.solver(machine, places, ceil(len(self.rows) / tile_rows), are_alike)
+
+    def scorer(self, solve: bool = False) -> Scorer:
+        """Fresh scratch arrays, with which one thread can score the loss and a built-in penalty.
+
+        With `solve`, scoring first sets the output layer's weights by least squares.
+        """
         inputs, targets, residual_factors, allowance = self._matrices
         n, dtype, penalty = len(self.rows), self.precision, self.penalty
         lanes = vector_length(dtype)
@@ -208,11 +225,12 @@ class TableBuffers:
         kept = (max(1, KEPT_CELLS // targets.size), *targets.shape)
         return Scorer(
             machine=machine,
+            solver=self._solver(machine) if solve else None,
             fewest_across=self._fewest_across,
             loss=self._kernel_loss,
             thresholds=self.thresholds,
             tie_break=TIE_BREAK if self.loss in ("error_rate", "auc") else 0.0,
-            error_unit=0.0 if self.needs_all_outputs else unit,
+            error_unit=0.0 if self.has_loss_in_python else unit,
             targets=targets,
             residual_factors=residual_factors,
             per_range=1 / (self.spans * (self.row_factors.sum() * len(self.scales))),
@@ -223,7 +241,7 @@ class TableBuffers:
             allowance=allowance,
             trail=aligned_zeros((machine.outputs, 2 * lanes * VECTORS), dtype),
             peaks=aligned_zeros((1, lanes * VECTORS), dtype),
-            kept=aligned_zeros(kept if self.needs_all_outputs else (0, 0, 0), dtype),
+            kept=aligned_zeros(kept if self.keeps_outputs else (0, 0, 0), dtype),
             folded=aligned_zeros((3, lanes), dtype),
             totals=np.zeros((3, lanes)),
         )
@@ -234,49 +252,52 @@ class TableBuffers:
 
     def outputs(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
         """The outputs in the targets' units, as rows × outputs."""
-        return self.offsets + self.scales * self.nodes(scorer, weights).T
+        return self._in_targets_units(self.nodes(scorer, weights))
 
     def plugin_penalty(self, scorer: Scorer, weights: np.ndarray) -> float:
         """The value of the user's penalty at these weights."""
         assert self.penalty_function is not None
         with np.errstate(all="ignore"):
             outputs = self.outputs(scorer, weights)
-            value = self.penalty_function(outputs, self.wanted.copy(), weights.copy())
-        if not isinstance(value, int | float | np.number) or value < 0:
-            raise UserError(f"'{self.penalty.import_path}' must return one number, 0 or more.")
-        return float(value) if value < np.inf else np.inf
+        return float(self.penalty_function(outputs[None], self.wanted, weights[None].copy())[0])
 
     def score(
         self, scorer: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray
     ) -> None:
         """Run the `score` kernel on the listed individuals, and add what Python computes."""
-        if self.needs_all_outputs:
-            for first in range(0, len(which), len(scorer.kept)):
-                some = which[first : first + len(scorer.kept)]
-                score(scorer, weights, some, scores)
-                self._add_loss_of_kept(scorer, some, scores)
-        else:
+        if not self.keeps_outputs:
             score(scorer, weights, which, scores)
-        for i in which if self.penalty_function else ():
-            scores[OBJECTIVE, i] += self.plugin_penalty(scorer, weights[i])
+            return
+        for first in range(0, len(which), len(scorer.kept)):
+            some = which[first : first + len(scorer.kept)]
+            score(scorer, weights, some, scores)
+            nodes = scorer.kept[: len(some), :, : len(self.rows)].astype(float, copy=False)
+            with np.errstate(all="ignore"):
+                if self.has_loss_in_python:
+                    scores[ERROR, some] = self._losses(nodes, scores[OBJECTIVE, some] < np.inf)
+                    scores[OBJECTIVE, some] += scores[ERROR, some]
+                if self.penalty_function:
+                    outputs = self._in_targets_units(nodes)
+                    penalties = self.penalty_function(outputs, self.wanted, weights[some])
+                    scores[OBJECTIVE, some] += penalties
 
-    def _add_loss_of_kept(self, scorer: Scorer, which: np.ndarray, scores: np.ndarray) -> None:
-        is_finite = scores[OBJECTIVE, which] < np.inf
-        nodes = scorer.kept[: len(which), :, : len(self.rows)][is_finite].astype(float, copy=False)
-        wanted, weights = self.wanted, self.rows.weights
-        losses = np.full(len(which), np.inf)
-        with np.errstate(all="ignore"):
-            if self.loss == "auc":  # a lone output ranks the rows as its probability does
-                ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
-                areas = np.nan_to_num(auc(ranked, wanted, weights), nan=0.5)
-                losses[is_finite] = len(wanted) * (1 - areas)  # as large as a count of wrong rows
-            elif self.softmax:
-                losses[is_finite] = self.plugin_loss(probabilities(nodes.mT), wanted, weights)
-            else:
-                outputs = self.offsets + self.scales * nodes.mT
-                losses[is_finite] = self.plugin_loss(outputs, wanted, weights)
-        scores[ERROR, which] = losses
-        scores[OBJECTIVE, which] += losses
+    def _in_targets_units(self, nodes: np.ndarray) -> np.ndarray:
+        """From [individuals ×] outputs × rows of nodes to [individuals ×] rows × outputs."""
+        outputs = nodes * self.scales[:, None]
+        outputs += self.offsets[:, None]
+        return outputs.mT
+
+    def _losses(self, nodes: np.ndarray, is_finite: np.ndarray) -> np.ndarray:
+        nodes, wanted, weights = nodes[is_finite], self.wanted, self.rows.weights
+        losses = np.full(len(is_finite), np.inf)
+        if self.loss == "auc":  # a lone output ranks the rows as its probability does
+            ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
+            areas = np.nan_to_num(auc(ranked, wanted, weights), nan=0.5)
+            losses[is_finite] = len(wanted) * (1 - areas)  # as large as a count of wrong rows
+        else:
+            outputs = probabilities(nodes.mT) if self.softmax else self._in_targets_units(nodes)
+            losses[is_finite] = self.plugin_loss(outputs, wanted, weights)
+        return losses
 
     def reweighting(self, scaled_misses: np.ndarray) -> np.ndarray:
         """For a robust loss, the weights that make squared misses touch it at these misses.

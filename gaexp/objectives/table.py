@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import override
 
-from gaexp import plugins
 from gaexp.engine.gradients import differentiate
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
@@ -23,10 +22,10 @@ from gaexp.objectives.buffers import TableBuffers
 from gaexp.objectives.calibration import calibrated
 from gaexp.objectives.differentiation import TableDifferentiator
 from gaexp.objectives.error_sizes import ErrorSizes
-from gaexp.objectives.linear_outputs import solve_outputs
 from gaexp.objectives.losses import lacks_gradient, loss_for, loss_name, stand_in
 from gaexp.objectives.metrics import baseline_errors
 from gaexp.objectives.objective import NetworkObjective
+from gaexp.objectives.plugin_penalty import PluginPenalty
 from gaexp.problems.problem import Problem, Rows
 from gaexp.settings import LEAST_SQUARES, ROBUST_LOSSES, ChosenLoss, Plugin
 from gaexp.units import has_gradient
@@ -34,6 +33,7 @@ from gaexp.units import has_gradient
 # In multiplications.
 WORK_PER_THREAD = 1e7  # less than this does not repay waking a thread
 WORK_PER_BATCH = 1e9  # a time limit is checked at least this often
+MOST_IN_PYTHON = 64  # individuals between those checks, where a user's code takes an unknown time
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ class TableObjective(NetworkObjective):
     @cached_property
     def buffers(self) -> TableBuffers:
         """The rows and the network as the engine takes them."""
-        penalty = plugins.load(self.penalty) if isinstance(self.penalty, Plugin) else None
+        penalty = PluginPenalty(self.penalty) if isinstance(self.penalty, Plugin) else None
         return TableBuffers(
             self.problem,
             self.rows,
@@ -209,23 +209,16 @@ class TableObjective(NetworkObjective):
         self, population: int, workers: int, solve: bool, out_of_time: Callable[[], bool] | None
     ) -> Any:
         buffers = self.buffers
-        in_python = isinstance(self.penalty, Plugin) or buffers.needs_all_outputs
-        work = population * buffers.work
-        threads = max(1, min(workers, int(work / WORK_PER_THREAD)))
-        in_batches = out_of_time is not None and (in_python or solve or work > WORK_PER_BATCH)
-        if threads == 1 and not (solve or in_python or in_batches):
-            return buffers.scorer()  # so the trainer's whole loop can run compiled
-
-        def score(scorer: Any, weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:
-            if solve:
-                solve_outputs(buffers, scorer, weights, which)
-            buffers.score(scorer, weights, which, scores)
-
-        scorers = [partial(score, buffers.scorer()) for _ in range(threads)]
+        in_python, each = buffers.keeps_outputs, buffers.work * (2 if solve else 1)
+        threads = max(1, min(workers, int(population * each / WORK_PER_THREAD)))
+        in_batches = out_of_time is not None and population * each > WORK_PER_BATCH
+        if threads == 1 and not (in_python or in_batches):
+            return buffers.scorer(solve)  # so the trainer's whole loop can run compiled
+        scorers = [partial(buffers.score, buffers.scorer(solve)) for _ in range(threads)]
         threaded = parallel.on_threads(scorers, buffers.individuals_at_once)
         if out_of_time is None:
             return threaded
-        most = min(WORK_PER_BATCH / buffers.work / (10 if solve else 1), 64 if in_python else 1e9)
+        most = min(WORK_PER_BATCH / each, MOST_IN_PYTHON if in_python else np.inf)
         together = threads * buffers.individuals_at_once
         return parallel.until(out_of_time, threaded, together * max(1, int(most / together)))
 

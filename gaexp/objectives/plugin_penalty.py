@@ -1,0 +1,49 @@
+"""A user's own penalty: a function of the outputs, the targets and the weights."""
+
+import inspect
+from collections.abc import Callable
+
+import numpy as np
+
+from gaexp import plugins
+from gaexp.errors import UserError
+from gaexp.settings import Plugin
+
+FOR_MANY = "population_outputs"  # as the first parameter's name, it asks for many individuals
+
+
+class PluginPenalty:
+    """Calls the user's function for one individual at a time or for many, and checks its answer."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self.name = plugin.import_path
+        self.function: Callable = plugins.load(plugin)
+        self.takes_many = list(inspect.signature(self.function).parameters)[:1] == [FOR_MANY]
+
+    def __call__(self, outputs: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Each individual's penalty, from individuals × rows × outputs. NaN becomes infinity.
+
+        The function may change its arguments, so `outputs` and `weights` must be copies.
+        """
+        with np.errstate(all="ignore"):
+            if self.takes_many:
+                values = self._checked(self.function(outputs, wanted.copy(), weights), len(weights))
+            else:
+                pairs = zip(outputs, weights, strict=True)
+                returned = [self.function(each, wanted.copy(), vector) for each, vector in pairs]
+                values = self._checked(returned, len(weights))
+        return np.where(values < np.inf, values, np.inf)
+
+    def _checked(self, returned: object, count: int) -> np.ndarray:
+        try:
+            values = np.asarray(returned)
+        except ValueError:
+            values = np.empty(0)
+        if values.dtype.kind in "biuf" and values.shape == (count,) and not (values < 0).any():
+            return values
+        if self.takes_many:
+            raise UserError(
+                f"'{self.name}' takes `{FOR_MANY}`, so it must return one number, 0 or more, for "
+                f"each individual. For {count} of them it returned {returned!r:.60}."
+            )
+        raise UserError(f"'{self.name}' must return one number, 0 or more.")
