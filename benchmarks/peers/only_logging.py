@@ -1,4 +1,7 @@
-"""A plain script that only logs: RUNS runs of 500 generations, two series, one batch each."""
+"""A plain script that only logs: RUNS runs of 500 generations, two series, one batch each.
+
+It uses MLflow's public API in the usual way, and is not the fastest that this API allows.
+"""
 
 import os
 import sys
