@@ -37,11 +37,11 @@ def run(arguments: list[str]) -> int:
     is_default = location.database is not None and not location.needs_flag
     store = Store(flags.uri, create=is_default and not flags.name)
     name, runs = _sweep(store, flags.name)
-    route, *others = _routes(store, name, runs)
+    route, runs_route = _routes(store, name, runs)
 
     def announce(address: str) -> None:
-        for other in others:
-            print(f"Each run of {name}: {address}/{other}", file=sys.stderr)
+        if runs_route:
+            print(f"Each run of {name}: {address}/{runs_route}", file=sys.stderr)
             print("Start here, with the variants ranked:", file=sys.stderr)
         print(f"{address}/{route}", flush=True)
 
@@ -76,15 +76,15 @@ def _sweep(store: "Store", name: str | None) -> tuple[str | None, list["StoredRu
     return (None, [store.run(name)]) if is_id else (name, runs)
 
 
-def _routes(store: "Store", name: str | None, runs: list["StoredRun"]) -> list[str]:
-    """The route to open, and after a summary's that of its runs."""
+def _routes(store: "Store", name: str | None, runs: list["StoredRun"]) -> tuple[str, str | None]:
+    """The route to open. If that shows a summary, the route to the runs comes with it."""
     from gaexp.tracking import views
 
     if not runs:
         print("There are no runs to show yet.", file=sys.stderr)
-        return [views.home_route()]
+        return views.home_route(), None
     if name is None:
-        return [views.run_route(runs[0])]
+        return views.run_route(runs[0]), None
 
     from gaexp.reports.ui_pages import runs_filter, write_pages
 
@@ -92,8 +92,8 @@ def _routes(store: "Store", name: str | None, runs: list["StoredRun"]) -> list[s
         routes = write_pages(store, name, runs)
     except UserError as error:  # a store that can only be read can still be browsed
         print(f"The link opens the plain table of runs. {error}", file=sys.stderr)
-        return [views.table_route(runs[0].experiment_id, searchFilter=runs_filter(name, runs))]
-    return [routes.summary, routes.runs] if routes.summary else [routes.runs]
+        return views.table_route(runs[0].experiment_id, searchFilter=runs_filter(name, runs)), None
+    return (routes.summary, routes.runs) if routes.summary else (routes.runs, None)
 
 
 def _follow(

@@ -12,7 +12,7 @@ from gaexp import files
 
 
 def _places(path: Path) -> list[Path]:
-    """The second is used only when the first is full or read-only."""
+    """Where a checkpoint may be. The second place serves if the first is full or read-only."""
     return [path, platformdirs.user_state_path("gaexp") / "checkpoints" / path.name]
 
 

@@ -120,7 +120,8 @@ def _with_start(
 
 
 def _without_clock(tree: dict[str, Any], run: StoredRun) -> dict[str, Any]:
-    """A slower machine must get as far as the run did. Only a cut selection needs its limit."""
+    """The config without its time limit, so that a slower machine gets as far as the run did."""
+    # A model selection that the clock cut short needs its limit, or it would go on.
     if not tree["stop"].get("seconds") or "choice_cut_short" in run.metrics:
         return tree
     return tree | {"stop": tree["stop"] | {"seconds": ENDLESS_SECONDS}}

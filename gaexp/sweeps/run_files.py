@@ -3,7 +3,7 @@
 from math import ceil
 
 from gaexp.exports.candidates import front_of
-from gaexp.exports.formula import as_text
+from gaexp.exports.formula import stored_text
 from gaexp.networks import model_file
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import learn_features
@@ -23,7 +23,7 @@ PLAIN_SCALING = NetworkSpec.model_construct(scale_inputs=True, powers="none", st
 def artifacts_of(result: AnyResult) -> dict[str, bytes]:
     """The files that are stored with a run, by name."""
     files = {
-        artifacts.FORMULA: f"{as_text(result.model)}\n".encode(),
+        artifacts.FORMULA: stored_text(result.model).encode(),
         artifacts.MODEL: model_file.dumps(result.model).encode(),
         artifacts.HISTORY: artifacts.dump_history(result.history),
     } | candidate_files(front_of(result))

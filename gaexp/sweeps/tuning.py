@@ -40,7 +40,7 @@ def tune(hydra: Hydra, command: Command, corners: Sweep, config_dir: Path | None
 
 
 def _for_sweeper(hydra: Hydra, command: Command, groups: list[str], swept: Override) -> str:
-    """The sweep's line. A key that only some trials have gets ++, so that Hydra lets it through."""
+    """The override as the sweeper gets it. Hydra needs ++ on a key that only some trials have."""
     if swept.is_group or swept.prefix:
         return swept.line
     if any(each.is_group for each in command.swept):

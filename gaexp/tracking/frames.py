@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gaexp.errors import UserError
@@ -51,9 +52,11 @@ def load_history(name: str | None = None, *, uri: str | None = None) -> pd.DataF
         _log.warning("Unfinished runs are left out: %d of %d.", unfinished, len(stored))
     swept = {key for run in runs for key in run.tags["varied"].split()}
     about = _side_by_side([_identities(runs), _settings(runs).filter(items=sorted(swept))])
-    curves = {place: pd.DataFrame(history_of(store, run)) for place, run in enumerate(runs)}
-    points = pd.concat(curves, names=[None, "generation"]).reset_index("generation")
-    return about.join(points).reset_index(drop=True)
+    curves = [history_of(store, run) for run in runs]
+    lengths = [len(each["evaluations"]) for each in curves]
+    points = {"generation": np.concatenate([np.arange(length) for length in lengths])}
+    points |= {name: np.concatenate([each[name] for each in curves]) for name in curves[0]}
+    return about.loc[about.index.repeat(lengths)].reset_index(drop=True).assign(**points)
 
 
 def _identities(runs: list[StoredRun]) -> pd.DataFrame:
@@ -85,6 +88,6 @@ def _settings(runs: list[StoredRun]) -> pd.DataFrame:
 
 
 def _side_by_side(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """Of two columns with one name, such as `seed`, the first stays."""
+    """The frames' columns together. Of two with one name, such as `seed`, the first stays."""
     whole = pd.concat(parts, axis=1)
     return whole.loc[:, ~whole.columns.duplicated()].copy()

@@ -1,4 +1,4 @@
-"""inputs.json: what a run's config only names, which is its plug-ins' code and its start."""
+"""The format of inputs.json, which holds a run's plug-in code and its starting weights."""
 
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -24,7 +24,7 @@ class Module(BaseModel):
 
 
 class Inputs(BaseModel):
-    """Only a run with a plug-in or with `init.run` has any."""
+    """What a run's config only names. It is empty without a plug-in or `init.run`."""
 
     modules: dict[ModuleName, Module] = {}
     versions: dict[str, str] = {}  # of the installed packages that the plug-ins import
@@ -37,7 +37,7 @@ class Inputs(BaseModel):
 
     @classmethod
     def of_run(cls, store: "Store", run: "StoredRun") -> Self:
-        """Those that are stored with a run. Release 0.1.0 stored none."""
+        """The inputs that are stored with a run. Release 0.1.0 stored none."""
         if not store.has_artifact(run, INPUTS):
             return cls()
         source = f"{INPUTS} of run {run.id}"

@@ -57,7 +57,7 @@ def _lock(path: Path) -> BaseFileLock:
 
 
 def _path(location: Location, suffix: str) -> Path:
-    """Locks lie beside a SQLite store. Those of any other store hold for one home and machine."""
+    """A lock's file: beside a SQLite store, and for any other store private to this user's home."""
     if location.database:
         return Path(f"{location.database}.{suffix}")
     digest = hashlib.sha256(f"{Path.home()} {location.public_uri}".encode()).hexdigest()[:16]

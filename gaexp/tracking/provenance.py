@@ -41,7 +41,7 @@ class Environment(BaseModel):
 
     @classmethod
     def here(cls, folder: Path) -> "Environment":
-        """That of this process, for a command in this folder."""
+        """The environment of this process, for a command in this folder."""
         from llvmlite import binding  # not needed to read a store
 
         status = _git_status(folder)
@@ -56,7 +56,7 @@ class Environment(BaseModel):
 
     @classmethod
     def recorded(cls, tags: dict[str, str], key: str = ENVIRONMENT_TAG) -> "Environment | None":
-        """The one in a run's tags. Release 0.1.0 recorded none."""
+        """The environment that a run's tags record. Release 0.1.0 recorded none."""
         try:
             return cls.model_validate_json(tags.get(key, ""))
         except ValidationError:  # a tag can also be edited in the UI
@@ -105,7 +105,7 @@ def _without_credentials(argument: str) -> str:
 
 
 def _storable(text: str) -> str:
-    """A path's bytes need not be valid Unicode, but a tag must be."""
+    """The text as valid Unicode, which a tag must be and a path need not be."""
     return text.encode(errors="replace").decode()
 
 
@@ -126,7 +126,7 @@ def _versions() -> dict[str, str]:
 
 
 def _git_status(folder: Path) -> str:
-    """Empty if there is no git, or no repository."""
+    """The output of `git status`. It is empty if there is no git, or no repository."""
     status = "git --no-optional-locks status --porcelain=v2 --branch --untracked-files=no"
     try:
         done = subprocess.run(status.split(), cwd=folder, capture_output=True, timeout=GIT_SECONDS)

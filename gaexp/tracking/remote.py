@@ -37,7 +37,7 @@ def prepare(location: Location, create: bool) -> None:
 
 
 def _within_deadline(connect: Callable[[], object]) -> None:
-    """`connect` is abandoned when it is late, so it must write nothing."""
+    """Call `connect`, and give up on it if it is late. It must therefore write nothing."""
     answer: Future[object] = Future()
 
     def attempt() -> None:
@@ -53,7 +53,8 @@ def _within_deadline(connect: Callable[[], object]) -> None:
 
 
 def _ask_server(location: Location) -> None:
-    """MLflow's client would hide the HTTP status, and retry a refusal until after the deadline."""
+    """Send the server one small request, and raise unless MLflow answers it."""
+    # MLflow's client would hide the HTTP status, and retry a refusal until after the deadline.
     response = http_request(
         get_default_host_creds(location.uri),
         "/api/2.0/mlflow/experiments/search",
@@ -97,7 +98,7 @@ def _prepare_database(location: Location, create: bool) -> None:
 
 
 def _require_unicode(engine: Engine, location: Location) -> None:
-    """With another character set, such as MariaDB's latin1, MLflow's setup fails half-way."""
+    """Give an empty database the character set without which MLflow's setup fails half-way."""
     with engine.connect() as connection:
         if connection.exec_driver_sql("SELECT @@character_set_database").scalar() == "utf8mb4":
             return
@@ -110,7 +111,7 @@ def _require_unicode(engine: Engine, location: Location) -> None:
 
 
 def _create_tables_detached(location: Location) -> None:
-    """MySQL cannot roll back half-made tables, so a process that outlives any kill makes them."""
+    """Create the tables in a process that outlives any kill, as MySQL cannot roll them back."""
     # subprocess.run() would kill the child on Ctrl-C.
     child = subprocess.Popen(
         [sys.executable, "-m", __name__],

@@ -99,6 +99,7 @@ class RunLogger:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Guard a write, and raise RunLost if the run is no longer ours to write."""
         self._reopen()
         with self.store.guard():
             if self._lease_left() < 0:
@@ -116,7 +117,7 @@ class RunLogger:
         return self._confirmed_at + LEASE_SECONDS - time.monotonic()
 
     def _reopen(self) -> list[int]:
-        """Before the first write to a run that was taken over, see how far it got."""
+        """The counts of stored points. A run that was taken over is first made RUNNING again."""
         if self._counts is None:
             if not self.store.location.database:
                 time.sleep(max(0, self._lease_left() + LEASE_SECONDS))

@@ -71,7 +71,7 @@ def _schema(location: Location) -> Schema:
 
 
 def _create(database: Path) -> None:
-    """A half-made store never opens again, so it is made elsewhere and moved in whole."""
+    """Make the store elsewhere and move it in whole, as a half-made one never opens again."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         draft = Path(folder, "mlflow.db")
         mlflow.MlflowClient(Location.sqlite(draft).uri)
@@ -145,7 +145,7 @@ def _is_reachable(uri: str) -> bool:
 
 
 def _reunite_experiments(connection: sqlite3.Connection) -> None:
-    """After a move, release 0.1.0 renamed an experiment and began another. Join the two again."""
+    """Join the two experiments that release 0.1.0 made of one when its store was moved."""
     active = "SELECT name, experiment_id FROM experiments WHERE lifecycle_stage = 'active'"
     ids = dict(connection.execute(active).fetchall())
     for name, old in ids.items():
