@@ -1,5 +1,7 @@
 """Which files each format consists of, and writing them without harm to the user's own."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from gaexp.cli.outputs import check_writable
@@ -42,10 +44,11 @@ def export(
     places = _places(kind or format_of(path), path)
     if places.keys() != {"json"}:
         require_no_own_code(model, "this export", "Use --format json.")
+    text = cache(lambda kind: AS_TEXT[kind](model))  # the MLflow model holds two of them again
     files = {
         place / name: content
         for each, place in places.items()
-        for name, content in _files(model, each).items()
+        for name, content in _files(model, each, text).items()
     }
     beside: dict[Path, bytes] = {}
     if offered and len(places) > 1:
@@ -75,10 +78,10 @@ def _places(kind: str | None, path: Path | None) -> dict[str, Path]:
     return {kind: (path or Path()) / FORMATS[kind]}
 
 
-def _files(model: Model, kind: str) -> dict[str, bytes]:
+def _files(model: Model, kind: str, text: Callable[[str], str]) -> dict[str, bytes]:
     """One format's files by their paths within it. A format of one file has the empty path."""
     if kind in AS_TEXT:
-        return {"": AS_TEXT[kind](model).encode()}
+        return {"": text(kind).encode()}
     if kind == "onnx":
         from gaexp.exports.onnx_file import as_onnx
 
@@ -87,5 +90,5 @@ def _files(model: Model, kind: str) -> dict[str, bytes]:
 
     inputs = [model.inputs[column] for column in needed_columns(model)]
     outputs = [Column(name, model.classes) for name in prediction_names(model)]
-    served = mlflow_files(as_python(model), inputs, outputs)
-    return served | {MODEL: model_file.dumps(model).encode()}
+    served = mlflow_files(text("python"), inputs, outputs)
+    return served | {MODEL: text("json").encode()}

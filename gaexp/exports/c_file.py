@@ -34,7 +34,7 @@ KEYWORDS = """
     union unsigned void volatile while
 """
 MACROS = "i386 linux math_errhandling sun unix"  # the usual compilers' macros in lower case
-OURS = "best classes highest i outputs predict scores total valid weights"  # the names that we use
+OURS = "best classes highest i outputs predict scores total valid"  # the names that we use
 
 
 class _C(Source, DotProducts):
@@ -42,7 +42,6 @@ class _C(Source, DotProducts):
 
     reserved = (*f"{KEYWORDS} {MACROS} {OURS}".split(), *FUNCTIONS, *RENAMED.values(), *HELPERS)
     called: frozenset[str] = frozenset()
-    weights_used = 0  # those of all the long sums are in one array
 
     def is_legal(self, name: str) -> bool:
         may_be_macro = re.match(r"[A-Z]{3}|FP_|M_", name)  # such as NAN and M_PI
@@ -86,10 +85,8 @@ class _C(Source, DotProducts):
         self.lines.append((f"{name}[]", f"{{{listed}}}"))
         return name
 
-    def dot(self, index: int, terms: str, length: int) -> str:
-        self.called |= {"dot"}
-        self.weights_used += length
-        return f"dot(weights + {self.weights_used - length}, {terms}, {length})"
+    def dot(self, weights: str, terms: str, length: int) -> str:
+        return self.call("dot", list(map(Printed, (weights, terms, str(length)))))
 
 
 def as_c(model: Model) -> str:
@@ -124,11 +121,12 @@ def as_c(model: Model) -> str:
     ]
     top = f"// A model trained by gaexp {__version__}. Link with -lm, and avoid -ffast-math."
     helpers = (source for name, source in HELPERS.items() if name in printer.called)
-    sections = [top, "#include <math.h>\n#include <string.h>", *helpers]
-    if printer.weights:
-        listed = printer.number(",\n    ".join(printer.weights)).text
-        sections.append(f"static const double weights[] = {{\n    {listed}\n}};")
-    return "\n\n".join([*sections, "\n".join(function)])
+    arrays = "\n".join(
+        f"static const double {name}[] = {{{printer.number(listed).text}}};"
+        for name, listed in printer.weights.items()
+    )
+    includes = "#include <math.h>\n#include <string.h>"
+    return "\n\n".join(filter(None, [top, includes, *helpers, arrays, "\n".join(function)]))
 
 
 Ending = tuple[list[str], str, list[str]]  # a comment, the start of the signature, the last lines

@@ -69,15 +69,7 @@ def act(observation):
     action = predict(dict(zip(OBSERVATION, np.ravel(observation), strict=True)))
     return int(action[0]) if CLASSES else action.ravel().astype(np.float32)
 ''')
-# Python would take far longer, and far more memory, to compile the numbers one by one.
-WEIGHTS = Template('''
-
-# Each line has the weights of one long sum.
-WEIGHTS = """\\
-$lines
-"""
-WEIGHTS = [np.array(line.split(","), float) for line in WEIGHTS.splitlines()]
-''')
+WEIGHTS = "\n\n# The weights are text, since Python is slow to compile so many numbers.\n"
 TO_PROBABILITY = ["values = 1 / (1 + np.exp(-values))"]
 TO_PROBABILITIES = [
     "values = np.exp(values - values.max(axis=1, keepdims=True))",
@@ -98,8 +90,8 @@ class _Python(DotProducts):
     def define_array(self, name: str, listed: str) -> str:
         return self.define(name, f"np.array(np.broadcast_arrays({listed}), float)")
 
-    def dot(self, index: int, terms: str, length: int) -> str:
-        return f"np.dot(WEIGHTS[{index}], {terms})"
+    def dot(self, weights: str, terms: str, length: int) -> str:
+        return f"np.dot({weights}, {terms})"
 
 
 def as_python(model: Model) -> str:
@@ -116,7 +108,10 @@ def as_python(model: Model) -> str:
         body="\n".join(f"    {line}" for line in _body(model, printer)),
     )
     if printer.weights:
-        module += WEIGHTS.substitute(lines="\n".join(printer.weights))
+        module += WEIGHTS + "".join(
+            f'{name} = np.array("{listed}".split(","), float)\n'
+            for name, listed in printer.weights.items()
+        )
     if model.is_policy:
         module += ACT.substitute(names=repr([column.name for column in model.inputs]))
     return module + (LABELS + inspect.getsource(label_key) if has_labels else "")

@@ -43,7 +43,7 @@ class DotProducts(Text):
 
     def __init__(self, inputs: Sequence[Column], digits: int, taken: Sequence[str] = ()) -> None:
         super().__init__(inputs, digits, taken)
-        self.weights: list[str] = []  # those of each long sum, separated by commas
+        self.weights: dict[str, str] = {}  # each long sum's, by name, as a list with commas
         self._arrays: dict[tuple[Printed, ...], str] = {}
 
     def weighted_sum(self, weights: np.ndarray, parts: list[Printed]) -> Printed:
@@ -51,13 +51,14 @@ class DotProducts(Text):
         if (terms := tuple(parts)) not in self._arrays:
             listed = ", ".join(part.text for part in parts)
             self._arrays[terms] = self.define_array(f"terms{len(self._arrays) + 1}", listed)
-        self.weights.append(", ".join(number_texts(weights)))
-        return Printed(self.dot(len(self.weights) - 1, self._arrays[terms], len(parts)))
+        name = self.claim(f"weights{len(self.weights) + 1}")
+        self.weights[name] = ", ".join(number_texts(weights))
+        return Printed(self.dot(name, self._arrays[terms], len(parts)))
 
     def define_array(self, name: str, listed: str) -> str:
         """Add a line for an array of the listed values, and return its name."""
         raise NotImplementedError
 
-    def dot(self, index: int, terms: str, length: int) -> str:
-        """The dot product of the `weights` at this index with the array of this name."""
+    def dot(self, weights: str, terms: str, length: int) -> str:
+        """The dot product of the two arrays that have these names and this length."""
         raise NotImplementedError
