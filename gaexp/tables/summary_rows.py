@@ -131,7 +131,8 @@ class _Body:
             sure = explained and not doubled[beyond].all()
             strong = min(strong, total if sure else max(total, _NEEDS_A_LABEL))
         weak = min(strong, *(chance(exact, 0) for exact in (m.low, m.high, m.count)))
-        central = (self._may_be_median(i, values[i], tolerance[i]) for i in np.flatnonzero(filled))
+        used = np.flatnonzero(filled).tolist()
+        central = (self._may_be_median(i, values[i], tolerance[i]) for i in used)
         if weak == np.inf and all(central) and self.is_labelled(row, np.array([row])):
             weak = chance(np.ma.median(np.ma.masked_invalid(self.values[self.rows]), 0).filled(0))
         return strong, weak
