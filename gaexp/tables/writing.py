@@ -47,8 +47,8 @@ def _lines(columns: list[pa.Array]) -> bytes:
 
 
 def _escaped(cells: pa.Array) -> pa.Array:
-    with suppress(pa.ArrowInvalid):  # plain numbers need nothing, and this finds them fastest
-        cells.cast(pa.float64())
+    with suppress(pa.ArrowInvalid):  # Numbers and gaps need nothing, and this finds them fastest.
+        cells.filter(pc.not_equal(cells, "")).cast(pa.float64())
         return cells
     distinct = cells.dictionary_encode()
     texts = distinct.dictionary
