@@ -7,6 +7,7 @@ import yaml
 from helpers import cli, stored_runs
 
 from gaexp import UserError
+from gaexp.cli import report
 from gaexp.config.grid import variants_for
 from gaexp.settings import flatten
 from gaexp.shipped import CONF, options
@@ -35,7 +36,7 @@ def test_it_has_every_trainer_with_its_tuned_settings_and_ten_problems_or_more()
         assert each.config.stop.evaluations == 10_000 and each.config.generations is None
 
 
-def test_an_own_trainer_joins_it_and_gets_a_table_and_a_diagram(store, folder):
+def test_an_own_trainer_joins_it_and_gets_a_table_and_a_diagram(store, folder, monkeypatch):
     (folder / "trainer").mkdir()
     (folder / "trainer/guess.yaml").write_text("_target_: guessing.Guess\n")
     (folder / "guessing.py").write_text(OWN)
@@ -44,9 +45,12 @@ def test_an_own_trainer_joins_it_and_gets_a_table_and_a_diagram(store, folder):
     assert "Left out 1 of 8 variants" in done.stderr
     runs = stored_runs(store)
     assert len(runs) == 7 and all(run.data.metrics["evaluations"] <= 200 for run in runs)
-    cli("report", "-o", "paper.html")
+    # As on the whole benchmark, the problems then share their figures.
+    monkeypatch.setattr("gaexp.reports.overall.MANY_PROBLEMS", 1)
+    report.run(["-o", "paper.html"])
     assert "guess" in (folder / "paper-files/overall.tex").read_text()
-    assert (folder / "paper-files/critical-difference.pdf").stat().st_size
+    figures = {path.stem for path in folder.glob("paper-files/*.pdf") if path.stat().st_size}
+    assert figures == {"critical-difference", "targets", "progress", "spread"}
 
 
 @pytest.mark.parametrize(

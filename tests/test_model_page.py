@@ -74,10 +74,10 @@ def test_the_page_leads_with_the_formula_and_fits_the_screen(report, browser, wi
     page.close()
 
 
-@pytest.mark.parametrize("width", [390, 1280])
-def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path, width):
+def test_every_file_is_downloaded_from_the_page_alone(report, browser, tmp_path):
+    """A phone is the harder case: it shows the narrow figures, and must download the wide ones."""
     page, _ = visit(browser, Path(shutil.copy(report, tmp_path)).as_uri())
-    page.set_viewport_size({"width": width, "height": 800})
+    page.set_viewport_size({"width": 390, "height": 800})
     downloads = {}
     for link in page.locator("a[download]").all():
         with page.expect_download() as download:

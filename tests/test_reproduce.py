@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, client, stored_runs
+from helpers import cli, stored_runs
 
 from gaexp.papers.janson.runs import CORRECT, SETTINGS
 from gaexp.shipped import options
 
 
-def test_every_preset_runs_and_every_claim_is_judged(folder):
+def test_every_preset_runs_and_every_claim_is_judged(store):
     done = cli("reproduce", "--repeats", 1, "--generations", 6)
-    runs = stored_runs(client())
+    runs = stored_runs(store)
     assert {run.info.status for run in runs} == {"FINISHED"}
     presets = set(options("experiment")) - {"islands", "benchmark"}  # which are in neither paper
     assert {run.data.params["experiment"] for run in runs} == presets

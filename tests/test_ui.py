@@ -1,16 +1,17 @@
 """The links that `gaexp ui` prints, followed in a browser that is 1280 pixels wide."""
 
-import os
 import shutil
 import socket
 import subprocess
+import sys
 from contextlib import chdir, contextmanager
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from browsing import chromium  # noqa: F401 (the fixture `browser`)
-from helpers import COMMAND, cli, client, stored_runs
+from forking import forked_python
+from helpers import cli, client, stored_runs
 from servers import free_port, mlflow_server, wait_until
 
 import gaexp
@@ -42,7 +43,9 @@ def project(tmp_path_factory, empty_database):
     folder = tmp_path_factory.mktemp("project")
     (folder / "runs").mkdir()
     (folder / "runs/mlflow.db").write_bytes(empty_database)
-    with chdir(folder):
+    with chdir(folder), pytest.MonkeyPatch.context() as patch:
+        # The curves take most of a report's time, and only its links are followed here.
+        patch.setattr("gaexp.reports.sweep_page._curves", lambda *_: [])
         gaexp.run("problem=xor", "generations=3", "repeats=2", "tracking.sweep=other")
         gaexp.run(*SWEEP, "repeats=30", "tracking.sweep=big", multirun=True)
         report.run([])
@@ -74,9 +77,10 @@ def page(browser):
 
 
 @contextmanager
-def ui(folder, *arguments):
-    """The link that it prints. Afterwards it must have let go of its port."""
-    command = [*COMMAND, "ui", "--port", "0", *arguments]
+def ui(folder, *arguments, fresh=False):
+    """The link that it prints. A `fresh` process gets our signal, and must let go of its port."""
+    python = [sys.executable] if fresh else forked_python()
+    command = [*python, "-m", "gaexp", "ui", "--port", "0", *arguments]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             link = process.stdout.readline().strip()
@@ -84,9 +88,10 @@ def ui(folder, *arguments):
             yield link
         finally:
             process.terminate()
-        assert process.wait(30) == 143
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", urlsplit(link).port))
+    if fresh:
+        assert process.returncode == 143
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", urlsplit(link).port))
 
 
 def rows_of(page, count):
@@ -126,7 +131,7 @@ def check_curves_and_report(page):
 
 
 def test_a_local_sweep_shows_its_ranking_curves_report_and_runs(project, medians, page):
-    with ui(project) as link:
+    with ui(project, fresh=True) as link:
         page.goto(link)
         check_ranking(page, medians)
         page.get_by_role("link", name="1. population").click()
@@ -155,12 +160,13 @@ def test_a_local_sweep_shows_its_ranking_curves_report_and_runs(project, medians
         assert not page.refused
 
 
-def test_a_tracking_server_shows_the_same(project, medians, page, tmp_path):
+def test_a_tracking_server_shows_the_same(project, medians, page, tmp_path, monkeypatch):
     """The server is given the project's database, as training through it takes much longer."""
     shutil.copy(project / "runs/mlflow.db", tmp_path / "server.db")
     with mlflow_server(tmp_path, free_port()) as address:
-        with_password = os.environ | {"MLFLOW_TRACKING_URI": address.replace("//", "//me:pw@")}
-        link = cli("ui", "big", cwd=tmp_path, env=with_password).stdout.strip()
+        with monkeypatch.context() as patch:
+            patch.setenv("MLFLOW_TRACKING_URI", address.replace("//", "//me:pw@"))
+            link = cli("ui", "big", cwd=tmp_path).stdout.strip()
         assert link.startswith(f"{address}/#/")
         page.add_init_script("localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1'] = true")
         page.goto(link)
