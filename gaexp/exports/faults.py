@@ -23,11 +23,13 @@ def faults(
     places = {node: place for place, node in enumerate(nodes)}
     matrix = evaluate(nodes, x).T
     values, is_lost = dict(zip(nodes, matrix, strict=True)), ~np.isfinite(matrix)
-    is_suspect = is_lost & np.isin(range(len(nodes)), [places[root] for root in roots])[:, None]
+    is_suspect, tops = np.zeros_like(is_lost), [places[root] for root in roots]
+    is_suspect[tops] = is_lost[tops]
     for node in reversed(nodes):
         rows = is_suspect[places[node]]
         if not (node.parts and rows.any()):
             continue
+        # In each row the first part that has no value takes the blame, if there is one.
         parts = np.array([places[part] for part in node.parts])
         is_inherited = rows & is_lost[parts].any(axis=0)
         first_lost = parts[is_lost[parts].argmax(axis=0)]

@@ -41,10 +41,8 @@ class Calculation:
     ) -> np.ndarray:
         """Rows × roots: their values on rows as a Model takes them, with constants rounded."""
         values: dict[Node, Any] = {}
-        terms, matrix = (
-            tuple[Node, ...](),
-            np.empty(0),
-        )  # the units of a layer come in a row, and share these
+        # The units of a layer come one after another, and share the matrix of their terms.
+        terms, matrix = tuple[Node, ...](), np.empty(0)
         with np.errstate(all="ignore"):
             for node, finished in self.steps.items():
                 parts = map(values.__getitem__, node.parts)

@@ -115,15 +115,12 @@ class Model:
 
     def outputs(self, x: ArrayLike) -> np.ndarray:
         """Values in the targets' units, or class scores. NaN in rows that cannot be predicted."""
-        x = self._matrix_of(x)
+        x = as_matrix(x, self.inputs, self.used_columns)
         outputs = np.empty((len(x), self.network.outputs))
         with np.errstate(all="ignore"):
             for rows in _blocks(x):
                 outputs[rows] = self._outputs(x[rows])
             return probabilities(outputs) if self.softmax else outputs
-
-    def _matrix_of(self, rows: Any) -> np.ndarray:
-        return as_matrix(rows, self.inputs, self.used_columns)
 
     @cached_property
     def _evaluator(self) -> "Evaluator":
@@ -175,7 +172,7 @@ class Model:
             raise UserError(f"An interval's level is between 0 and 1, such as 0.95, not {level}.")
         if not (uncertainty := self.uncertainty):
             raise UserError(self._why_no_intervals)
-        x = self._matrix_of(x)
+        x = as_matrix(x, self.inputs, self.used_columns)
         predicted, noises = self.outputs(x), uncertainty.noises
         multiples = [noise.multiple(level, uncertainty.degrees) for noise in noises]
         reach = np.empty_like(predicted)

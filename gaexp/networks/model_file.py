@@ -48,14 +48,15 @@ def dumps(model: Model) -> str:
             "activation": {"_target_": layer.activation.import_path}
             if isinstance(layer.activation, Plugin)
             else layer.activation,
-            "fixed": layer.weights.tolist(),
+            "fixed": map(np.ndarray.tolist, layer.weights),  # a free weight's NaN becomes null
         }
         for layer in network.layers
     ]
-    # Python's writer refuses a number that is not finite. Pydantic's is ten times as fast.
+    # Python's writer refuses a number that is not finite. Pydantic's is many times faster.
     first = json.dumps(description, allow_nan=False, default=to_jsonable_python)
-    rest = to_json({"layers": layers, "weights": model.weights.tolist()}, inf_nan_mode="null")
-    return f"{first.removesuffix('}')}, {rest.decode().removeprefix('{')}"
+    numbers = {"layers": layers, "weights": map(float, model.weights)}  # lists would take memory
+    rest = to_json(numbers, inf_nan_mode="null").decode()
+    return f"{first.removesuffix('}')}, {rest.removeprefix('{')}"
 
 
 def loads(content: str | bytes, source: str = "The model", allow_code: bool = False) -> Model:
