@@ -12,12 +12,11 @@ from gaexp.reports.page import Table
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
 from gaexp.reports.terminal import print_table
-from gaexp.reports.verdicts import MISSING_ROWS, has_learnt_nothing, trivial_prediction
+from gaexp.reports.verdicts import model_remarks
 from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tasks.task import Task
 from gaexp.tracking.location import Location
-from gaexp.tracking.upgrading import SPLITS
 from gaexp.trainers.result import explained_stop
 
 SAMPLE_ROWS = 8
@@ -46,11 +45,8 @@ def _print_fit(problem: Problem, outcome: Outcome, location: Location) -> None:
     print_table(run_table(scores))
     if "train_rows" in metrics:  # release 0.1.0 stored no counts
         _print_row_counts(problem, int(metrics["train_rows"]), int(metrics["test_rows"]))
-    if has_learnt_nothing(scores):
-        print(f"\nThis model is no better than {trivial_prediction(scores)}.")
-    for split in SPLITS:
-        if count := int(metrics.get(f"{split}_unpredictable", 0)):
-            print(f"\n{counted(count, f'{split} row')} cannot be predicted. {MISSING_ROWS}")
+    for remark in model_remarks(scores):
+        print(f"\n{remark}")
     if model:
         print()
         print_table(_sample_table(problem, model))
