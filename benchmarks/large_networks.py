@@ -40,7 +40,7 @@ def main() -> None:
     heading("network.hidden", "Weights", "Run, s", "Peak, MB", "µs a weight", "Bytes a weight")
     smallest = None
     for hidden in SIZES:
-        seconds, megabytes = cost(f"{RUN} network.hidden={hidden}")
+        seconds, megabytes = min(cost(f"{RUN} network.hidden={hidden}") for _ in range(2))
         weights = int(re.findall(r"has (\d+) weights", Path("output").read_text())[0])
         smallest = smallest or (seconds, megabytes)
         added = seconds - smallest[0], megabytes - smallest[1]
