@@ -14,10 +14,12 @@ ABRIDGED = 60  # the characters that are shown of a long formula
 def as_list(offered: Front) -> str:
     """A line for each candidate, with its number, size, validation error and formula."""
     heading, errors = _error_column(offered.candidates)
-    lines = [f"  pick  size  {heading}  formula"]
+    width = max(len("size"), *(len(f"{each.size:.0f}") for each in offered.candidates))
+    lines = [f"  pick  {'size':>{width}}  {heading}  formula"]
     for number, (each, error) in enumerate(zip(offered.candidates, errors, strict=True), 1):
         mark = "*" if number == offered.chosen_number else " "
-        lines.append(f"{mark} {number:4}  {each.size:4.0f}  {error}  {_abridged(each.model)}")
+        size = f"{each.size:{width}.0f}"
+        lines.append(f"{mark} {number:4}  {size}  {error}  {_abridged(each.model)}")
     model = offered.chosen.model
     has_scores = bool(model.classes) and not model.is_policy and heading.endswith("RMSE")
     scores = " The RMSE is that of the class scores." * has_scores
