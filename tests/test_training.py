@@ -12,6 +12,7 @@ TRAINERS = [
     "trainer=ga",
     "trainer=bp",
     "trainer=bp trainer.optimizer=adam",
+    "trainer=bp trainer.optimizer=lbfgs",
     "trainer=bp trainer.optimizer=lm",
     "trainer=hybrid trainer.iterations=10",
     "trainer=cmaes",
@@ -167,7 +168,7 @@ def test_seeding_from_weights_or_a_fit_starts_ahead():
     )
 
 
-@pytest.mark.parametrize("optimizer", ["gd", "adam", "lm"])
+@pytest.mark.parametrize("optimizer", ["gd", "adam", "lbfgs", "lm"])
 def test_gradient_trainers_find_the_least_squares_line(optimizer):
     ready = plan(
         "problem=diabetes", "network.hidden=[]", "trainer=bp", f"trainer.optimizer={optimizer}"

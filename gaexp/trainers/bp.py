@@ -14,6 +14,7 @@ from gaexp.objectives.objective import Objective
 from gaexp.settings import Amount, Count, Fraction, Positive, PositiveCount
 from gaexp.trainers.descent_state import DESCENT_COUNTERS, DescentState
 from gaexp.trainers.first_order import StepRule, descend
+from gaexp.trainers.lbfgs import REMEMBERED_STEPS, Memory
 from gaexp.trainers.marquardt import Marquardt
 from gaexp.trainers.progress import UNLIMITED, add_point
 from gaexp.trainers.result import State, StopReason
@@ -27,18 +28,18 @@ from gaexp.trainers.trainer import (
 )
 
 GRADIENT_COST = 3  # in evaluations: the pass forward, and the pass back at twice its price
-PATIENCE = {"gd": 200, "adam": 200, "lm": 10}
+PATIENCE = {"gd": 200, "adam": 200, "lbfgs": 20, "lm": 10}
 
 
 class Backprop(Trainer):
-    """Gradient descent with momentum, Adam or Levenberg-Marquardt, on all rows at once.
+    """Gradient descent with momentum, Adam, L-BFGS or Levenberg-Marquardt, on all rows at once.
 
     `population` and `generations` only set its default length, and how often it logs a point, so
     that it does the work of a GA with those settings.
     """
 
     kind: Literal["bp"] = "bp"
-    optimizer: Literal["gd", "adam", "lm"]
+    optimizer: Literal["gd", "adam", "lbfgs", "lm"]
     iterations: Annotated[int, Field(ge=1, le=limits.ITERATIONS)] | None
     learning_rate: Positive
     momentum: Fraction
@@ -89,7 +90,8 @@ class Backprop(Trainer):
         size, outputs = objective.size, objective.output_count
         # Levenberg-Marquardt holds a few square matrices, and the Jacobian of 256 rows or more.
         matrices = 5 * size**2 + 256 * outputs * (size + 3 * outputs)
-        return 8 * (20 * size + (matrices if self.optimizer == "lm" else 0))
+        own = {"lm": matrices, "lbfgs": 2 * REMEMBERED_STEPS * size}
+        return 8 * (20 * size + own.get(self.optimizer, 0))
 
     @override
     def check(self, objective: Objective, start: np.ndarray | None) -> None:
@@ -118,8 +120,8 @@ class Backprop(Trainer):
 
     def unused_optimiser_keys(self) -> set[str]:
         """The keys of the other optimisers."""
-        first_order = {"trainer.learning_rate", "trainer.momentum", "trainer.rate_decay"}
-        return first_order if self.optimizer == "lm" else set()
+        step_sizes = {"trainer.learning_rate", "trainer.momentum", "trainer.rate_decay"}
+        return step_sizes if self.optimizer in ("lbfgs", "lm") else set()
 
     @property
     @override
@@ -167,6 +169,7 @@ class Descent(Search):
             iterations_per_start=iterations_per_start,
             iterations=iterations,
         )
+        self.memory = Memory.of(objective.size if trainer.optimizer == "lbfgs" else 0)
         self.go_downhill = self._optimiser()
 
     def _optimiser(self) -> Callable:
@@ -177,6 +180,8 @@ class Descent(Search):
             return Marquardt(self.point, differentiator, bounds, self.context.out_of_time)
         rule = StepRule(
             adam=trainer.optimizer == "adam",
+            lbfgs=trainer.optimizer == "lbfgs",
+            memory=self.memory,
             rate=trainer.learning_rate,
             rate_decay=trainer.rate_decay,
             momentum=trainer.momentum,
@@ -211,6 +216,7 @@ class Descent(Search):
         else:
             self.context.counters["stop"] = StopReason.CONVERGED
         point.moments[:] = 0
+        self.memory.forget()
         counters["since_jog"] = counters["stalled"] = counters["damping"] = 0
         counters["error_to_beat"] = np.inf
 
@@ -231,12 +237,17 @@ class Descent(Search):
     @override
     def state(self) -> State:
         point = self.point
-        return {
+        memory = self.memory._asdict() if self.trainer.optimizer == "lbfgs" else {}
+        return {f"lbfgs_{name}": array for name, array in memory.items()} | {
             "weights": point.weights,
             "moments": point.moments,
             "descent_counters": point.counters,
             "present_scores": point.scores,
         }
+
+    @override
+    def restore(self, state: State) -> None:
+        super().restore(self.state() | state)  # an earlier release saved fewer arrays
 
     @override
     def metrics(self) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Gradient descent with momentum, and Adam. Each iteration uses all rows."""
+"""Gradient descent with momentum, Adam and L-BFGS. Each iteration uses all rows."""
 
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from gaexp.engine.gradients import differentiate
 from gaexp.engine.jit import kernel
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.trainers.descent_state import DescentState, record_iteration
+from gaexp.trainers.lbfgs import Memory, next_trial
 from gaexp.trainers.progress import Progress, StopRules
 
 
@@ -15,6 +16,8 @@ class StepRule(NamedTuple):
     """The optimiser's settings, in the form that the kernel takes."""
 
     adam: bool
+    lbfgs: bool
+    memory: Memory  # of L-BFGS
     rate: float
     rate_decay: float
     momentum: float
@@ -33,9 +36,15 @@ def descend(
     """Take steps downhill. It returns True, early, if it is stuck or the search has stopped."""
     for _ in range(iterations):
         differentiate(differentiator, state.weights, state.gradient, state.scores)
-        if record_iteration(state, progress, rules, _add_ridge(state)):
+        error = _add_ridge(state)
+        # L-BFGS retreats from a trial that overflows, so only an overflow at its start is the end.
+        reached = min(error, rule.memory.scalars[0]["error"]) if rule.lbfgs else error
+        if record_iteration(state, progress, rules, reached):
             return True
-        _step(state, rule)
+        if rule.lbfgs:
+            next_trial(rule.memory, state.weights, state.gradient, error)
+        else:
+            _step(state, rule)
     return False
 
 
