@@ -17,10 +17,10 @@ NEWCOMERS = 0.3  # the share of them that have no parent
 NEWCOMER_PRICE, NEWCOMER_SLACK = 50, 10  # their error may be so many times the best at this price
 NEAR_THE_BEST = 1.1  # times its error
 
-Task = Callable[[Workspace], Individual | None]
+FitTask = Callable[[Workspace], Individual | None]
 
 
-def founders(table: ScaledTable, rng: Random) -> list[Task]:
+def founders(table: ScaledTable, rng: Random) -> list[FitTask]:
     """A constant, a power law, a line, an exponential, and then random genomes."""
     parts = Parts(table.variables, (), rng)
     line = tuple(Term(nan, ((variable, 1.0),)) for variable in range(len(table.variables)))
@@ -33,7 +33,7 @@ def founders(table: ScaledTable, rng: Random) -> list[Task]:
     return [_development(genome, Bars(inf, inf), rng) for genome in genomes]
 
 
-def offspring(population: Population, space: Workspace, rng: Random) -> list[Task]:
+def offspring(population: Population, space: Workspace, rng: Random) -> list[FitTask]:
     """Children of the population, and some newcomers that are built from its parts."""
     best, parents, tasks = population.best, population.choose(2 * CHILDREN, rng), []
     rival = min(each.sample_error for each in population.front if each.price < NEWCOMER_PRICE)
@@ -52,6 +52,6 @@ def offspring(population: Population, space: Workspace, rng: Random) -> list[Tas
     return tasks
 
 
-def _development(genome: Sum, bars: Bars, rng: Random) -> Task:
+def _development(genome: Sum, bars: Bars, rng: Random) -> FitTask:
     seed = rng.getrandbits(64)
     return lambda space: develop(space, genome, bars, Random(seed))

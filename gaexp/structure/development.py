@@ -12,7 +12,7 @@ from gaexp.structure.tidying import tidy
 from gaexp.structure.variation import with_free_exponents
 
 SAMPLE_ROWS = 96  # enough to judge a formula that is still far from the noise
-MANY_ROWS = 512  # and these for one that is near it
+MANY_ROWS = 512  # enough for one that is near it
 MOST_PRICE = 150
 ROWS_PER_NUMBER = 3
 
@@ -20,8 +20,8 @@ ROWS_PER_NUMBER = 3
 class Bars(NamedTuple):
     """Errors on the sample rows that decide how much work a new genome is worth."""
 
-    to_live: float = inf
-    to_use_many_rows: float = 0.0
+    to_live: float = inf  # a genome with a larger error is dropped
+    to_use_many_rows: float = 0.0  # one with a smaller error is fitted to MANY_ROWS
 
 
 def develop(space: Workspace, genome: Sum, bars: Bars, rng: Random) -> Individual | None:

@@ -30,10 +30,10 @@ class Lowered:
 
     Attributes:
         facts: for each weight, its value, state, role, lower bound, upper bound and saving.
-        template: the genome with each number's place among the weights, or None, in its stead.
+        template: the genome's shape, holding each number's place among the weights, or None.
         open_steps: the steps whose function is ANY.
         open_exponents: the weights that are unknown powers of brackets.
-        inner_terms: by coefficient, its term, its exponents' places, and its anchor's if any.
+        inner_terms: for each inner coefficient, its term, and its exponents' and anchor's places.
         sums: for each sum, its factor if it has one, its slot, and its terms' slots and weights.
     """
 
@@ -95,6 +95,7 @@ class Lowered:
                 self.parents[j] = parent
 
     def _sum(self, terms: Sum, factor: Factor | None) -> tuple[int, list]:
+        """Add the steps of a sum, which is inside `factor` if any. Gives its slot and template."""
         anchor = anchor_of(factor) if factor else None
         facts, sources = [_coefficient(0.0, FIXED)], []
         found: list[tuple[int, range, list, list]] = []
@@ -174,10 +175,12 @@ class Lowered:
 
 
 def _coefficient(value: float, state: int, saving: float = 0.0) -> tuple[float, ...]:
+    """A coefficient's entry in `Lowered.facts`."""
     return value, state, COEFFICIENT, -inf, inf, saving
 
 
 def _exponent(value: float, saving: float, lowest: float) -> tuple[float, ...]:
+    """An exponent's entry in `Lowered.facts`."""
     is_free = isnan(value) or value not in SIMPLE_EXPONENTS
     return value, FREE if is_free else FIXED, EXPONENT, lowest, STEEPEST, saving
 

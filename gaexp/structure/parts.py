@@ -22,7 +22,7 @@ POWERS_OF_VARIABLES = {
     "signed": (1.0, 1.0, 2.0),
     "binary": (1.0,),
 }
-MOST_IN_A_TERM = 10  # of the variables whose exponents are fitted at once
+MOST_IN_A_TERM = 10  # variables whose exponents are fitted at once
 
 
 class Parts:
@@ -38,7 +38,7 @@ class Parts:
         self.groups = 2 * inner + [term.powers for term in self.terms if term.powers]
 
     def chance(self, probability: float) -> bool:
-        """True, this often."""
+        """True with this probability."""
         return self.rng.random() < probability
 
     def one_of(self, *ways: tuple[float, Callable[[], T]]) -> T:
@@ -77,7 +77,7 @@ class Parts:
         return self.rng.sample(self.positive, min(len(self.positive), MOST_IN_A_TERM))
 
     def group(self) -> Powers:
-        """The product with whole exponents that one of the donor's products is about a power of."""
+        """One of the donor's products, raised to a power and rounded to small whole exponents."""
         powers = self.rng.choice(self.groups)
         if any(self.variables[variable].kind != "positive" for variable, _ in powers):
             return powers

@@ -13,8 +13,8 @@ NICHE_WIDTH = 6  # in price
 PER_NICHE = 6
 PER_SKELETON = 2  # in one niche
 MOST_CHILDREN = 100  # after so many a parent retires, so that the search moves on
-# Most laws are a change or two away from a formula of about this price. Far cheaper ones know too
-# little, and far dearer ones only approximate.
+# Most laws are a change or two away from a formula of about this price. Far cheaper ones hold too
+# little of the law, and far dearer ones only approximate it.
 FERTILE_PRICE = 34
 MOST_CORRECTION = 3  # in nats
 PROGRESS = 0.98  # the same formula counts as new if its error has fallen to this share
@@ -108,7 +108,7 @@ class Population:
         return individual.signature not in self.revised and self.is_safe(individual)
 
     def revise(self, old: Individual, new: Individual) -> None:
-        """Admit a polished individual. Where it only corrects exponents, it overrules prices."""
+        """Admit a polished individual. If it only corrects exponents, it replaces the old one."""
         is_correction = (
             (new.skeleton, choices_in(new.genome)) == (old.skeleton, choices_in(old.genome))
             and new.numbers != old.numbers

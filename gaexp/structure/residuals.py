@@ -17,7 +17,7 @@ EXACT = 2e-4  # as a share of each row's target
 
 
 class Noise(NamedTuple):
-    """The size of each row's error, but for a common factor."""
+    """The size of each row's error, up to a common factor."""
 
     sizes: np.ndarray
     floor: float | None = None  # of the scaled target, if the errors grow with the prediction
@@ -30,7 +30,7 @@ class Noise(NamedTuple):
         return misses
 
     def likelihood(self, table: ScaledTable, predictions: np.ndarray) -> float:
-        """The logarithm of how likely such Gaussian errors make the rows, but for a constant."""
+        """The log-likelihood of the rows under such Gaussian errors, up to a constant."""
         variance = np.mean(table.weights * (self.misses(table, predictions) / self.sizes) ** 2)
         found = -len(table) / 2 * np.log(variance + 1e-300) - np.log(self.sizes).sum()
         return float(np.nan_to_num(found, nan=-np.inf))

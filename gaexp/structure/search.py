@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gaexp.structure.breeding import Task, founders, offspring
+from gaexp.structure.breeding import FitTask, founders, offspring
 from gaexp.structure.development import polish, scored
 from gaexp.structure.fitting import Fitting, Workspace
 from gaexp.structure.genome import Sum, choices_in, from_lists
@@ -30,7 +30,7 @@ from gaexp.structure.stopping import Standing, generations_left
 from gaexp.structure.variables import ScaledTable
 
 PASSES_PER_CHILD = 1500  # at most
-ONLY_ROUNDING = 100  # times the least error
+ONLY_ROUNDING = 100  # an error within this many times the least possible one is only rounding
 GAIN = 3  # in nats of description; less does not count as progress
 
 
@@ -124,10 +124,10 @@ class StructureSearch:
         self.share_done = max(self.share_done, self.generations / (self.generations + max(left, 0)))
         return left <= 0
 
-    def _admit(self, tasks: list[Task]) -> None:
+    def _admit(self, tasks: list[FitTask]) -> None:
         self.population.admit(filter(None, self._do_all(tasks)))
 
-    def _do_all(self, tasks: list[Task]) -> list[Individual | None]:
+    def _do_all(self, tasks: list[FitTask]) -> list[Individual | None]:
         """Do the tasks on all workers, or in turn if the budget might run out."""
         has_budget = self.passes + PASSES_PER_CHILD * len(tasks) < self.most_passes
         if self.workers > 1 and has_budget and len(tasks) > 1:
@@ -141,7 +141,7 @@ class StructureSearch:
                 self.passes += done[-1][1]
         return [individual for individual, _ in done]
 
-    def _do(self, task: Task) -> tuple[Individual | None, int]:
+    def _do(self, task: FitTask) -> tuple[Individual | None, int]:
         allowed = min(PASSES_PER_CHILD, self.most_passes - self.passes) - 1  # one is for scoring
         if allowed <= 0 or time.perf_counter() > self.deadline:
             return None, 0
@@ -173,7 +173,9 @@ class StructureSearch:
         )
         if noise is self.noise:
             return
-        tasks: list[Task] = [partial(scored, genome=each.genome, steps=20) for each in old.everyone]
+        tasks: list[FitTask] = [
+            partial(scored, genome=each.genome, steps=20) for each in old.everyone
+        ]
         has_budget = self.passes + 100 * len(tasks) < self.most_passes
         if has_budget and time.perf_counter() < self.deadline:
             self.deadline = inf  # or the population would be lost

@@ -8,7 +8,8 @@ from gaexp.structure.population import Individual
 from gaexp.structure.variables import ScaledTable
 
 NEARLY_A_LAW, HARDLY_A_LAW = 0.01, 0.1  # shares of the variance that a formula leaves unexplained
-MOST_GENERATIONS = ((1e-4, 150), (NEARLY_A_LAW, 110), (HARDLY_A_LAW, 70), (inf, 36))  # by that
+# The most generations, for a formula that leaves at most each share unexplained.
+MOST_GENERATIONS = ((1e-4, 150), (NEARLY_A_LAW, 110), (HARDLY_A_LAW, 70), (inf, 36))
 PLENTY_OF_ROWS = 200  # fewer cannot tell many formulas apart
 
 
@@ -17,7 +18,7 @@ class Standing(NamedTuple):
 
     best: Individual
     unexplained: float
-    has_pattern: bool  # so a better formula exists
+    has_pattern: bool  # the residuals are not just noise, so a better formula exists
     is_exact: bool
 
     @property
@@ -27,7 +28,7 @@ class Standing(NamedTuple):
 
     @property
     def is_established(self) -> bool:
-        """Whether it leaves only noise, and that is either very little or all that there is."""
+        """Whether it is exact, or leaves only noise and is either very close or a constant."""
         is_clear = self.unexplained < NEARLY_A_LAW or not choices_in(self.best.genome)
         return self.is_exact or (is_clear and not self.has_pattern)
 
@@ -41,7 +42,10 @@ def generations_left(
 
 
 def _patience(standing: Standing, table: ScaledTable) -> float:
-    """The more a formula costs beyond a plain product, the likelier a shorter one fits as well."""
+    """How many generations may pass without progress.
+
+    The more a formula costs beyond a plain product, the likelier it is that a shorter one fits.
+    """
     best, unexplained, has_pattern, is_exact = standing
     sums = [terms for _, terms in sums_in(best.genome)]
     if is_exact:

@@ -1,4 +1,4 @@
-"""The one way of writing a fitted genome, with no number in it that the others make redundant."""
+"""The standard form of a fitted genome, in which no number is redundant."""
 
 import math
 from collections.abc import Callable, Sequence

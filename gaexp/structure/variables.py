@@ -63,6 +63,7 @@ class ScaledTable:
         self.y = self.rows.y[:, target] / self.size
         self.weights = np.ones(len(self.y)) if self.rows.weights is None else self.rows.weights
         self.variables = _most_telling(variables, self.rows.x, self.y)
+        self.has_all_variables = len(self.variables) == len(variables)
         self.variable_price = 2 + log(max(len(self.variables), 1))
         self.log_sizes = [log(each.size) for each in self.variables]
         self.inputs = self.read(self.rows.x)
@@ -82,7 +83,10 @@ class ScaledTable:
         squares = (ranks**2).sum(axis=0)
         distances = squares[:, None] + squares - 2 * ranks.T @ ranks
         np.fill_diagonal(distances, np.inf)
-        return distances.argsort(axis=1, kind="stable")[:, : min(NEIGHBOURS, len(self) - 1)]
+        # The distances are whole numbers, so a row's number can ride along and break their ties.
+        keys, count = distances * len(self) + np.arange(len(self)), min(NEIGHBOURS, len(self) - 1)
+        nearest = np.sort(np.partition(keys, count, axis=1)[:, :count], axis=1)
+        return nearest.astype(int) % len(self)
 
     def read(self, x: np.ndarray) -> np.ndarray:
         """These rows as the inputs of a machine."""
@@ -124,7 +128,7 @@ def _variables(inputs: tuple[Column, ...], column: int, x: np.ndarray) -> list[V
 
 
 def _most_telling(variables: list[Variable], x: np.ndarray, y: np.ndarray) -> list[Variable]:
-    """Of very many variables, those that forward selection takes for a quadratic in their ranks."""
+    """At most MOST_VARIABLES, chosen by forward selection for a quadratic in their ranks."""
     if len(variables) <= MOST_VARIABLES:
         return variables
     from scipy.stats import rankdata  # slow to import

@@ -89,7 +89,7 @@ def _freed(powers: Powers, variables: Sequence[Variable], added: Iterable[int]) 
 
 
 def _padded(parts: Parts, genome: Sum) -> Sum:
-    """Now and then with a constant, or a term without its factors. They cost little to try."""
+    """Now and then, add a constant or a term without its factors. They cost little to try."""
     powers = parts.rng.choice(genome).powers if parts.chance(0.6) else ()
     if parts.chance(0.3) and all(term.factors or term.powers != powers for term in genome):
         return (*genome, Term(nan, powers))
@@ -97,7 +97,7 @@ def _padded(parts: Parts, genome: Sum) -> Sum:
 
 
 def _rounded(terms: Sum) -> Sum:
-    """With every exponent at the nearest half, since the others often only make up for a misfit."""
+    """Round every exponent to a half, since odd exponents often only make up for a misfit."""
     return tuple(
         Term(
             coefficient,
