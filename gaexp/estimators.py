@@ -160,12 +160,24 @@ class _Estimator(BaseEstimator):
         setup = replace(setup, always_uses_validation_rows=True)
         setup.check()
         result = setup.train(self._seed(config), effective_n_jobs(self.n_jobs))
-        self.model_, self.formula_ = result.model, as_text(result.model)
-        self.formulas_ = _as_frame(front_of(result))
+        self.model_ = result.model
+        self._front = front_of(result)
         self.history_ = {name: result.series(name) for name in SERIES}
         self.feature_importances_ = np.array(list(result.importances.values()))
         self.notes_ = result.notes
         return self
+
+    @property
+    def formula_(self) -> str:
+        """The fitted model as a formula."""
+        check_is_fitted(self, "model_")
+        return as_text(self.model_)
+
+    @property
+    def formulas_(self) -> pd.DataFrame:
+        """A row for each candidate, under the number that `--pick` would take."""
+        check_is_fitted(self, "model_")
+        return _as_frame(self._front)
 
     def _rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "model_")
@@ -274,7 +286,6 @@ class Classifier(ClassifierMixin, _Estimator):
 
 
 def _as_frame(offered: Front) -> pd.DataFrame:
-    """A row for each candidate, under the number that `--pick` would take."""
     rows = [
         {
             "size": round(each.size),

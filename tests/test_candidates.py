@@ -17,8 +17,7 @@ import gaexp
 from gaexp.cli import export, formula, predict
 from gaexp.cli.candidate_list import as_list
 from gaexp.cli.summary_formula import formula_lines
-from gaexp.model_selection.front import front
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, front
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.run_files import artifacts_of
 from gaexp.tracking.candidates_file import candidate_files

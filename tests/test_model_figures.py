@@ -9,8 +9,7 @@ import pytest
 from sample_models import law, model_of, units, unscaled
 
 from gaexp.errors import UserError
-from gaexp.model_selection.front import Front
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, Front
 from gaexp.networks.connections import Connections
 from gaexp.objectives.effects import effects, main_importances
 from gaexp.problems.problem import Column, Rows

@@ -3,8 +3,7 @@
 from math import isnan
 
 from gaexp.exports.formula import MOST_WEIGHTS_SHOWN, SHORT, as_text
-from gaexp.model_selection.front import Front, judged_by
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, Front, judged_by
 from gaexp.networks.model import Model
 from gaexp.reports.wording import metric_name
 

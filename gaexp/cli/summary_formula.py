@@ -8,8 +8,7 @@ from gaexp.cli.summary_front import front_lines, scores_without_test
 from gaexp.errors import UserError
 from gaexp.exports.candidates import best_short, front_of
 from gaexp.exports.formula import as_text, short_text
-from gaexp.model_selection.front import Front, judged_by
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, Front, judged_by
 from gaexp.networks.model import Model
 from gaexp.objectives.metrics import model_errors
 from gaexp.problems.problem import Problem

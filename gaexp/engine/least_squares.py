@@ -245,19 +245,3 @@ def descend(
         if not promised > 1e-3 * tolerance * error:
             break
     return error
-
-
-def descend_from_each(
-    s: LeastSquares,
-    m: Machine,
-    u: Unknowns,
-    starts: np.ndarray,
-    free: np.ndarray,
-    rows: int,
-    steps: int,
-    tolerance: float,
-    errors: np.ndarray,
-) -> None:
-    """Call `descend` on each row of `starts`, and put its error in `errors`."""
-    for i in range(len(starts)):
-        errors[i] = descend(s, m, u, starts[i], free, rows, steps, tolerance)

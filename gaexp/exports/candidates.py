@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from math import nan
 
 from gaexp.exports.formula import short_text
-from gaexp.model_selection.front import Front, front
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, Front, front
 from gaexp.networks.model import Model
 from gaexp.training import AnyResult, Result
 

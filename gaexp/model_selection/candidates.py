@@ -25,7 +25,7 @@ class Candidate:
     losses: np.ndarray  # of each of those rows
     is_law: bool = False  # it is a short formula, which extrapolates
     is_exact: bool = False  # it reproduces every row
-    is_established: bool = False  # structure search has left nothing but noise, and little doubt
+    is_established: bool = False  # it is a formula that leaves only noise; see Standing
     model: Model | None = None  # fitted to all rows, if that has been done already
 
     @property

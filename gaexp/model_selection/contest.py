@@ -6,7 +6,7 @@ from itertools import islice
 from math import inf
 
 from gaexp.model_selection import formulas, noise
-from gaexp.model_selection.approximators import decay_path, growing_networks
+from gaexp.model_selection.approximators import decay_path, networks
 from gaexp.model_selection.auto import linear
 from gaexp.model_selection.candidates import Candidate, simplest_good
 from gaexp.model_selection.cross_validation import CrossValidation
@@ -14,15 +14,20 @@ from gaexp.model_selection.laws import is_sum_of_products, linear_law, power_law
 from gaexp.model_selection.rejudging import cautious_choice, rejudged
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.typed.search import fit_typed_form
+from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.error_sizes import ErrorSizes
 from gaexp.settings import ROBUST_LOSSES, ChosenLoss
 
 
 class Contest:
-    """The candidates so far. With `may_grow`, errors that grow with the target are looked for."""
+    """Tries the candidates in turn, and holds those tried so far.
 
-    def __init__(self, cv: CrossValidation, may_grow: bool) -> None:
-        self.cv, self.relative, self.may_grow = cv, cv, may_grow
+    With `errors_may_grow`, it also checks whether the errors grow with the target, and if so
+    fits laws to relative errors.
+    """
+
+    def __init__(self, cv: CrossValidation, errors_may_grow: bool) -> None:
+        self.cv, self.relative, self.errors_may_grow = cv, cv, errors_may_grow
         self.tried: list[Candidate] = []  # fitted to the loss that was asked for
         self.relative_laws: list[Candidate] = []  # fitted to errors that grow
         self.shorter: list[Candidate] = []  # formulas that are offered, but cannot win
@@ -56,36 +61,37 @@ class Contest:
 
     def _with_formulas(self, structure: StructureStage) -> Iterator[None]:
         cv = self.cv
-        if self.may_grow:
-            self._use(formulas.growing_errors(structure, cv.objective(cv.spec, [1])))
+        if self.errors_may_grow:
+            self._use_error_sizes(formulas.growing_errors(structure, cv.objective(cv.spec, [1])))
         found = formulas.formulas(self.relative, structure)
         if self.relative is not cv:
             yield from self._enter(islice(found, 1), self.relative_laws)
         best = found if self.relative is cv else formulas.formulas(cv, structure)
         yield from self._enter(islice(best, 1), self.tried)
-        # The search has tried lines too, so one must now be more accurate, and not just shorter.
+        # The search has tried linear models too, so one enters only if it is more accurate.
         loss = min((each.loss for each in self.tried), default=inf)
-        yield from self._enter((each for each in _lines(cv) if each.loss < loss), self.tried)
-        # Against an established formula, tanh units are check enough: it had product units itself.
-        is_established = any(each.is_established for each in self.tried)
-        yield from self._enter(
-            _tanh_networks(cv) if is_established else _approximators(cv), self.tried
-        )
+        yield from self._enter((each for each in _linear_laws(cv) if each.loss < loss), self.tried)
+        # An established formula need only beat tanh units, as its search had product units. That
+        # does not hold for a table so wide that the search left inputs out.
+        if structure.saw_all_inputs and any(each.is_established for each in self.tried):
+            yield from self._enter(networks(cv, _tanh_family(cv.spec), self.tried), self.tried)
+        else:
+            yield from self._enter(_approximators(cv, self.tried), self.tried)
         for candidate in found:
             self.shorter.append(candidate)
             yield
 
     def _with_power_laws(self) -> Iterator[None]:
         cv = self.cv
-        yield from self._enter(_lines(cv), self.tried)
-        yield from self._enter(_approximators(cv, _power_laws(cv)), self.tried)
-        if self.may_grow and not self._is_over:
-            self._use(noise.growing_errors(cv, simplest_good(self.tried)))
+        yield from self._enter(_linear_laws(cv), self.tried)
+        yield from self._enter(_approximators(cv, self.tried, _power_laws(cv)), self.tried)
+        if self.errors_may_grow and not self._is_over:
+            self._use_error_sizes(noise.growing_errors(cv, simplest_good(self.tried)))
         if self.relative is not cv:
-            yield from self._enter(_lines(self.relative), self.relative_laws)
+            yield from self._enter(_linear_laws(self.relative), self.relative_laws)
             yield from self._enter(_power_laws(self.relative), self.relative_laws)
 
-    def _use(self, sizes: ErrorSizes | None) -> None:
+    def _use_error_sizes(self, sizes: ErrorSizes | None) -> None:
         if sizes:
             self.relative = replace(self.cv, loss="relative", error_sizes=sizes)
 
@@ -100,7 +106,7 @@ class Contest:
             yield
 
 
-def _lines(cv: CrossValidation) -> Iterator[Candidate]:
+def _linear_laws(cv: CrossValidation) -> Iterator[Candidate]:
     if cv.tries_linear and not cv.problem.classes:
         yield from linear_law(cv, linear(cv.spec))
 
@@ -110,20 +116,21 @@ def _power_laws(cv: CrossValidation) -> Iterator[Candidate]:
         yield from power_laws(cv)
 
 
-def _approximators(cv: CrossValidation, laws: Iterable[Candidate] = ()) -> Iterator[Candidate]:
-    """Regularised networks, the simplest first. The `laws` come between a line and the others."""
+def _approximators(
+    cv: CrossValidation, rivals: list[Candidate], laws: Iterable[Candidate] = ()
+) -> Iterator[Candidate]:
+    """Regularised networks, the simplest first. The `laws` come after the linear model."""
     spec = cv.spec
     if cv.tries_linear:
         yield from decay_path(cv, "a linear model", cv.objective(linear(spec), []))
     yield from laws
-    if is_sum_of_products(spec):
-        yield from growing_networks(cv, "product", spec.but(standard_logs=True))
-    else:
-        yield from growing_networks(cv, "hidden", spec)
-    yield from _tanh_networks(cv)
+    is_product = is_sum_of_products(spec)
+    given = {"product": spec.but(standard_logs=True)} if is_product else {"hidden": spec}
+    yield from networks(cv, given | _tanh_family(spec), rivals)
 
 
-def _tanh_networks(cv: CrossValidation) -> Iterator[Candidate]:
-    if (spec := cv.spec).any_family:
-        layers = [spec.layers[0].but(kind="sum", activation="tanh"), *spec.layers[1:]]
-        yield from growing_networks(cv, "tanh", spec.but(layers=layers, standard_logs=True))
+def _tanh_family(spec: NetworkSpec) -> dict[str, NetworkSpec]:
+    if not spec.any_family:
+        return {}
+    layers = [spec.layers[0].but(kind="sum", activation="tanh"), *spec.layers[1:]]
+    return {"tanh": spec.but(layers=layers, standard_logs=True)}

@@ -84,7 +84,7 @@ class CrossValidation:
         fits: list[Fit],
         fit_to_all_rows: Callable[[Fitter], Fit],
     ) -> Candidate:
-        """The candidate that these fits, one for each fold, stand for."""
+        """Make a candidate of these fits, one for each fold, by predicting the held-out rows."""
         pairs = zip(fits, self.folds.parts, strict=True)
         outputs = np.vstack([fit.model.outputs(self.folds.rows.x[part]) for fit, part in pairs])
         losses = self.losses(outputs, whole.scales)
@@ -99,8 +99,8 @@ class CrossValidation:
     ) -> np.ndarray:
         """Each held-out row's loss under these outputs, times the row's weight.
 
-        The search goes on while the loss falls by some share, and outliers would hide that. So
-        under a robust loss they count in full only `with_outliers`.
+        Larger networks are tried while the loss falls by some share, and outliers would hide that
+        fall. So under a robust loss they are cut down, unless `with_outliers` is set.
         """
         rows, loss = self.folds.held_out, self.loss
         if self.error_sizes:
@@ -127,7 +127,7 @@ def folds_for(problem: Problem) -> Folds:
 
 
 def is_truth_table(problem: Problem) -> bool:
-    """Whether the rows give the one answer to every case that there is.
+    """Whether every combination of the inputs has a row, and only one value of the target.
 
     No row is then left to generalise to, and a row that is held out cannot be inferred.
     """

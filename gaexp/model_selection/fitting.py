@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaexp.engine import clock
+from gaexp.model_selection.optimisers import prefers_lbfgs, with_lbfgs
 from gaexp.networks.model import Model
 from gaexp.objectives.table import TableObjective
 from gaexp.trainers.bp import Backprop
@@ -79,7 +80,7 @@ class Fitter:
         return self.deadline - self.now()
 
     def share(self, evaluations: float, seconds: float, for_thread: bool = False) -> "Fitter":
-        """A fitter with these shares of what is left. The caller adds its `spent` to this one's."""
+        """A fitter with these shares of what is left. The caller must count what it spends."""
         left = self.budget - self.spent
         return Fitter(
             UNLIMITED if self.budget == UNLIMITED else int(evaluations * left),
@@ -101,16 +102,34 @@ class Fitter:
         objective: TableObjective,
         start: np.ndarray | None = None,
         seed: tuple[int, ...] = (0,),
-        within_ranges: bool = False,
         **changes: Any,
     ) -> np.ndarray:
-        """Levenberg-Marquardt, from `start` or from small random weights."""
-        method = _BoundedBackprop if within_ranges else Backprop
-        return self._run(method(**MARQUARDT | changes), objective, seed, start)
+        """A descent from `start`, or from small random weights."""
+        return self._run_suited(Backprop(**MARQUARDT | changes), objective, seed, start)
 
     def global_fit(self, objective: TableObjective, seed: tuple[int, ...]) -> np.ndarray:
-        """A short GA, and then Levenberg-Marquardt from its best few."""
-        return self._run(Hybrid(**MARQUARDT, **SHORT_GA), objective, seed, None)
+        """A short GA, and then descents from its best few."""
+        return self._run_suited(Hybrid(**MARQUARDT, **SHORT_GA), objective, seed, None)
+
+    def starting_fit(
+        self, objective: TableObjective, seed: tuple[int, ...], ridge: float, within_ranges: bool
+    ) -> np.ndarray:
+        """The few steps of Levenberg-Marquardt that init.fit asks for."""
+        method = _BoundedBackprop if within_ranges else Backprop
+        trainer = method(**MARQUARDT | {"iterations": 10, "ridge": ridge})
+        return self._run(trainer, objective.in_float64, seed, None)
+
+    def _run_suited(
+        self,
+        trainer: Trainer,
+        objective: TableObjective,
+        seed: tuple[int, ...],
+        start: np.ndarray | None,
+    ) -> np.ndarray:
+        if prefers_lbfgs(objective):  # it stops long before float32's digits run out
+            trainer = with_lbfgs(trainer, objective)
+            return self._run(trainer, objective.but(precision="float32"), seed, start)
+        return self._run(trainer, objective.in_float64, seed, start)
 
     def _run(
         self,
@@ -127,7 +146,7 @@ class Fitter:
             evaluations=None if self.budget == UNLIMITED else self.budget - self.spent,
             seconds=None if seconds == np.inf else seconds,
         )
-        result = Driver(trainer.but(stop=stop), objective.in_float64, seed, start).run()
+        result = Driver(trainer.but(stop=stop), objective, seed, start).run()
         self.spent += int(result.metrics["evaluations"])
         return result.weights
 
@@ -148,9 +167,9 @@ class Fitter:
             return fit.objective.outputs(fit.weights) - fit.objective.wanted
 
     def covariance(self, fit: Fit) -> np.ndarray | None:
-        """C such that moving weight j by d, and the rest to suit, adds d² / C[j, j] scaled error.
+        """The inverse C of the error's curvature, or None if that is not finite.
 
-        It is None if the curvature is not finite.
+        Moving weight j by d and refitting the others adds d² / C[j, j] to the scaled error.
         """
         objective, weights = fit
         self.spend(1 + 2 * objective.output_count)
@@ -163,3 +182,14 @@ class Fitter:
         norms = np.sqrt(curvature.diagonal()) + 1e-100
         scaled = curvature / norms / norms[:, None] + 1e-12 * np.eye(len(weights))
         return np.linalg.inv(scaled) / norms / norms[:, None]
+
+
+def compile_kernels(fit: Fit) -> None:
+    """Take one step of each kind that fits of such networks may need, on a single row."""
+    objective = fit.objective.but(rows=fit.objective.rows[:1])
+    objective.differentiator().curvature(fit.weights)
+    step = Backprop(**MARQUARDT | {"iterations": 2})
+    Driver(step, objective, (0,), fit.weights).run()
+    if objective.loss == "cross_entropy":
+        objective = objective.but(precision="float32")
+        Driver(step.but(optimizer="lbfgs"), objective, (0,), fit.weights).run()

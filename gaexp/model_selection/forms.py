@@ -30,7 +30,7 @@ def formula_fit(like: TableObjective, texts: Sequence[str], values: Mapping[str,
 
 
 def form_fit(like: TableObjective, form: Form, values: np.ndarray) -> Fit:
-    """The same for a form, which may have bounds, and for values in the order of its numbers."""
+    """The form, which may have bounds, with these values in the order of its numbers."""
     form, scaling = form.scaled_for(values), form_scaling(like.problem)
     network = form_network(form, like.problem.inputs, scaling)
     objective = like.but(network=network, scaling=scaling, penalty=NoPenalty(), precision="float64")
@@ -38,7 +38,7 @@ def form_fit(like: TableObjective, form: Form, values: np.ndarray) -> Fit:
 
 
 def refined(fitter: Fitter, fit: Fit) -> Fit:
-    """A form's fit after Gauss-Newton steps by QR, which reach the digits that others lose."""
+    """A form's fit after Gauss-Newton steps by QR, which keep more digits than other methods."""
     objective, weights = fit
     form = objective.network.form
     assert form is not None

@@ -24,7 +24,7 @@ from gaexp.structure.variables import evidence_in
 from gaexp.structure.writing import Writer
 
 SUPPORT = 2  # in nats: a coefficient becomes 1 only within two standard errors
-FEW_DECADES = 1e-5  # over more, rounding in the largest rows would swamp the smallest ones
+FEW_DECADES = 1e-5  # below this floor, rounding in the largest rows swamps the smallest ones
 ROUNDING = 1e-26  # as a share of the error of a useless answer
 
 
@@ -114,7 +114,7 @@ def _with_plain_coefficients(
     allowed = (fitter.scores(fit)[0] + floor) * np.exp(2 * SUPPORT / like.wanted.size)
     is_exact = _is_exact(stage)
     for place, (size, is_a_ratio) in reversed(list(enumerate(writer.coefficients))):
-        gap = NEAR_ONE if is_a_ratio else EXACT * is_exact  # any other is a measurement
+        gap = NEAR_ONE if is_a_ratio else EXACT * is_exact  # others are measured constants
         if abs(size - 1) >= gap or len(fit.weights) == 1:  # training needs one weight
             continue
         plainer = _written(stage, like, genomes, [*plain, place])[0]
@@ -137,8 +137,9 @@ def _judged(cv: CrossValidation, fit: Fit, choices: int) -> Candidate:
 def _with_standing(
     cv: CrossValidation, best: Candidate, stage: StructureStage, choices: int
 ) -> Candidate:
+    """The best formula, marked as exact, established or a law if its searches found it so."""
     standings = [search.standing for search in stage.searches]
-    rows, is_exact = cv.problem.train, all(each.is_exact for each in standings)
+    rows, is_exact = cv.problem.train, _is_exact(stage)
     saw_all = all(
         len(each.table) - len(each.noise.outliers) == len(rows) for each in stage.searches
     )

@@ -3,23 +3,32 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isnan
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from gaexp.errors import UserError
+from gaexp.networks.model import Model
 
-if TYPE_CHECKING:
-    from gaexp.model_selection.selection import CandidateSummary
+
+class CandidateSummary(NamedTuple):
+    """A candidate as model selection reports it."""
+
+    description: str
+    size: float  # how many numbers are fitted
+    validation_rmse: float
+    model: Model  # a found formula is fitted to all rows, and any other to the first fold
+    # The metric that judges it, and its value, unless that is the validation RMSE.
+    score: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Front:
     """Candidates from the shortest to the most accurate. Users number them from 1."""
 
-    candidates: tuple["CandidateSummary", ...]
+    candidates: tuple[CandidateSummary, ...]
     chosen_number: int
 
     @property
-    def chosen(self) -> "CandidateSummary":
+    def chosen(self) -> CandidateSummary:
         """The candidate that is used unless the user picks another."""
         return self.candidates[self.chosen_number - 1]
 
@@ -32,7 +41,7 @@ class Front:
         return replace(self, chosen_number=int(number or self.chosen_number))
 
 
-def judged_by(candidates: Sequence["CandidateSummary"]) -> tuple[str, list[float]]:
+def judged_by(candidates: Sequence[CandidateSummary]) -> tuple[str, list[float]]:
     """The metric that compares these candidates, and each one's value of it."""
     scores = [each.score for each in candidates if each.score]
     if len(scores) == len(candidates):
@@ -40,7 +49,7 @@ def judged_by(candidates: Sequence["CandidateSummary"]) -> tuple[str, list[float
     return "validation_rmse", [each.validation_rmse for each in candidates]
 
 
-def front(candidates: Iterable["CandidateSummary"], chosen: "CandidateSummary") -> Front:
+def front(candidates: Iterable[CandidateSummary], chosen: CandidateSummary) -> Front:
     """The chosen model, and each candidate that is more accurate than all that are no larger.
 
     The chosen model wins a tie, so `candidates` may hold it too. Its error may be unknown (NaN),

@@ -1,6 +1,6 @@
 """Giving a chosen model back its intercepts, before it is trained on another loss.
 
-Least squares may have no use for one, while the worst case or a quantile needs a shift above all.
+Least squares may have dropped an intercept, but a worst-case or quantile loss depends on it.
 """
 
 from dataclasses import replace

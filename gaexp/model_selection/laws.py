@@ -53,7 +53,7 @@ def power_laws(cv: CrossValidation) -> Iterator[Candidate]:
 
 
 def _objectives(cv: CrossValidation, hidden: list[int]) -> Iterator[TableObjective]:
-    """One for each way in which columns with zeros or negative numbers can enter the terms."""
+    """An objective for each way in which zeros and negative numbers can enter the terms."""
     spec, problem = cv.spec, cv.problem
     numbers = problem.train.x[:, [not column.labels for column in problem.inputs]]
     has_signs = spec.powers == "positive" and (numbers <= 0).any()
@@ -142,6 +142,7 @@ def _search(cv: CrossValidation, objective: TableObjective) -> Fit:
 
 
 def _candidate(cv: CrossValidation, description: str, found: Fit) -> Candidate:
+    """Simplify a fitted law, and judge it on the folds."""
     whole = found.objective
     # The only noise in an exact table is rounding, which is usually to significant digits.
     view = _relative(whole) if is_exact(cv.fitter, found) else whole

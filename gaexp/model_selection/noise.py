@@ -1,6 +1,6 @@
 """Noticing errors that grow with the target, as they do when a law is measured to a few percent.
 
-Under such noise a squared loss heeds only the largest rows, and spends junk terms on their errors.
+Under such noise a squared loss heeds only the largest rows, and fits spurious terms to them.
 """
 
 from dataclasses import replace
@@ -45,7 +45,7 @@ def _noise_of(cv: CrossValidation, fit: Fit) -> _Noise:
     weights = np.ones((len(rows), 1)) if rows.weights is None else rows.weights[:, None]
 
     def likelihood(sizes: np.ndarray) -> float:
-        """Of Gaussian errors in proportion to these sizes, but for a constant."""
+        """The log-likelihood of Gaussian errors in proportion to these sizes, up to a constant."""
         with np.errstate(all="ignore"):
             variances = np.mean(weights * ((predicted - rows.y) / sizes) ** 2, axis=0)
             found = -len(rows) * np.log(variances).sum() / 2 - np.log(sizes).sum()

@@ -7,8 +7,8 @@ import numpy as np
 
 from gaexp.engine.scoring import ERROR
 from gaexp.model_selection.candidates import standard_error
-from gaexp.model_selection.front import Front, front
-from gaexp.model_selection.selection import CandidateSummary, score_by
+from gaexp.model_selection.front import CandidateSummary, Front, front
+from gaexp.model_selection.selection import score_by
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import wanted_outputs
 from gaexp.networks.wiring import pruned, size_metrics

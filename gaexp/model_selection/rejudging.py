@@ -1,4 +1,4 @@
-"""Judging candidates by the loss that the user chose, where the search went by a smoother one."""
+"""Judging candidates by the loss that the user chose, when they were fitted with a smoother one."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,7 @@
 """Whether several terms that fit noisy rows can be trusted on other rows.
 
-Junk terms cancel or vanish on the rows at hand, so validation cannot see them. They show on probes:
-new combinations of the inputs' values, some of them a little outside the training range.
+Spurious terms cancel or vanish on the rows at hand, so validation cannot see them. They show on
+probes: new combinations of the inputs' values, some of them a little outside the training range.
 """
 
 import numpy as np

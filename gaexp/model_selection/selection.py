@@ -1,11 +1,11 @@
 """Model selection: the stage that settles whatever is left at `auto`. Test rows play no part."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from gaexp.model_selection.auto import linear
 from gaexp.model_selection.candidates import Candidate
 from gaexp.model_selection.contest import Contest
 from gaexp.model_selection.cross_validation import CrossValidation, WholeTable, folds_for
-from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
+from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget, compile_kernels
 from gaexp.model_selection.formulas import notes_on_outliers
+from gaexp.model_selection.front import CandidateSummary
 from gaexp.model_selection.intercepts import with_intercepts
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.model_selection.uncertainty import with_held_out_errors
@@ -30,17 +31,7 @@ from gaexp.problems.problem import Problem
 from gaexp.settings import ROBUST_LOSSES, ChosenLoss, Plugin
 
 SEARCH_SHARE = 0.8  # of the budget; the rest is for fitting the chosen candidate to all rows
-
-
-class CandidateSummary(NamedTuple):
-    """A candidate as model selection reports it."""
-
-    description: str
-    size: float  # how many numbers are fitted
-    validation_rmse: float
-    model: Model  # a found formula is fitted to all rows, and any other to the first fold
-    # The metric that judges it, and its value, unless that is the validation RMSE.
-    score: tuple[str, float] | None = None
+CUT_SHORT = "The budget cut model selection short. A larger one may find a better model."
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +52,7 @@ class ModelSelection:
 
     @cached_property
     def saved(self) -> np.ndarray:
-        """All of it as bytes, for a checkpoint."""
+        """The whole selection as bytes, for a checkpoint."""
         tried = [
             [*each[:3], model_file.dumps(each.model), each.score]
             for each in (self.chosen, *self.candidates)
@@ -77,7 +68,7 @@ class ModelSelection:
 
     @classmethod
     def restored(cls, saved: dict[str, np.ndarray], loss: ChosenLoss) -> "ModelSelection | None":
-        """The selection in a checkpoint, if any. `loss` is for one that stored none."""
+        """The selection in a checkpoint, if any. `loss` is used if the checkpoint stored none."""
 
         def tried(
             description: str, size: float, rmse: float, model: str, score: Any = None
@@ -130,26 +121,18 @@ def select_model(
         workers,
     )
     if fitter.seconds_left < np.inf:
-        _compile_kernels(cv)
-    contest, notes = Contest(cv, may_grow=loss == "auto" and not problem.classes), []
+        # The clock leaves out compiling only on this thread, and the folds are fitted on others.
+        compile_kernels(_simplest(cv))
+    contest = Contest(cv, errors_may_grow=loss == "auto" and not problem.classes)
     cut_short = bool(structure and structure.was_cut_short)
     try:
         yield from contest.enter_all(structure)
     except OutOfBudget:
         cut_short = True
-    if cut_short:
-        notes.append("The budget cut model selection short. A larger one may find a better model.")
     fitter.spent += search.spent
     loss = loss_for(problem, loss)
     chosen = contest.winner(loss)
-    if lacks_gradient(loss):
-        notes.append(
-            f"As {loss_name(loss)} has no gradient, the candidates were fitted with "
-            f"loss={cv.loss}. It then judged them, and the trainer minimised it. Validation "
-            "errors are from before that training."
-        )
-    if chosen and chosen.whole.error_sizes and not chosen.is_exact:
-        notes.append("The errors grow with the target, so they were measured relative to it.")
+    notes = [CUT_SHORT] * cut_short + list(_notes_on_loss(cv, chosen, loss))
     if structure and chosen and chosen.model:
         notes += notes_on_outliers(structure, loss in ROBUST_LOSSES)
 
@@ -197,12 +180,17 @@ def _simplest(cv: CrossValidation) -> Fit:
     return Fit(objective, np.random.default_rng(cv.seed).normal(0, objective.initial_spreads))
 
 
-def _compile_kernels(cv: CrossValidation) -> None:
-    """The clock leaves out compiling only on this thread, and the folds are fitted on others."""
-    objective, weights = _simplest(cv)
-    objective = objective.but(rows=objective.rows[:1])
-    objective.differentiator().curvature(weights)
-    Fitter(evaluations=1 + 5 + 2 * objective.output_count).curve_fit(objective, weights)
+def _notes_on_loss(
+    cv: CrossValidation, chosen: Candidate | None, loss: ChosenLoss
+) -> Iterator[str]:
+    if lacks_gradient(loss):
+        yield (
+            f"As {loss_name(loss)} has no gradient, the candidates were fitted with "
+            f"loss={cv.loss}. It then judged them, and the trainer minimised it. Validation "
+            "errors are from before that training."
+        )
+    if chosen and chosen.whole.error_sizes and not chosen.is_exact:
+        yield "The errors grow with the target, so they were measured relative to it."
 
 
 def _final_fit(cv: CrossValidation, fitter: Fitter, chosen: Candidate | None) -> Fit:

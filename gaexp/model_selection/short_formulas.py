@@ -6,7 +6,8 @@ from gaexp.errors import UserError
 from gaexp.model_selection.cross_validation import CrossValidation
 from gaexp.model_selection.fitting import Fitter
 from gaexp.model_selection.formulas import formulas
-from gaexp.model_selection.selection import CandidateSummary, summarised
+from gaexp.model_selection.front import CandidateSummary
+from gaexp.model_selection.selection import summarised
 from gaexp.model_selection.structure_stage import StructureStage
 from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.losses import stand_in
@@ -22,7 +23,7 @@ MOST_TARGETS = 2
 
 
 def short_formulas(
-    problem: Problem, spec: NetworkSpec, trained: TableObjective, seed: int
+    problem: Problem, spec: NetworkSpec, trained: TableObjective, seed: int, workers: int
 ) -> Generator[None, None, list[CandidateSummary]]:
     """Formulas for the rows on which a network was trained. They have no effect on that network."""
     is_long = trained.size > MOST_SHORT_WEIGHTS and not trained.network.form
@@ -30,7 +31,7 @@ def short_formulas(
     if not (is_long and is_plain and len(problem.train) >= FEWEST_ROWS):
         return []
     loss = "squared" if trained.error_sizes else stand_in(problem, trained.loss)
-    stage = StructureStage(problem, loss, seed, generations=GENERATIONS)
+    stage = StructureStage(problem, loss, seed, workers, generations=GENERATIONS)
     yield from stage.steps(Fitter())
     try:
         folds = Folds(problem)

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaexp.engine.snapping import DENOMINATORS
 from gaexp.model_selection.fitting import Fit, Fitter
 from gaexp.model_selection.pruning import with_fixed_weights
 from gaexp.objectives.losses import without_excess
 from gaexp.objectives.table import TableObjective
 from gaexp.settings import ROBUST_LOSSES
 from gaexp.structure.residuals import EXACT, is_close_to_every_row
-
-DENOMINATORS = (1, 2, 3, 4, 5)
 
 
 def residuals(fitter: Fitter, fit: Fit) -> np.ndarray:
@@ -30,7 +29,7 @@ def _divisors(objective: TableObjective) -> np.ndarray:
 
 
 def is_exact(fitter: Fitter, fit: Fit) -> bool:
-    """Whether the fit reproduces every row, and has too few weights to have done so by force."""
+    """Whether the fit reproduces every row, with too few weights to have interpolated them."""
     wanted = fit.objective.wanted
     return is_close_to_every_row(fitter.misses(fit), wanted) and len(wanted) > len(fit.weights) + 1
 
@@ -67,6 +66,7 @@ def _uncentred(fit: Fit) -> Fit:
 
 
 def _one_simpler(fitter: Fitter, fit: Fit, refused: set[tuple]) -> Fit | None:
+    """The fit with one more weight fixed, if any can be. Failed attempts are added to `refused`."""
     objective, weights = fit
     covariance, before = fitter.covariance(fit), residuals(fitter, fit)
     if covariance is None:
@@ -101,19 +101,19 @@ def _one_simpler(fitter: Fitter, fit: Fit, refused: set[tuple]) -> Fit | None:
 
 
 def _simple_values(objective: TableObjective, j: int, weight: float) -> list[tuple[int, float]]:
-    """Zero, and for a true power the nearest fractions; each after a rank of its simplicity."""
+    """Pairs of a denominator and a value: zero, and for an exponent the nearest fractions."""
     network, features = objective.network, objective.scaling.features
     layer, _, column = network.positions[j]
     node = network.layers[layer].terms[column - 1][0] if column else network.inputs
     is_power = (
         network.is_exponent[j] and node < len(features) and features[node].role != "exponential"
     )
-    fractions = [(d, round(weight * d) / d) for d in DENOMINATORS if is_power]
+    fractions = [(d, round(weight * d) / d) for d in range(1, DENOMINATORS + 1) if is_power]
     return [(0, 0.0), *((d, value) for d, value in fractions if abs(value - weight) < 0.25)]
 
 
 def _within_noise(before: np.ndarray, after: np.ndarray, had: int, has: int) -> bool:
-    """Whether the rise in error is within the noise, also that of the rows that have changed."""
+    """Whether the error rose by no more than the noise of all rows, or of those that changed."""
     n, change = before.size, (after - before) ** 2
     noise = max(np.mean(before**2), np.sum(before**2 * change) / (change.sum() + 1e-300))
     # Several weights are tried, so each must be well beyond chance: 3 standard errors in 100 rows.

@@ -53,6 +53,11 @@ class StructureStage:
         return all(search.population.front for search in self.searches)
 
     @property
+    def saw_all_inputs(self) -> bool:
+        """Whether the table is narrow enough for the searches to use all its inputs."""
+        return all(search.table.has_all_variables for search in self.searches)
+
+    @property
     def share_done(self) -> float:
         """A rough estimate from 0 to 1, for a progress display."""
         return float(np.mean([search.share_done for search in self.searches]))

@@ -13,7 +13,7 @@ from gaexp.objectives.linearisation import Linearisation
 from gaexp.problems.problem import Rows
 from gaexp.settings import LEAST_SQUARES
 
-MOST_ROWS = 3000  # are enough to measure the noise
+MOST_ROWS = 3000  # so many are enough to measure the noise
 MOST_QUANTILES = 199
 FEWEST_HELD_OUT = 5
 TINY = 1e-150  # stands for a noise of 0, which cannot be divided by
@@ -57,7 +57,7 @@ def with_standard_errors(fit: Fit) -> Model:
 
 
 def _noises_of_form(fit: Fit, is_free: np.ndarray, rank: int) -> tuple[Noise, ...]:
-    """By restricted maximum likelihood: the form is fitted anew, to first order, for each noise."""
+    """Each target's noise by restricted maximum likelihood, refitting the form to first order."""
     objective = fit.objective.but(rows=fit.objective.rows.sample(MOST_ROWS))
     linear, roots = Linearisation(objective, fit.weights), objective.buffers.row_factors[:, None]
     degrees = max(1, linear.residuals.size - rank)

@@ -16,6 +16,7 @@ from gaexp.settings import ROBUST_LOSSES
 
 JACOBIAN_CELLS = 500_000  # the Jacobian is built this much at a time
 FEWEST_TILES = 8  # of rows in each of those blocks
+FEW_TARGETS = 2
 FIRST = np.zeros(1, np.int64)
 
 
@@ -77,11 +78,23 @@ class TableDifferentiator(Differentiator):
             seeds = self._root_of_loss_curvature(weights, slice(first, first + block))
             jacobian = np.zeros((count, outputs * seeds.shape[2]), seeds.dtype)
             fill_jacobian(self.scratch, weights, first, seeds, jacobian)
-            total += jacobian @ jacobian.T
+            self._add_products(jacobian, total)
         total *= 2 * scorer.error_unit
         if len(scorer.decay):
             total.flat[:: count + 1] += 2 * scorer.decay
         return total
+
+    def _add_products(self, jacobian: np.ndarray, total: np.ndarray) -> None:
+        """Add JJᵀ. With many numeric targets most of J is zero, and that part is skipped."""
+        network = self.buffers.network
+        if self.buffers.softmax or network.outputs <= FEW_TARGETS:
+            total += jacobian @ jacobian.T
+            return
+        layers, units, _ = network.positions.T
+        for target, stretch in enumerate(np.hsplit(jacobian, network.outputs)):
+            reaching = np.flatnonzero((layers < len(network.layers) - 1) | (units == target))
+            lines = stretch[reaching]
+            total[np.ix_(reaching, reaching)] += lines @ lines.T
 
     def error_without_outliers(self, weights: np.ndarray) -> float:
         """Under a robust loss, roughly the error that is not that of outliers; else infinity."""

@@ -6,13 +6,14 @@ import numpy as np
 
 from gaexp.networks.connections import Connections
 from gaexp.networks.model import Model
-from gaexp.objectives.importances import importances
+from gaexp.objectives.importances import MOST_PRODUCTS, importances
 from gaexp.problems.rows import Rows
 
 MOST_SHUFFLED = 40  # inputs
 MOST_CELLS = 3e5  # over all shuffles; up to 12 inputs, this is no limit
 MOST_EFFECTS = 6
 POINTS, ROWS = 24, 100  # of a curve, and in each of its means
+FEWEST_ROWS = 10  # in each mean, for a large network
 POLE = 10  # a made-up row can lie at a pole, so outputs are held within so many target ranges
 TAIL = 0.02  # the share of the rows that lies beyond each end of a curve
 
@@ -40,10 +41,12 @@ def main_importances(model: Model, rows: Rows) -> dict[int, float]:
 
 def effects(model: Model, rows: Rows, columns: list[int]) -> list[Effect]:
     """The partial dependence on each of the first few of these columns."""
-    many, sample, found = rows.sample(100 * ROWS), rows.sample(ROWS), []
+    affordable = MOST_PRODUCTS / (model.network.table.size * POINTS * MOST_EFFECTS)
+    many, sample = rows.sample(100 * ROWS), rows.sample(int(np.clip(affordable, FEWEST_ROWS, ROWS)))
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     low, high = np.array([output.seen for output in model.scaling.outputs]).T
     reach = POLE * np.where(high > low, high - low, np.inf)
+    found = []
     for column in columns[:MOST_EFFECTS]:
         values = _values(many.x[:, column], bool(model.inputs[column].labels))
         x = np.tile(sample.x, (len(values), 1))

@@ -9,6 +9,7 @@ from gaexp.problems.problem import Rows
 
 MOST_ROWS, FEWEST_ROWS = 2000, 100
 MOST_CELLS = 2e7  # over all shuffles, so that a wide table is measured on fewer rows
+MOST_PRODUCTS = 5e8  # of a weight and a value. It does the same for a large network
 
 
 def importances(
@@ -19,7 +20,9 @@ def importances(
     With `columns`, only those inputs are shuffled, and the others get 0.
     """
     used, rng = columns or model.used_columns, np.random.default_rng(0)
-    count = int(np.clip(most_cells / (len(model.inputs) * len(used) + 1), FEWEST_ROWS, MOST_ROWS))
+    by_width = most_cells / (len(model.inputs) * len(used) + 1)
+    by_weights = MOST_PRODUCTS / (model.network.table.size * (len(used) + 2))
+    count = int(np.clip(min(by_width, by_weights), FEWEST_ROWS, MOST_ROWS))
     rows = rows[np.resize(rng.permutation(len(rows)), count)]  # a few rows are shuffled many times
     wanted, x = wanted_outputs(model.targets, rows.y), rows.x.copy()
     if not model.classes:  # a few outliers would drown the effect of every input

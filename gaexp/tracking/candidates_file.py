@@ -5,8 +5,7 @@ from math import nan
 from pydantic_core import from_json, to_json
 
 from gaexp import files
-from gaexp.model_selection.front import Front
-from gaexp.model_selection.selection import CandidateSummary
+from gaexp.model_selection.front import CandidateSummary, Front
 from gaexp.networks import model_file
 from gaexp.tracking.artifacts import CANDIDATES
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gaexp.model_selection.selection import CandidateSummary, ModelSelection
+from gaexp.model_selection.front import CandidateSummary
+from gaexp.model_selection.selection import ModelSelection
 from gaexp.networks.model import Model
 from gaexp.objectives.importances import importances
 from gaexp.problems.problem import Problem

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from gaexp.model_selection.auto import (
     may_search_structure,
     needs_selection,
@@ -13,6 +11,7 @@ from gaexp.model_selection.auto import (
     with_hidden,
 )
 from gaexp.model_selection.cross_validation import is_truth_table
+from gaexp.model_selection.optimisers import is_too_large, prefers_lbfgs, with_lbfgs
 from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
@@ -61,7 +60,13 @@ class TrainingSettings:
         is_numeric = not (self.problem.classes or is_truth_table(self.problem))
         return is_open and is_numeric and not self.trainer.prunes
 
-    @property
-    def start(self) -> np.ndarray | None:
-        """The starting weights that the user gave."""
-        return self.trainer.init.given_weights
+    def trainer_for(self, objective: TableObjective) -> Trainer:
+        """The trainer, with L-BFGS if it is to refine a network that is large.
+
+        The hybrid trainer always refines. A network that the user fixed keeps Levenberg-Marquardt
+        for as long as that is bearable.
+        """
+        is_large = prefers_lbfgs(objective) if self.selects_model else is_too_large(objective)
+        if is_large and self.starts_from_selection:
+            return with_lbfgs(self.trainer, objective)
+        return self.trainer

@@ -1,28 +1,33 @@
 """Checking a training's settings, and beginning it."""
 
 import numpy as np
+from typing_extensions import override
 
 from gaexp import limits
-from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
-from gaexp.trainers.progress import UNLIMITED
-from gaexp.trainers.result import POINT, State
+from gaexp.trainers.result import State
+from gaexp.training.base import BaseSetup, search_memory
 from gaexp.training.result import Result
 from gaexp.training.settings import TrainingSettings
 from gaexp.training.training import Training
 
+LARGEST_SCALE = 1e150  # of a target; the sum of its squared errors must fit in float64
 
-class Setup(TrainingSettings):
-    """A problem, a network and a trainer, ready to be checked and trained. Seeds can share one."""
 
+class Setup(TrainingSettings, BaseSetup[Result]):
+    """The setup for a table."""
+
+    @override
     def check(self) -> None:
-        """Refuse now whatever would fail later."""
         objective, init, start = self.objective, self.trainer.init, self.start
         limits.require_at_most(len(objective.rows), limits.ROWS, "rows", "Train on a sample.")
-        limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
+        if objective.loss == "squared" and objective.scales.max() > LARGEST_SCALE:
+            raise UserError(
+                "The target's values are too large to square. Give them in larger units, or set "
+                "loss=absolute."
+            )
+        super().check()
         objective.load_plugins()
-        if init.run is not None:
-            raise UserError("In Python, give a stored model as Init(weights=model.weights).")
         if self.network.bounds and not self.network.formulas:
             raise UserError("network.bounds is for a formula's numbers. Add network.formula.")
         if self.network.formulas and self.trainer.prunes:
@@ -41,28 +46,16 @@ class Setup(TrainingSettings):
             )
         if init.fit or (self.starts_from_selection and self.selects_model):
             start = np.zeros(objective.size)  # stands for weights that are yet to be fitted
-        self.trainer.check(objective, start)
+        self.trainer_for(objective).check(objective, start)
 
     @property
+    @override
     def memory(self) -> int:
-        """Roughly how many bytes one seed needs."""
-        trainer, objective, network = self.trainer, self.objective, self.objective.network
-        points = trainer.generation_limit if trainer.generation_limit < UNLIMITED else 0
+        objective, network = self.objective, self.objective.network
         numbers = len(objective.rows) * (network.inputs + 4 * network.outputs)
-        return (
-            trainer.memory(objective)
-            + POINT.itemsize * points
-            + 8 * (numbers + 50 * len(network.table))
-        )
+        search = search_memory(self.trainer_for(objective), objective)
+        return search + 8 * (numbers + 50 * len(network.table))
 
+    @override
     def training(self, seed: int, workers: int = 1, saved: State | None = None) -> Training:
-        """Begin one seed's training, or continue it from what it saved."""
         return Training(self, seed, workers, saved)
-
-    def train(self, seed: int = 0, workers: int = 1) -> Result:
-        """Train to the end."""
-        training = self.training(seed, workers)
-        with one_blas_thread():
-            for _ in training.steps():
-                pass
-            return training.result()

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
-from gaexp import limits
-from gaexp.engine.blas import one_blas_thread
 from gaexp.errors import UserError
+from gaexp.model_selection.front import CandidateSummary
 from gaexp.model_selection.pruned_front import as_member
-from gaexp.model_selection.selection import CandidateSummary
 from gaexp.networks.model import Model
 from gaexp.networks.spec import NetworkSpec
 from gaexp.networks.wiring import pruned, size_metrics
@@ -22,6 +21,7 @@ from gaexp.tasks.task import Episode, Task
 from gaexp.trainers.driver import Driver
 from gaexp.trainers.result import SearchResult, State
 from gaexp.trainers.trainer import Trainer
+from gaexp.training.base import BaseSetup, search_memory
 
 # Which member of a front is the policy, by whether any reaches the target.
 PREFERRED = {
@@ -41,8 +41,8 @@ class TaskResult(SearchResult):
 
 
 @dataclass(frozen=True, eq=False)
-class TaskSetup:
-    """A task, a network and a trainer, ready to be checked and trained. Seeds can share one."""
+class TaskSetup(BaseSetup[TaskResult]):
+    """The setup for a task."""
 
     problem: Task
     network: NetworkSpec
@@ -57,35 +57,27 @@ class TaskSetup:
         """What the trainer minimises."""
         return reward_objective(self.problem, self.network, self.precision, self.cores)
 
-    @property
-    def start(self) -> np.ndarray | None:
-        """The starting weights that the user gave."""
-        return self.trainer.init.given_weights
-
+    @override
     def check(self) -> None:
-        """Refuse now whatever would fail later."""
-        init = self.trainer.init
         if self.loss not in ("squared", "auto") or not isinstance(self.penalty, NoPenalty):
             raise UserError(
                 "A loss or a penalty needs a table. Here the reward is all that counts."
             )
-        if init.fit:
+        if self.trainer.init.fit:
             raise UserError("init.fit needs a table. Start from init.run or init.weights instead.")
-        if init.run is not None:
-            raise UserError("In Python, give a stored model as Init(weights=model.weights).")
         if self.trainer.stop.error is not None and self.problem.target_reward is None:
             raise UserError("stop.error is measured from problem.target_reward. Set that too.")
-        limits.require_memory(self.memory, "Lower population, generations or network.hidden.")
+        super().check()
         _ = self.objective.program  # it loads a user's activations
         self.trainer.check(self.objective, self.start)
 
     @property
+    @override
     def memory(self) -> int:
-        """Roughly how many bytes one seed needs."""
-        return self.trainer.memory(self.objective) + 400 * len(self.objective.network.table)
+        return search_memory(self.trainer, self.objective) + 400 * len(self.objective.network.table)
 
+    @override
     def training(self, seed: int, workers: int = 1, saved: State | None = None) -> "TaskTraining":
-        """Begin one seed's training, or continue it from what it saved."""
         trainer = self.trainer
         if trainer.stop.error is None:  # so that it stops at the target, if there is one
             trainer = trainer.model_copy(update={"stop": trainer.stop.but(error=0)})
@@ -93,14 +85,6 @@ class TaskSetup:
         if saved:
             driver.restore(saved)
         return TaskTraining(self.objective, driver)
-
-    def train(self, seed: int = 0, workers: int = 1) -> TaskResult:
-        """Train to the end."""
-        with one_blas_thread():
-            training = self.training(seed, workers)
-            for _ in training.steps():
-                pass
-            return training.result()
 
 
 class TaskTraining:
@@ -119,7 +103,7 @@ class TaskTraining:
             )
 
     def find_short_formulas(self) -> Iterator[None]:
-        """There are no rows to fit any to."""
+        """Do nothing, as a task has no rows to fit a formula to."""
         return iter(())
 
     @property

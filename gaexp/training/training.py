@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from gaexp import limits
 from gaexp.engine import clock
 from gaexp.engine.scoring import OBJECTIVE
 from gaexp.errors import UserError
 from gaexp.model_selection.auto import with_decay
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import best_fit
+from gaexp.model_selection.front import CandidateSummary
 from gaexp.model_selection.pruned_front import choose_member
-from gaexp.model_selection.selection import CandidateSummary, ModelSelection, select_model
+from gaexp.model_selection.selection import ModelSelection, select_model
 from gaexp.model_selection.short_formulas import short_formulas
 from gaexp.model_selection.structure_stage import HISTORY, StructureStage
 from gaexp.model_selection.uncertainty import MOST_ROWS, with_held_out_errors, with_standard_errors
@@ -52,25 +54,28 @@ class Training:
         self.short_formulas: list[CandidateSummary] = []
         self.driver: Driver | None = None
         self.fit_seconds = 0.0  # of the curve fit that init.fit asks for
+        self.notes: tuple[str, ...] = ()
 
     def steps(self) -> Iterator[None]:
         """Train, pausing often."""
-        setup, trainer, start = self.setup, self.setup.trainer, self.setup.start
+        setup, start = self.setup, self.setup.trainer.init.given_weights
         fitter = self._fitter_for_preparation()
         if setup.selects_model:
             restored = ModelSelection.restored(self.saved, self.objective.loss)
             self.selection = restored or (yield from self._select_model(fitter))
             fitter.spent = self.selection.evaluations
             start = self._adopt(self.selection)
+        trainer = setup.trainer_for(self.objective)
+        if trainer is not setup.trainer:
+            self.notes = ("The network is large, so L-BFGS took the place of Levenberg-Marquardt.",)
+        if self.selection:  # the setup was checked with a smaller network
+            limits.require_memory(trainer.memory(self.objective), "Set network.hidden.")
         began = clock.now()
         if trainer.init.fit:
             with suppress(OutOfBudget):
-                start = fitter.curve_fit(
-                    self.objective.but(loss=stand_in(self.problem, self.objective.loss)),
-                    seed=(self.seed, 1),
-                    within_ranges=trainer.stays_within_ranges,
-                    iterations=10,
-                    ridge=setup.fit_ridge,
+                smooth = self.objective.but(loss=stand_in(self.problem, self.objective.loss))
+                start = fitter.starting_fit(
+                    smooth, (self.seed, 1), setup.fit_ridge, trainer.stays_within_ranges
                 )
         self.fit_seconds = clock.now() - began
         seconds = self.fit_seconds + (self.selection.seconds if self.selection else 0.0)
@@ -105,11 +110,13 @@ class Training:
         """After training, seek a few short formulas to offer beside a long model."""
         setup = self.setup
         if not (setup.searches_structure or setup.trainer.prunes or setup.trainer.stop.seconds):
-            found = short_formulas(setup.problem, setup.network, self.objective, self.seed)
+            found = short_formulas(
+                setup.problem, setup.network, self.objective, self.seed, self.workers
+            )
             self.short_formulas = yield from found
 
     def _require_same_objective(self) -> None:
-        """Equal settings can mean another objective than they did in release 0.1.0."""
+        """Refuse a checkpoint of release 0.1.0 if its settings now give another objective."""
         # A user's penalty may draw random numbers, and then never gives the same error twice.
         if not is_format_1(self.saved) or isinstance(self.setup.penalty, Plugin):
             return
@@ -178,10 +185,10 @@ class Training:
         return self.driver.save() | earlier
 
     def _unless_no_better(self, found: SearchResult) -> SearchResult:
-        """A form keeps its chosen numbers if the trainer has only found an alias of them.
+        """Go back to a formula's selected numbers if the trainer's numbers fit no better.
 
-        So does an evolved formula if the trainer has changed a number's sign. It was checked for
-        poles with the signs that it had, and a pole between the rows can lower the error.
+        An evolved formula also goes back if the trainer has changed a number's sign. It was checked
+        for poles with the signs that it had, and a pole between the rows can lower the error.
         """
         objective, weights = self.objective, found.weights
         if not (self.selection and objective.network.form and self.setup.starts_from_selection):
@@ -197,7 +204,7 @@ class Training:
 
     @property
     def _refines_selection(self) -> bool:
-        """Whether the model is so near the selected one that it has its validation errors."""
+        """Whether the model stays so near the selected one that they share validation errors."""
         return self.setup.starts_from_selection and not self.setup.trainer.prunes
 
     def _with_uncertainty(self, model: Model) -> Model:
@@ -232,8 +239,21 @@ class Training:
         found = replace(found.taking(member), metrics=metrics, notes=(*found.notes, note))
         return found, model, candidates
 
+    def _metrics_of(self, selection: ModelSelection) -> dict[str, float]:
+        metrics = {
+            "choice_evaluations": float(selection.evaluations),
+            "choice_seconds": selection.seconds,
+            "from_chosen_weights": float(self.setup.starts_from_selection),
+            "chosen_decay": selection.decay,
+        }
+        if selection.cut_short:
+            metrics["choice_cut_short"] = 1.0
+        if selection.error_floor is not None:
+            metrics["chosen_error_floor"] = selection.error_floor
+        return metrics | (selection.validation_errors if self._refines_selection else {})
+
     def result(self, errors: bool = True) -> Result:
-        """The outcome so far. Its `errors` take a pass over all rows."""
+        """The outcome so far. With `errors` it is measured on all rows, which takes longer."""
         if self.structure:
             return self._result_of_structure_search(self.structure)
         assert self.driver is not None
@@ -247,7 +267,7 @@ class Training:
             if found.front:  # only a snapshot, which must be quick
                 model, candidates = pruned(model), ()
             model = self._with_uncertainty(model) if errors else model
-        notes = found.notes
+        notes = (*self.notes, *found.notes)
         metrics = found.metrics | {
             "train_seconds": found.metrics["train_seconds"] + self.fit_seconds,
             "train_rows": float(len(self.problem.train)),
@@ -255,19 +275,8 @@ class Training:
         }
         metrics |= model_errors(self.problem, model, loss) if errors else {}
         if selection:
-            metrics |= {
-                "choice_evaluations": float(selection.evaluations),
-                "choice_seconds": selection.seconds,
-                "from_chosen_weights": float(self.setup.starts_from_selection),
-                "chosen_decay": selection.decay,
-            }
-            if selection.cut_short:
-                metrics["choice_cut_short"] = 1.0
-            if selection.error_floor is not None:
-                metrics["chosen_error_floor"] = selection.error_floor
-            if self._refines_selection:
-                metrics |= selection.validation_errors
-            elif not self.setup.starts_from_selection:
+            metrics |= self._metrics_of(selection)
+            if not self.setup.starts_from_selection:
                 notes = (
                     "The trainer started from random weights, on that network unpruned.",
                     *notes,

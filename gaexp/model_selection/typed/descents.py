@@ -10,7 +10,7 @@ from gaexp.engine.least_squares import (
     NO_OWNER,
     LeastSquares,
     Unknowns,
-    descend_from_each,
+    descend,
 )
 from gaexp.model_selection.fitting import Fitter, OutOfBudget
 from gaexp.model_selection.typed.expressions import Expression
@@ -80,7 +80,7 @@ class Descents:
         lifted_steps: int = 0,
     ) -> np.ndarray:
         """Fit each start in place, and give its error; infinite if the budget did not reach it."""
-        # Where terms nearly coincide, solving promises too low an error. So it is measured.
+        # Solving underestimates the error where terms nearly coincide, so a last stage measures it.
         stages = (self.lifted, lifted_steps), (self.unknowns, steps), (self.plain, 0)
         errors, free, done = np.full(len(starts), np.inf), np.arange(starts.shape[1]), 0
         while done < len(starts):
@@ -95,9 +95,10 @@ class Descents:
             for unknowns, most in stages:
                 starts[some] = starts[some].clip(*self.bounds)
                 limits = len(self.rows), min(most, (left - len(stages)) // 2), tolerance
-                descend_from_each(
-                    self.scratch, self.machine, unknowns, starts[some], free, *limits, errors[some]
-                )
+                errors[some] = [
+                    descend(self.scratch, self.machine, unknowns, start, free, *limits)
+                    for start in starts[some]
+                ]
             fitter.spent += EVALUATIONS_PER_PASS * int(self.scratch.passes[0])
             self.scratch.passes[0] = 0
         return np.where(np.isfinite(starts).all(axis=1) & ~np.isnan(errors), errors, np.inf)

@@ -5,7 +5,7 @@ import numpy as np
 from gaexp.model_selection.typed.expressions import Expression
 from gaexp.networks.expression import Input, Product, Sum, in_order, use_counts
 
-ROWS = 16  # are enough to see how fast an angle turns
+ROWS = 16  # so many are enough to see how fast an angle turns
 
 
 class Naturalness:

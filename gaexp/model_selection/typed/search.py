@@ -86,7 +86,7 @@ def _search(
 def _robust_search(
     budget: Fitter, whole: TableObjective, form: Form, rng: np.random.Generator
 ) -> Generator[None, None, tuple[np.ndarray, int]]:
-    """The same for a robust loss: least squares, with little weight on the rows that seem wrong.
+    """Search under a robust loss, by least squares with little weight on rows that seem wrong.
 
     At first those are the rows far from the median, and then those far from the fit before.
     """

@@ -25,7 +25,7 @@ def draw_starts(
 
 
 class _Draw:
-    """Every array holds one value for each start."""
+    """Draws all the starts at once. Every array holds one value for each start."""
 
     def __init__(
         self,
@@ -42,21 +42,24 @@ class _Draw:
         self.open = set(range(expression.size))
 
     def is_open(self, node: Node) -> bool:
+        """Whether any of the node's numbers has no value yet."""
         return not self.open.isdisjoint(self.expression.numbers[node])
 
     def values(self, node: Node) -> np.ndarray:
         return self.expression.values(node, self.x, self.numbers)
 
     def either(self, *options: np.ndarray | float) -> np.ndarray:
+        """One of these options at random."""
         return np.choose(
             self.rng.integers(len(options), size=self.count), np.broadcast_arrays(*options)
         )
 
     def between(self, low: float, high: float) -> np.ndarray:
+        """A log-uniform number."""
         return np.exp(self.rng.uniform(np.log(low), np.log(high), self.count))
 
     def factor(self) -> np.ndarray:
-        """Mostly near 1, and at times far from it."""
+        """A number of either sign, whose size is mostly near 1 and at times far from it."""
         sizes = self.either(self.between(0.3, 3), self.between(0.1, 10), self.between(0.01, 100))
         return sizes * self.either(1, -1)
 
