@@ -245,7 +245,7 @@ def _fitness(run: Run, is_policy: bool) -> Picture:
     if run.structure_end:
         caption += (
             " Left of the dotted line, formulas compete. Right of it, the chosen model is trained "
-            "with a new population and its own loss and penalty, so the fitness can jump there."
+            "with the run's own loss and penalty, so the fitness can jump at the line."
         )
     curves = {"best": run.series("best_fitness"), "average": run.series("avg_fitness")}
     figure = one_model.progress(run, "generation", curves, quantity)
