@@ -10,6 +10,7 @@ import numpy as np
 
 from gaexp.structure.fitting import Fitting
 from gaexp.structure.genome import BRACKETS, PERIODIC, sums_in
+from gaexp.structure.residuals import EXACT
 from gaexp.structure.stopping import Standing
 from gaexp.structure.variables import ScaledTable
 
@@ -55,7 +56,9 @@ class Probes:
         slots = fitting.slots(self.inputs)
         if self._ripples(fitting, slots) or self._is_a_disguised_step(fitting, slots):
             return False
-        if standing.is_exact:  # then any pole is the law's own
+        if standing.is_exact:  # then any pole is the law's own, unless it also misses outliers
+            if self._misses_outliers(fitting, slots) and self._has_pole(fitting, slots):
+                return False
             return standing.unexplained < ROUNDING or not self._cancels(fitting, slots)
         values, largest = slots[fitting.lowered.output], LARGEST_GROWTH * np.abs(self.table.y).max()
         # Columns may depend on each other, so a law need not hold for their other combinations.
@@ -66,6 +69,12 @@ class Probes:
             and not self._has_pole(fitting, slots)
             and not self._cancels(fitting, slots)
         )
+
+    def _misses_outliers(self, fitting: Fitting, slots: np.ndarray) -> bool:
+        """Whether it misses a row that the search ignores."""
+        y = self.table.y
+        misses = (slots[fitting.lowered.output, self.rows] - y)[fitting.space.factors == 0]
+        return not (np.abs(misses) <= EXACT * np.abs(y).max()).all()
 
     def _has_pole(self, fitting: Fitting, slots: np.ndarray) -> bool:
         """Whether it divides by something that changes its sign."""
