@@ -28,7 +28,7 @@ def clusters(rows: int, inputs: int, classes: int) -> Table:
     """A Gaussian cloud for each class, which a linear model separates best."""
     rng = np.random.default_rng([rows, inputs, classes])
     y = rng.integers(classes, size=rows)
-    centres = rng.normal(0, np.sqrt(40 / inputs), (classes, inputs))
+    centres = rng.normal(0, np.sqrt(classes / inputs), (classes, inputs))
     return centres[y] + rng.normal(size=(rows, inputs)), y
 
 

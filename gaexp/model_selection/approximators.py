@@ -44,7 +44,7 @@ def networks(
     reach = _reach(cv, rivals)
     for candidate in to_prune:
         if not (candidate.loss > reach or _underfits(cv, candidate, rivals)):
-            yield _pruned(cv, candidate)
+            yield from _pruned(cv, candidate, rivals)
 
 
 def _reach(cv: CrossValidation, rivals: Sequence[Candidate]) -> float:
@@ -177,10 +177,22 @@ def _fit_all_rows(objective: TableObjective, fits: list[Fit], fitter: Fitter) ->
     return Fit(objective, fitter.curve_fit(objective, start))
 
 
-def _pruned(cv: CrossValidation, candidate: Candidate) -> Candidate:
-    return cv.judge(
+def _pruned(
+    cv: CrossValidation, candidate: Candidate, rivals: Sequence[Candidate]
+) -> Iterator[Candidate]:
+    """The candidate after pruning, unless that is slow and its first fold puts it out of reach."""
+    done: dict[int, Fit] = {}
+    if _reach(cv, rivals) < inf and curvature_cost(candidate.whole) > SLOW_TO_PRUNE:
+        done[0] = prune(cv.fitter, candidate.fits[0])
+        # The other folds are taken to go as well as the leader's did.
+        outputs, part = min(rivals, key=lambda each: each.loss).outputs.copy(), cv.folds.parts[0]
+        cv.fitter.spend(1)
+        outputs[: len(part)] = done[0].model.outputs(cv.folds.rows.x[part])
+        if cv.losses(outputs, candidate.whole.scales).mean() > _reach(cv, rivals):
+            return
+    yield cv.judge(
         f"what pruning left of {candidate.description}",
         candidate.whole,
-        cv.on_each_fold(lambda fitter, fold, _: prune(fitter, candidate.fits[fold])),
+        cv.on_each_fold(lambda fitter, k, _: done.get(k) or prune(fitter, candidate.fits[k])),
         lambda fitter: prune(fitter, candidate.fit_to_all_rows(fitter)),
     )
