@@ -61,7 +61,8 @@ def test_a_run_that_reaches_its_target_returns_the_network_that_did():
 @pytest.mark.parametrize("penalty", ["adjacent", "weight_decay"])
 @pytest.mark.parametrize("trainer", ["ga", "bp"])
 def test_the_penalty_counts_in_the_fitness_and_not_in_the_error(penalty, trainer):
-    ready = plan(f"penalty={penalty}", f"trainer={trainer}", "generations=20")
+    # A longer run can bring the adjacent penalty down to zero.
+    ready = plan(f"penalty={penalty}", f"trainer={trainer}", "generations=2")
     result = ready.train()
     objective = oracle.objective(ready.objective, result.model.weights)
     assert result.series("best_fitness").max() == pytest.approx(1 / (1 + objective))
