@@ -30,9 +30,12 @@ def bits_of(genes, bits):
     return (genes.astype(np.int64)[..., None] >> np.arange(bits)[::-1] & 1).reshape(len(genes), -1)
 
 
-@pytest.mark.parametrize("size", [2, 3, 63, 64, 65, 200, 1001])
+@pytest.mark.parametrize("size", [2, 3, 127, 128, 129, 200, 1001])
 def test_ranking_is_a_stable_argsort(size):
-    errors = np.random.default_rng(size).choice([0, 1, 2.5, np.inf, *range(size)], size)
+    rng = np.random.default_rng(size)
+    near_one = 1 + rng.integers(999, size=9) * 2.0**-52
+    values = [0.0, -0.0, np.inf, -np.inf, *near_one, *rng.normal(size=size // 4) ** 9]
+    errors = rng.choice(values, size)
     order = np.empty(size, int)
     rank(errors, order, np.empty(size, int))
     assert order.tolist() == errors.argsort(kind="stable").tolist()

@@ -11,7 +11,7 @@ from helpers import plan, trained
 
 import gaexp
 from gaexp import UserError
-from gaexp.trainers import ga
+from gaexp.trainers import genetic_search
 
 X = np.random.default_rng(0).uniform(-1, 1, (60, 2))
 PROBLEM = gaexp.Problem.from_arrays(X, np.sin(2 * X[:, 0]) + X[:, 1])
@@ -149,8 +149,7 @@ def test_gradient_trainers_refuse_an_objective_without_one():
 @pytest.mark.parametrize("line", ["problem=cmos penalty=adjacent", "problem=iris crossover=blend"])
 def test_the_ga_loop_gives_the_same_result_compiled_and_in_python(line, monkeypatch):
     compiled = trained(*line.split(), "generations=30")
-    python_loop = ga.evolve.py_func
-    monkeypatch.setattr(ga, "evolve", lambda *arguments: python_loop(*arguments))
+    monkeypatch.setattr(genetic_search, "evolve", genetic_search.evolve.py_func)
     interpreted = trained(*line.split(), "generations=30")
     assert interpreted.history.tobytes() == compiled.history.tobytes()
     np.testing.assert_array_equal(interpreted.weights, compiled.weights)

@@ -10,7 +10,8 @@ from gaexp import limits
 from gaexp.engine.scoring import score
 from gaexp.objectives.objective import Objective
 from gaexp.trainers.bp import Backprop, Descent
-from gaexp.trainers.ga import GA, GeneticSearch
+from gaexp.trainers.ga import GA
+from gaexp.trainers.genetic_search import GeneticSearch
 from gaexp.trainers.progress import UNLIMITED
 from gaexp.trainers.result import State, StopReason
 from gaexp.trainers.trainer import Context, Search

@@ -15,7 +15,8 @@ from gaexp.networks.network import Network
 from gaexp.networks.wiring import Wiring
 from gaexp.objectives.objective import Objective
 from gaexp.settings import PositiveCount, Probability
-from gaexp.trainers.ga import GeneticSearch, GeneticTrainer, Pruning
+from gaexp.trainers.evolution import Pruning
+from gaexp.trainers.genetic_search import GeneticSearch, GeneticTrainer
 from gaexp.trainers.progress import UNLIMITED
 from gaexp.trainers.result import ParetoFront, State, StopReason
 from gaexp.trainers.trainer import Context, Search
