@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PEERS := .venv-bench
+BENCHMARKS ?= engine peak scoring cores commands default_fits large_networks paths scaling \
+    report_scaling gradients rival_speed control_speed
 
 .PHONY: run install test test-install test-cluster lint reproduce bench data
 
@@ -29,7 +31,7 @@ reproduce: install
 	$(BIN)/python -m gaexp reproduce
 
 bench: $(PEERS)/.peers
-	for script in engine peak rival_speed control_speed cores commands gradients scaling; do \
+	for script in $(BENCHMARKS); do \
 	    $(PEERS)/bin/python benchmarks/$$script.py || exit 1; \
 	done
 
@@ -51,4 +53,4 @@ $(VENV)/.dev: pyproject.toml | $(VENV)/bin/uv
 	$(PIP) -e ".[dev]" && touch $@
 
 $(PEERS)/.peers: pyproject.toml | $(PEERS)/bin/uv
-	$(PIP) -e . evosax gymnax pymoo pygad deap pyoperon sympy && touch $@
+	$(PIP) -e ".[gym]" openpyxl evosax gymnax pymoo pygad deap pyoperon sympy && touch $@

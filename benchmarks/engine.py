@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from statistics import geometric_mean, median
 
 from timing import heading, on_one_core, row, with_native_blas
-from workloads import MAIN, WORKLOADS
+from workloads import WORKLOADS
 
 CONTENDERS = os.environ.get("CONTENDERS", "gaexp evosax numpy pygad deap").split()
 
@@ -43,9 +43,7 @@ def main(*names: str) -> None:
                 ratios[name] = min((ms for ms, _ in found[1:]), default=found[0][0]) / found[0][0]
                 cells = (f"{ms:.4g} ({error:.3g})" for ms, error in found)
                 row(name, dtype, *cells, ratios[name])
-        if ratios.keys() >= MAIN.keys():
-            mean = geometric_mean(ratios[name] for name in MAIN)
-            row("**geometric mean of the first four**", dtype, *[""] * len(CONTENDERS), mean)
+        row("**geometric mean**", dtype, *[""] * len(CONTENDERS), geometric_mean(ratios.values()))
 
 
 if __name__ == "__main__":

@@ -189,10 +189,8 @@ def _store_in_float64(typing: Any, array: Any, row: Any, column: Any, tile: Any)
     lanes = vector_length(np.float64)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        matrix, first, at, whole = (
-            context.make_array(array)(context, builder, values[0]),
-            *values[1:],
-        )
+        matrix = context.make_array(array)(context, builder, values[0])
+        _, first, at, whole = values
         wide = ir.VectorType(ir.DoubleType(), lanes)
         for i in range(whole.type.count // lanes):
             indices = [builder.add(first, first.type(i)), at]

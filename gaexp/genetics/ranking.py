@@ -45,7 +45,7 @@ def _radix_sort(errors: np.ndarray, order: np.ndarray, spare: np.ndarray) -> Non
 
 
 @part
-def _bucket(error: float, byte: int) -> int:
+def _bucket(error: float, byte: int) -> np.uintp:
     """Where one byte of the error is counted. Its bits are changed so that they sort as it does."""
     bits = np.float64(error + 0.0).view(np.int64)  # adding zero turns -0 into 0
     key = bits ^ ((bits >> 63) | (-1 << 63))

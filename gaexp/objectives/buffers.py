@@ -252,14 +252,14 @@ class TableBuffers:
 
     def outputs(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
         """The outputs in the targets' units, as rows × outputs."""
-        return self._in_targets_units(self.nodes(scorer, weights))
+        return self._in_targets_units(forward.run(scorer.machine, weights))
 
     def plugin_penalty(self, scorer: Scorer, weights: np.ndarray) -> float:
         """The value of the user's penalty at these weights."""
         assert self.penalty_function is not None
         with np.errstate(all="ignore"):
-            outputs = self.outputs(scorer, weights)
-        return float(self.penalty_function(outputs[None], self.wanted, weights[None].copy())[0])
+            outputs = self.outputs(scorer, weights)[None]
+            return float(self.penalty_function(outputs, self.wanted, weights[None].copy())[0])
 
     def score(
         self, scorer: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray
@@ -271,7 +271,7 @@ class TableBuffers:
         for first in range(0, len(which), len(scorer.kept)):
             some = which[first : first + len(scorer.kept)]
             score(scorer, weights, some, scores)
-            nodes = scorer.kept[: len(some), :, : len(self.rows)].astype(float, copy=False)
+            nodes = scorer.kept[: len(some)].astype(float, copy=False)
             with np.errstate(all="ignore"):
                 if self.has_loss_in_python:
                     scores[ERROR, some] = self._losses(nodes, scores[OBJECTIVE, some] < np.inf)
@@ -282,20 +282,30 @@ class TableBuffers:
                     scores[OBJECTIVE, some] += penalties
 
     def _in_targets_units(self, nodes: np.ndarray) -> np.ndarray:
-        """From [individuals ×] outputs × rows of nodes to [individuals ×] rows × outputs."""
-        outputs = nodes * self.scales[:, None]
-        outputs += self.offsets[:, None]
-        return outputs.mT
+        """From [individuals ×] outputs × rows of nodes to [individuals ×] rows × outputs.
+
+        The nodes include the padding, so that NumPy can work through them in one stretch.
+        """
+        scales, offsets = self._scaling_by_row
+        outputs = nodes * scales
+        outputs += offsets
+        return outputs[..., : len(self.rows)].mT
+
+    @cached_property
+    def _scaling_by_row(self) -> np.ndarray:
+        padded_rows = self._matrices[1].shape[1]
+        return np.array([self.scales, self.offsets])[:, :, None].repeat(padded_rows, axis=2)
 
     def _losses(self, nodes: np.ndarray, is_finite: np.ndarray) -> np.ndarray:
-        nodes, wanted, weights = nodes[is_finite], self.wanted, self.rows.weights
+        padded, wanted, weights = nodes[is_finite], self.wanted, self.rows.weights
+        nodes = padded[..., : len(wanted)]
         losses = np.full(len(is_finite), np.inf)
         if self.loss == "auc":  # a lone output ranks the rows as its probability does
             ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
             areas = np.nan_to_num(auc(ranked, wanted, weights), nan=0.5)
             losses[is_finite] = len(wanted) * (1 - areas)  # as large as a count of wrong rows
         else:
-            outputs = probabilities(nodes.mT) if self.softmax else self._in_targets_units(nodes)
+            outputs = probabilities(nodes.mT) if self.softmax else self._in_targets_units(padded)
             losses[is_finite] = self.plugin_loss(outputs, wanted, weights)
         return losses
 

@@ -11,6 +11,8 @@ Score = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 
 def on_threads(scorers: Sequence[Score], multiple: int) -> Score:
     """Give each scorer a thread and a share of the individuals, cut at multiples of `multiple`."""
+    if len(scorers) == 1:
+        return scorers[0]
     pool = ThreadPoolExecutor(len(scorers))  # its threads end when it is garbage collected
 
     def score(weights: np.ndarray, which: np.ndarray, scores: np.ndarray) -> None:

@@ -25,21 +25,23 @@ class PluginPenalty:
 
         The function may change its arguments, so `outputs` and `weights` must be copies.
         """
-        with np.errstate(all="ignore"):
-            if self.takes_many:
-                values = self._checked(self.function(outputs, wanted.copy(), weights), len(weights))
-            else:
-                pairs = zip(outputs, weights, strict=True)
-                returned = [self.function(each, wanted.copy(), vector) for each, vector in pairs]
-                values = self._checked(returned, len(weights))
-        return np.where(values < np.inf, values, np.inf)
+        if self.takes_many:
+            returned = self.function(outputs, wanted.copy(), weights)
+        else:
+            pairs = zip(outputs, weights, strict=True)
+            returned = [self.function(each, wanted.copy(), vector) for each, vector in pairs]
+        return np.fmin(self._checked(returned, len(weights)), np.inf)
 
     def _checked(self, returned: object, count: int) -> np.ndarray:
         try:
             values = np.asarray(returned)
         except ValueError:
             values = np.empty(0)
-        if values.dtype.kind in "biuf" and values.shape == (count,) and not (values < 0).any():
+        if (
+            values.dtype.kind in "biuf"
+            and values.shape == (count,)
+            and not np.count_nonzero(values < 0)
+        ):
             return values
         if self.takes_many:
             raise UserError(
