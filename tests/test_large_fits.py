@@ -34,10 +34,12 @@ def test_a_chosen_network_of_many_classes_is_refined_by_lbfgs():
     assert classifier.score(*rings(1000, 1)) > 0.85
 
 
-def test_the_hybrid_trains_thousands_of_weights_by_lbfgs():
+@pytest.mark.parametrize("selected", ["auto", False])
+def test_the_hybrid_trains_thousands_of_weights_by_lbfgs(selected):
     x = np.random.default_rng(0).normal(size=(40, 100))
     problem = gaexp.Problem.from_arrays(x, x[:, 0])
     trainer = gaexp.Hybrid(population=4, generations=2, iterations=25, solve_output=False)
+    trainer = trainer.but(init=gaexp.Init(selected=selected))
     result = gaexp.train(problem, gaexp.mlp([40]), trainer)
     assert LBFGS_NOTE in result.notes
     assert result.metrics["train_rmse"] < 0.05

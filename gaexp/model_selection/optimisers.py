@@ -27,8 +27,12 @@ def curvature_cost(objective: TableObjective) -> int:
 
 
 def is_too_large(objective: TableObjective) -> bool:
-    """Whether one step of Levenberg-Marquardt would take seconds, even on a small table."""
-    return _suits_lbfgs(objective) and curvature_cost(objective) > MOST_CURVATURE_COST
+    """Whether one step of Levenberg-Marquardt would take seconds, even on a small table.
+
+    A network that does not suit L-BFGS is too large only if its weights alone make it so.
+    """
+    cost = curvature_cost(objective) if _suits_lbfgs(objective) else objective.size**2
+    return cost > MOST_CURVATURE_COST
 
 
 def prefers_lbfgs(objective: TableObjective) -> bool:

@@ -16,6 +16,7 @@ from gaexp.networks.spec import NetworkSpec
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Problem
 from gaexp.settings import ChosenLoss
+from gaexp.trainers.hybrid import Hybrid
 from gaexp.trainers.trainer import Trainer
 
 
@@ -61,12 +62,13 @@ class TrainingSettings:
         return is_open and is_numeric and not self.trainer.prunes
 
     def trainer_for(self, objective: TableObjective) -> Trainer:
-        """The trainer, with L-BFGS if it is to refine a network that is large.
+        """The trainer, or the hybrid with L-BFGS if the network is large.
 
-        The hybrid trainer always refines. A network that the user fixed keeps Levenberg-Marquardt
-        for as long as that is bearable.
+        Only the hybrid has Levenberg-Marquardt by default, so any other trainer was asked for it.
+        Unless the hybrid refines a selected model, it keeps it for as long as that is bearable.
         """
-        is_large = prefers_lbfgs(objective) if self.selects_model else is_too_large(objective)
-        if is_large and self.starts_from_selection:
+        refines = self.selects_model and self.starts_from_selection
+        is_large = prefers_lbfgs(objective) if refines else is_too_large(objective)
+        if is_large and isinstance(self.trainer, Hybrid):
             return with_lbfgs(self.trainer, objective)
         return self.trainer
