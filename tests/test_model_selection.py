@@ -203,6 +203,18 @@ def test_row_weights_count_in_the_fit():
     np.testing.assert_allclose(fitted.predict(x), x @ line[:2] + line[2], atol=1e-6)
 
 
+def test_a_formula_has_the_group_input_that_matters_and_does_not_fit_the_offsets(monkeypatch):
+    monkeypatch.setattr("gaexp.structure.stopping.MOST_GENERATIONS", ((np.inf, 5),))
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(8), 8)
+    useful, useless = rng.uniform(1, 2, (2, 8))[:, groups]
+    x = np.column_stack([useful, useless, rng.uniform(1, 5, 64)])
+    y = 2 * useful * x[:, 2] + rng.normal(size=8)[groups] + rng.normal(0, 0.05, 64)
+    model = gaexp.Regressor().fit(x, y, groups=groups)
+    np.testing.assert_array_equal(model.predict(x), model.predict(x * [1, 0, 1] + [0, 1.5, 0]))
+    np.testing.assert_allclose(model.predict(x), 2 * useful * x[:, 2], rtol=0.1)
+
+
 def test_estimators_keep_groups_together_and_take_any_group_of_the_config():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(20), 5)

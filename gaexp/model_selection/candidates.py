@@ -23,6 +23,7 @@ class Candidate:
     fit_to_all_rows: Callable[[Fitter], Fit]
     outputs: np.ndarray  # on the held-out rows
     losses: np.ndarray  # of each of those rows
+    groups: np.ndarray | None = None  # of those rows, numbered from 0, if the user gave any
     is_law: bool = False  # it is a short formula, which extrapolates
     is_exact: bool = False  # it reproduces every row
     is_established: bool = False  # it is a formula that leaves only noise; see Standing
@@ -46,15 +47,17 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
     error by which it is smaller than the best, so half the size may cost half a standard error.
     """
     best = min(candidates, key=lambda each: each.loss)
+    independent = len(best.losses) if best.groups is None else best.groups.max() + 1
 
     def is_good(candidate: Candidate) -> bool:
         excess = candidate.losses - best.losses
+        error = standard_error(excess, best.groups)
         if candidate.is_established:  # the best of many others beats it a little by luck
-            return bool(excess.mean() <= min(BEYOND_LUCK * standard_error(excess), 2 * best.loss))
+            return bool(excess.mean() <= min(BEYOND_LUCK * error, 2 * best.loss))
         allowed = 2 if candidate.is_law else 1 - candidate.size / max(best.size, candidate.size, 1)
         # A few wild rows make the standard error large, and that must not excuse a poor model.
-        most = best.loss * max(0.1, (FEW_ROWS / len(excess)) ** 2)
-        return bool(excess.mean() <= min(allowed * standard_error(excess), most))
+        most = best.loss * max(0.1, (FEW_ROWS / independent) ** 2)
+        return bool(excess.mean() <= min(allowed * error, most))
 
     good = filter(is_good, candidates)
     return min(
@@ -63,6 +66,9 @@ def simplest_good(candidates: list[Candidate]) -> Candidate:
     )
 
 
-def standard_error(values: np.ndarray) -> float:
-    """The standard error of the mean of these values."""
-    return float(values.std() / np.sqrt(len(values)))
+def standard_error(values: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """The standard error of the mean of these values, of which those in one group may be alike."""
+    if groups is None:
+        return float(values.std() / np.sqrt(len(values)))
+    sums = np.bincount(groups, values - values.mean())
+    return float(np.sqrt(len(sums)) * sums.std(ddof=1) / len(values))

@@ -88,7 +88,15 @@ class CrossValidation:
         pairs = zip(fits, self.folds.parts, strict=True)
         outputs = np.vstack([fit.model.outputs(self.folds.rows.x[part]) for fit, part in pairs])
         losses = self.losses(outputs, whole.scales)
-        return Candidate(description, whole, fits, fit_to_all_rows, outputs, losses)
+        return Candidate(description, whole, fits, fit_to_all_rows, outputs, losses, self.groups)
+
+    @cached_property
+    def groups(self) -> np.ndarray | None:
+        """The user's groups of the held-out rows, numbered from 0, if there are several."""
+        groups = self.folds.held_out.groups
+        if groups is None or not self.problem.is_grouped or not np.ptp(groups):
+            return None
+        return np.unique(groups, return_inverse=True)[1]
 
     @cached_property
     def _thresholds(self) -> np.ndarray:

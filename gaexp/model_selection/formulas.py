@@ -155,6 +155,6 @@ def _with_standing(
         losses=best.losses * (1 if is_law else optimism),
         is_established=all(each.is_established for each in standings),
         description=best.description + " that reproduces every row" * is_exact,
-        is_law=is_law,
+        is_law=is_law or all(each.is_law_within_groups for each in stage.searches),
         is_exact=is_exact,
     )

@@ -72,7 +72,7 @@ def better_law(
     rejudged = [replace(each, losses=relative.losses(each.outputs, scales)) for each in others]
     squared = replace(relative, loss="squared", error_sizes=None)
     excess = squared.losses(law.outputs, scales) - best.losses
-    is_close = excess.mean() <= TOLERATED_ERRORS * standard_error(excess)
+    is_close = excess.mean() <= TOLERATED_ERRORS * standard_error(excess, best.groups)
     sizes = law.whole.divisors
     explains = law.loss < UNEXPLAINED_BY_ONE * np.log(sizes).var(axis=0).sum()
     return law if is_close and explains and simplest_good([law, *rejudged]).is_law else None

@@ -30,7 +30,8 @@ def cautious_choice(
 
     def is_eligible(candidate: Candidate) -> bool:
         gains = usual.losses - candidate.losses
-        return candidate.size <= usual.size or gains.mean() > BEYOND_LUCK * standard_error(gains)
+        luck = BEYOND_LUCK * standard_error(gains, usual.groups)
+        return candidate.size <= usual.size or gains.mean() > luck
 
     return simplest_good(list(filter(is_eligible, judged)))
 
@@ -43,7 +44,9 @@ def rejudged(cv: CrossValidation, candidates: list[Candidate], loss: ChosenLoss)
         # A formula whose structure has seen the held-out rows keeps the surcharge for that.
         plain = cv.losses(each.outputs, scales).mean()
         surcharge = each.loss / plain if plain else 1.0
-        found.append(replace(each, losses=surcharge * _losses(cv, each.outputs, scales, loss)))
+        losses = surcharge * _losses(cv, each.outputs, scales, loss)
+        is_by_row = loss in ROBUST_LOSSES or loss == "error_rate"  # or else by blocks of groups
+        found.append(replace(each, losses=losses, groups=each.groups if is_by_row else None))
     return found
 
 
@@ -68,12 +71,12 @@ def _losses(
             return own([outputs[some]], wanted[some], weights)[0]
         return (np.abs(outputs - wanted) / scales)[some].max()
 
-    return _pseudo_values(loss_on, len(rows))
+    return _pseudo_values(loss_on, np.arange(len(rows)) if cv.groups is None else cv.groups)
 
 
-def _pseudo_values(loss_on: Callable[[np.ndarray], float], rows: int) -> np.ndarray:
+def _pseudo_values(loss_on: Callable[[np.ndarray], float], groups: np.ndarray) -> np.ndarray:
     """Values whose mean is the loss on all rows, and whose standard error is the jackknife's."""
-    blocks = np.arange(rows) % (count := min(rows, BLOCKS))
+    blocks = groups % (count := min(int(groups.max()) + 1, BLOCKS))
     whole = np.fmin(loss_on(blocks >= 0), WORST_LOSS)
     others = np.array([loss_on(blocks != each) if count > 1 else whole for each in range(count)])
     others = np.where(others < WORST_LOSS, others, whole)  # as when a class's one row is left out

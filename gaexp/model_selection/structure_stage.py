@@ -34,7 +34,10 @@ class StructureStage:
     ) -> None:
         rows, self.most_generations = problem.merged().train, generations
         self.targets = problem.targets
-        tables = (ScaledTable(problem.inputs, rows, k) for k in range(len(problem.targets)))
+        tables = (
+            ScaledTable(problem.inputs, rows, k, problem.is_grouped)
+            for k in range(len(problem.targets))
+        )
         is_relative, is_robust = loss == "relative", loss in ROBUST_LOSSES
         self.searches = [
             StructureSearch(table, is_relative, seed, workers, is_robust) for table in tables

@@ -30,6 +30,7 @@ class Problem:
     notes: tuple[str, ...] = ()  # what was left out or retyped, and why
     table_format: TableFormat | None = None  # for a problem that was read from a file
     fold: HeldOutFold | None = None  # for one fold of a cross-validation
+    is_grouped: bool = False  # by the user; rows may also have groups just to keep repeats together
 
     @classmethod
     def from_arrays(
@@ -81,7 +82,7 @@ class Problem:
         problem = cls.from_rows(
             inputs, targets, rows, test_fraction, validation_fraction, split_seed
         )
-        return problem.with_first_notes(notes)
+        return replace(problem.with_first_notes(notes), is_grouped=groups is not None)
 
     @classmethod
     def from_rows(

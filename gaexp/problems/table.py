@@ -107,7 +107,9 @@ def load(
     notes = [*table.notes, *notes, *losses, *(note for one in xs + ys for note in one.notes)]
     notes += [*describe_keys(keys, [column.name for column in x_columns]), *repeats]
     problem = Problem.from_split(x_columns, y_columns, rows, parts, tested)
-    problem = replace(problem.with_first_notes(notes), table_format=table.format)
+    problem = replace(
+        problem.with_first_notes(notes), table_format=table.format, is_grouped=bool(keys.group)
+    )
     return with_test_rows(problem, tests[0], test_keys[0], keys) if tests else problem
 
 

@@ -66,12 +66,18 @@ def scored(
     fitting = Fitting(space, genome)
     if fitting.descend(len(table), steps, tolerance) == inf:
         return None
-    misses = fitting.predictions() - table.y
+    predictions = fitting.predictions()
+    misses = predictions - table.y
     squares = (misses * space.factors) ** 2
     error, sample_error = float(squares.sum()), float(squares[:SAMPLE_ROWS].sum())
+    plain_error = error if table.groups else None
+    if table.groups:
+        jacobian = fitting.jacobian(predictions)
+        error = table.groups.equivalent_error(table.y, predictions, jacobian, space.factors)
     # Few rows say little about many numbers, unless the rows that are to spare fit exactly.
     is_lavish = numbers > max(table.evidence / ROWS_PER_NUMBER, 2)
     if not error < (space.least_error if is_lavish else inf):
         return None
     mean_miss = float(abs(misses) @ table.weights) / len(table)
-    return Individual(fitting.genome, cost, error + space.least_error, sample_error, mean_miss)
+    error += space.least_error
+    return Individual(fitting.genome, cost, error, sample_error, mean_miss, plain_error=plain_error)

@@ -18,6 +18,7 @@ from gaexp.structure.variables import ScaledTable
 MOST_WEIGHTS, MOST_FREE, MOST_SLOTS = 160, 44, 160
 ROUNDING = 1e-11  # a relative error below this is only the arithmetic's
 START_ROWS = 64
+STEP = 1e-7  # of a finite difference, relative to the weight
 
 
 class TooLarge(Exception):
@@ -126,4 +127,13 @@ class Fitting:
     def predictions(self) -> np.ndarray:
         """The value in each row of the table."""
         self.space.passes[0] += 1
-        return forward.run(self.machine, self.weights)[0, : len(self.space.table)]
+        return self._predictions_with(self.weights)
+
+    def jacobian(self, predictions: np.ndarray) -> np.ndarray:
+        """The derivatives of the predictions by the free weights. They belong to the same pass."""
+        steps = np.diag(STEP * np.maximum(np.abs(self.weights), 0.01))[self.free]
+        changes = [self._predictions_with(self.weights + step) - predictions for step in steps]
+        return np.column_stack(changes) / steps.sum(axis=1)
+
+    def _predictions_with(self, weights: np.ndarray) -> np.ndarray:
+        return forward.run(self.machine, weights)[0, : len(self.space.table)]

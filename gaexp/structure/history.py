@@ -36,6 +36,7 @@ def _scores(search: StructureSearch, individuals: list[Individual]) -> np.ndarra
     is_relative = search.is_relative or search.noise.floor is not None
     unit = table.all_rows / len(table) * (1 if is_relative else np.float64(table.size) ** 2)
     penalties = [exp(2 * each.price / len(table)) for each in individuals]
-    errors = unit * np.array([each.error for each in individuals])
+    ranked = unit * np.array([each.error for each in individuals])
+    errors = unit * np.array([each.plain_error or each.error for each in individuals])
     normalised = np.array([each.mean_miss for each in individuals]) / (np.ptp(table.y) or 1)
-    return np.column_stack([errors * penalties, errors, normalised])
+    return np.column_stack([ranked * penalties, errors, normalised])

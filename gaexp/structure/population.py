@@ -22,7 +22,10 @@ PROGRESS = 0.98  # the same formula counts as new if its error has fallen to thi
 
 @dataclass(eq=False)
 class Individual:
-    """A fitted and tidy genome. Its errors are weighted sums of squares."""
+    """A fitted and tidy genome. Its errors are weighted sums of squares.
+
+    For rows in groups, `error` is the equivalent error, and `plain_error` the sum of squares.
+    """
 
     genome: Sum
     price: float
@@ -30,6 +33,7 @@ class Individual:
     sample_error: float  # on the first rows, by which its children are judged at first
     mean_miss: float  # the mean absolute error, without the sizes of the errors
     children: int = 0
+    plain_error: float | None = None
 
     @cached_property
     def signature(self) -> str:

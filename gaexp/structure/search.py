@@ -26,7 +26,7 @@ from gaexp.structure.residuals import (
     likeliest_noise,
 )
 from gaexp.structure.safety import Probes
-from gaexp.structure.stopping import Standing, generations_left
+from gaexp.structure.stopping import HARDLY_A_LAW, Standing, generations_left
 from gaexp.structure.variables import ScaledTable
 
 PASSES_PER_CHILD = 1500  # at most
@@ -47,7 +47,7 @@ class StructureSearch:
     ) -> None:
         self.most_outliers = MOST_OUTLIERS_IF_ROBUST if is_robust else MOST_OUTLIERS
         self.table, self.is_relative, self.seed, self.workers = table, is_relative, seed, workers
-        self.population = Population(table.evidence, self._is_safe)
+        self.population = self._empty_population()
         self.generations = self.stalled = self.passes = 0
         self.most_passes: float = inf
         self.deadline = inf  # by time.perf_counter
@@ -55,6 +55,10 @@ class StructureSearch:
         self.polished: set[str] = set()  # signatures
         with np.errstate(all="ignore"):
             self._use(Noise(np.abs(table.y)) if is_relative else first_noise(table))
+
+    def _empty_population(self) -> Population:
+        table = self.table  # with groups, the errors already allow for rows that miss together
+        return Population(len(table) if table.groups else table.evidence, self._is_safe)
 
     def _use(self, noise: Noise) -> None:
         self.noise, self._spaces = noise, local()
@@ -114,6 +118,20 @@ class StructureSearch:
         )
         is_exact = is_close and table.evidence > individual.numbers + 1
         return Standing(individual, unexplained, has_more, is_exact)
+
+    @property
+    @np.errstate(all="ignore")
+    def is_law_within_groups(self) -> bool:
+        """Whether the best formula explains most of what varies in a group, up to noise."""
+        table, factors = self.table, self.space.factors
+        if not table.groups:
+            return False
+        predictions = self._predictions(self.population.best)
+        left = table.groups.within(predictions - table.y, predictions, factors)
+        whole = table.groups.within(table.y, np.ones(len(table)), factors)  # a constant's misses
+        varies = whole @ whole > ONLY_ROUNDING * self.space.least_error
+        explains = varies and left @ left < HARDLY_A_LAW * (whole @ whole)
+        return bool(explains) and not has_pattern(table, left)
 
     @property
     def has_ended(self) -> bool:
@@ -180,7 +198,7 @@ class StructureSearch:
         if has_budget and time.perf_counter() < self.deadline:
             self.deadline = inf  # or the population would be lost
             self._use(noise)
-            self.population, self.polished = Population(self.table.evidence, self._is_safe), set()
+            self.population, self.polished = self._empty_population(), set()
             self._admit(tasks)
 
     def _predictions(self, individual: Individual) -> np.ndarray:

@@ -11,6 +11,7 @@ from gaexp.engine.forward import padded
 from gaexp.engine.program import LOG_OF_ZERO
 from gaexp.networks.scaling import root_mean_square
 from gaexp.problems.problem import Column, Rows
+from gaexp.structure.groups import Groups
 
 MOST_ROWS = 1000
 MOST_VARIABLES = 24
@@ -54,11 +55,14 @@ class Variable:
 class ScaledTable:
     """One target and the variables that may explain it, with the rows in a random order."""
 
-    def __init__(self, inputs: tuple[Column, ...], rows: Rows, target: int) -> None:
+    def __init__(
+        self, inputs: tuple[Column, ...], rows: Rows, target: int, is_grouped: bool = False
+    ) -> None:
         variables = [each for i, _ in enumerate(inputs) for each in _variables(inputs, i, rows.x)]
         self.rows = rows[np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]]
         self.all_rows = len(rows)  # of which the search may see only a sample
         self.evidence = evidence_in(self.rows)
+        self.groups = _groups_of(self.rows) if is_grouped else None
         self.size = root_mean_square(self.rows.y[:, target])
         self.y = self.rows.y[:, target] / self.size
         self.weights = np.ones(len(self.y)) if self.rows.weights is None else self.rows.weights
@@ -106,6 +110,12 @@ def evidence_in(rows: Rows) -> float:
     ranks = np.searchsorted(np.sort(rows.y[:, 0]), rows.y[:, 0]).astype(float)
     within = ranks - (np.bincount(groups, ranks) / counts)[groups]
     return len(counts) + (len(rows) - len(counts)) * float(within.var() / (ranks.var() or 1))
+
+
+def _groups_of(rows: Rows) -> Groups | None:
+    """The rows' groups, unless they are too small to tell their offsets from the noise."""
+    groups = None if rows.groups is None else Groups(rows.groups)
+    return groups if groups and groups.sizes.mean() >= 2 else None
 
 
 def _variables(inputs: tuple[Column, ...], column: int, x: np.ndarray) -> list[Variable]:
