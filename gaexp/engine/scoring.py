@@ -62,6 +62,7 @@ class Scorer(NamedTuple):
     trail: np.ndarray  # each output's previous and present tile
     peaks: np.ndarray  # a tile of the largest misses so far
     kept: np.ndarray  # individuals × outputs × rows, for what Python computes; or empty
+    units: np.ndarray  # each kept output's offset, and below that its scale
     folded: np.ndarray  # 3 vectors of sums, in the search's precision
     totals: np.ndarray  # the same in float64
 
@@ -196,6 +197,14 @@ def write_scores(
     scores[ERROR, i], scores[NORMALISED, i] = error, absolute
 
 
+@part
+def _keep_output(s: Scorer, k: int, kept: np.ndarray) -> None:
+    """Keep this tile of output k in its target's units. The lanes must run across rows."""
+    nodes, offset, scale = s.machine.values[s.machine.output + k], s.units[0, k], s.units[1, k]
+    for lane in range(VECTORS * vector_lanes(nodes)):
+        kept[lane] = offset + scale * nodes[lane]
+
+
 @inlined
 def _pass_over_rows(s: Scorer, across: bool, is_solving: bool, place: int) -> None:
     """Add up the errors of the machine's weights, or else the equations for their output layer.
@@ -223,7 +232,7 @@ def _pass_over_rows(s: Scorer, across: bool, is_solving: bool, place: int) -> No
                 continue
             error, absolute = compare(s, row, across, error, absolute)
             for k in range(s.kept.shape[1]):
-                store(s.kept[place], k, row, load(m.values, m.output + k))
+                _keep_output(s, k, s.kept[place, k, row:])
             if s.adjacent:
                 closeness = _add_closeness(s, row, across, closeness)
         if is_solving:

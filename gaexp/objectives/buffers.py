@@ -241,7 +241,8 @@ class TableBuffers:
             allowance=allowance,
             trail=aligned_zeros((machine.outputs, 2 * lanes * VECTORS), dtype),
             peaks=aligned_zeros((1, lanes * VECTORS), dtype),
-            kept=aligned_zeros(kept if self.keeps_outputs else (0, 0, 0), dtype),
+            kept=aligned_zeros(kept if self.keeps_outputs else (0, 0, 0), float),
+            units=np.array([self.offsets, self.scales]),
             folded=aligned_zeros((3, lanes), dtype),
             totals=np.zeros((3, lanes)),
         )
@@ -252,7 +253,7 @@ class TableBuffers:
 
     def outputs(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
         """The outputs in the targets' units, as rows × outputs."""
-        return self._in_targets_units(forward.run(scorer.machine, weights))
+        return self.offsets + self.scales * self.nodes(scorer, weights).T
 
     def plugin_penalty(self, scorer: Scorer, weights: np.ndarray) -> float:
         """The value of the user's penalty at these weights."""
@@ -271,42 +272,25 @@ class TableBuffers:
         for first in range(0, len(which), len(scorer.kept)):
             some = which[first : first + len(scorer.kept)]
             score(scorer, weights, some, scores)
-            nodes = scorer.kept[: len(some)].astype(float, copy=False)
+            outputs = scorer.kept[: len(some)].copy()[:, :, : len(self.rows)].mT
             with np.errstate(all="ignore"):
                 if self.has_loss_in_python:
-                    scores[ERROR, some] = self._losses(nodes, scores[OBJECTIVE, some] < np.inf)
+                    scores[ERROR, some] = self._losses(outputs, scores[OBJECTIVE, some] < np.inf)
                     scores[OBJECTIVE, some] += scores[ERROR, some]
                 if self.penalty_function:
-                    outputs = self._in_targets_units(nodes)
                     penalties = self.penalty_function(outputs, self.wanted, weights[some])
                     scores[OBJECTIVE, some] += penalties
 
-    def _in_targets_units(self, nodes: np.ndarray) -> np.ndarray:
-        """From [individuals ×] outputs × rows of nodes to [individuals ×] rows × outputs.
-
-        The nodes include the padding, so that NumPy can work through them in one stretch.
-        """
-        scales, offsets = self._scaling_by_row
-        outputs = nodes * scales
-        outputs += offsets
-        return outputs[..., : len(self.rows)].mT
-
-    @cached_property
-    def _scaling_by_row(self) -> np.ndarray:
-        padded_rows = self._matrices[1].shape[1]
-        return np.array([self.scales, self.offsets])[:, :, None].repeat(padded_rows, axis=2)
-
-    def _losses(self, nodes: np.ndarray, is_finite: np.ndarray) -> np.ndarray:
-        padded, wanted, weights = nodes[is_finite], self.wanted, self.rows.weights
-        nodes = padded[..., : len(wanted)]
+    def _losses(self, all_outputs: np.ndarray, is_finite: np.ndarray) -> np.ndarray:
+        outputs, wanted, weights = all_outputs[is_finite], self.wanted, self.rows.weights
         losses = np.full(len(is_finite), np.inf)
         if self.loss == "auc":  # a lone output ranks the rows as its probability does
-            ranked = nodes if nodes.shape[1] == 1 else probabilities(nodes.mT).mT
-            areas = np.nan_to_num(auc(ranked, wanted, weights), nan=0.5)
+            ranked = outputs if outputs.shape[2] == 1 else probabilities(outputs)
+            areas = np.nan_to_num(auc(ranked.mT, wanted, weights), nan=0.5)
             losses[is_finite] = len(wanted) * (1 - areas)  # as large as a count of wrong rows
         else:
-            outputs = probabilities(nodes.mT) if self.softmax else self._in_targets_units(padded)
-            losses[is_finite] = self.plugin_loss(outputs, wanted, weights)
+            given = probabilities(outputs) if self.softmax else outputs
+            losses[is_finite] = self.plugin_loss(given, wanted, weights)
         return losses
 
     def reweighting(self, scaled_misses: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from gaexp.engine.scoring import OBJECTIVE, score
 from gaexp.errors import UserError
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Plugin
-from gaexp.trainers.progress import diversity_of, record_generation
+from gaexp.trainers.progress import record_generation
 from gaexp.trainers.result import State, StopReason
 from gaexp.trainers.trainer import Context, PopulationTrainer, Search
 
@@ -68,10 +68,11 @@ class AskTellSearch(Search):
             weights[:, : len(self.ranges)] = asked
             score(self.scorer, weights, np.arange(len(asked)), scores)
             self._tell(asked, scores[OBJECTIVE].copy())
-            diversity = diversity_of(weights, self.ranges, np.empty((2, len(self.ranges))))
-            best = scores[OBJECTIVE].argmin()
+            sums = np.empty((2, len(self.ranges)))
             # The next generation may be of any size, so only one evaluation is sure to be needed.
-            record_generation(context.progress, context.rules, weights, scores, best, diversity, 1)
+            record_generation(
+                context.progress, context.rules, weights, scores, self.ranges, sums, 1
+            )
             if not counters["stop"] and getattr(self.optimiser, "converged", lambda: False)():
                 counters["stop"] = StopReason.CONVERGED
             if counters["stop"]:

@@ -13,10 +13,10 @@ from typing_extensions import override
 
 from gaexp.engine.jit import kernel, part
 from gaexp.engine.noise import fill_normal, room_for_pairs
-from gaexp.engine.scoring import OBJECTIVE, score
+from gaexp.engine.scoring import score
 from gaexp.objectives.objective import Objective
 from gaexp.settings import Positive
-from gaexp.trainers.progress import Progress, StopRules, diversity_of, record_generation
+from gaexp.trainers.progress import Progress, StopRules, record_generation
 from gaexp.trainers.result import State
 from gaexp.trainers.trainer import Context, PopulationTrainer, Search
 
@@ -120,22 +120,13 @@ def loop_of(ask: Callable, tell: Callable) -> Any:
                 ask(method, g, rng)
             score(scorer, g.weights, g.everyone, g.scores)
             tell(method, g, rng)
-            best, diversity = lowest(g.scores[OBJECTIVE]), diversity_of(g.weights, g.ranges, g.sums)
-            record_generation(progress, rules, g.weights, g.scores, best, diversity, len(g.weights))
+            record_generation(
+                progress, rules, g.weights, g.scores, g.ranges, g.sums, len(g.weights)
+            )
             if counters["stop"]:
                 return
 
     return kernel(loop)
-
-
-@kernel
-def lowest(errors: np.ndarray) -> int:
-    """The index of the first of the lowest errors."""
-    best = 0
-    for i in range(len(errors)):
-        if errors[i] < errors[best]:
-            best = i
-    return best
 
 
 @part

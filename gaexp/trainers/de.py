@@ -19,9 +19,9 @@ from gaexp.trainers.compiled_search import (
     Generation,
     copy,
     loop_of,
-    lowest,
     within,
 )
+from gaexp.trainers.progress import lowest
 from gaexp.trainers.trainer import Context, Search
 
 CLASSIC, BEST, SHADE = range(3)

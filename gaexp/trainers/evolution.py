@@ -18,7 +18,7 @@ from gaexp.genetics.reproduction import inherit_scores, replace_rows, reproduce
 from gaexp.genetics.selection import select
 from gaexp.genetics.survival import Pool, choose_survivors
 from gaexp.genetics.switches import Switches, apply_switches, breed_switches
-from gaexp.trainers.progress import Progress, StopRules, diversity_of, record_generation
+from gaexp.trainers.progress import Progress, StopRules, record_generation
 
 
 class Population(NamedTuple):
@@ -85,9 +85,7 @@ def evolve(
             _survive(p, turn, encoding, pruning, lineage)
         else:
             _rank_islands(p, scores[OBJECTIVE], edges)
-        best = np.argmin(scores[OBJECTIVE])
-        diversity = diversity_of(p.weights, encoding.ranges, p.sums)
-        record_generation(progress, rules, p.weights, scores, best, diversity, len(genes))
+        record_generation(progress, rules, p.weights, scores, encoding.ranges, p.sums, len(genes))
         if counters["stop"]:
             return
         if islands.migrants and counters["points"] % islands.interval == 0:

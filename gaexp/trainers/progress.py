@@ -100,15 +100,18 @@ def record_generation(
     rules: StopRules,
     weights: np.ndarray,
     scores: np.ndarray,
-    best: int,
-    diversity: float,
+    ranges: np.ndarray,
+    sums: np.ndarray,
     next_cost: int,
 ) -> None:
-    """Record a scored population, and decide whether it is the last."""
-    counters, population = progress.counters[0], len(weights)
-    counters["evaluations"] += population
+    """Record a scored population, and decide whether it is the last.
+
+    `ranges` and `sums` are for `diversity_of`, and `next_cost` is that of another generation.
+    """
+    counters, best = progress.counters[0], lowest(scores[OBJECTIVE])
+    counters["evaluations"] += len(weights)
     keep_if_best(progress, weights[best], scores, best)
-    add_point(progress, scores, best, scores, diversity)
+    add_point(progress, scores, best, scores, diversity_of(weights, ranges, sums))
     error = progress.best_scores[OBJECTIVE, 0] / rules.error_of_range
     if rules.is_reward:
         point = progress.history[counters["points"] - 1]
@@ -125,6 +128,16 @@ def record_generation(
     elif counters["stalled"] >= rules.stall:
         reason = StopReason.STALL
     check_stops(progress, rules, reason, next_cost)
+
+
+@part
+def lowest(errors: np.ndarray) -> int:
+    """The index of the first of the lowest errors."""
+    best = 0
+    for i in range(len(errors)):
+        if errors[i] < errors[best]:
+            best = i
+    return best
 
 
 @kernel
