@@ -25,7 +25,7 @@ def cost(arguments: str) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"gaexp {arguments} failed:\n{Path('output').read_text()[-2000:]}")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
 def last_model() -> Path:

@@ -76,7 +76,7 @@ def main() -> None:
     seconds, peak, _ = measured([*save(sample_table(1_000_000, 13), "rows.csv"), *FIXED, *MILLION])
     print(
         f"\nA CSV of a million rows and 13 inputs, with 32 hidden units and 2 generations of 200, "
-        f"takes {seconds:.1f} s and peaks at {peak / 1024:.2f} GB."
+        f"takes {seconds:.1f} s and peaks at {peak} MB."
     )
 
 

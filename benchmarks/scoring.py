@@ -5,16 +5,23 @@ from functools import partial
 import numpy as np
 import ours
 from timing import best_of, heading, on_one_core, row
-from workloads import WORKLOADS
+from workloads import START_STD, WORKLOADS
 
 import gaexp
+from gaexp.engine.scoring import score
 
 
-def seconds_per_evaluation(name: str, precision: str, solve: bool) -> float:
-    """Of a whole GA run, in which solving leaves fewer genes to breed."""
-    setup = ours.plan(*ours.overrides(name), f"precision={precision}", f"solve_output={solve}")
-    evaluations = setup.train().metrics["evaluations"]
-    return best_of(3, setup.train) / evaluations
+def solving_over_scoring(name: str, precision: str) -> float:
+    """The time for scoring a population with solved outputs, over that without."""
+    setup = ours.plan(*ours.overrides(name), f"precision={precision}")
+    count, objective = setup.trainer.population, setup.objective
+    weights = np.random.default_rng(0).normal(0, START_STD, (count, objective.size))
+    arguments = weights, np.arange(count), np.empty((3, count))
+    solved, plain = (
+        best_of(20, partial(score, objective.buffers.scorer(solve), *arguments))
+        for solve in (True, False)
+    )
+    return solved / plain
 
 
 def for_one(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
@@ -27,13 +34,9 @@ def for_all(population_outputs: np.ndarray, targets: np.ndarray, weights: np.nda
 
 def main() -> None:
     on_one_core()
-    heading("A run with `solve_output` over one without", *WORKLOADS)
+    heading("`solve_output` over plain scoring", *WORKLOADS)
     for precision in ("float64", "float32"):
-        times = (
-            [seconds_per_evaluation(name, precision, solve) for solve in (True, False)]
-            for name in WORKLOADS
-        )
-        row(precision, *(solved / plain for solved, plain in times))
+        row(precision, *(solving_over_scoring(name, precision) for name in WORKLOADS))
 
     heading("Penalty, 500 generations on iris", "ms", "Over the built-in")
     iris = ours.plan("problem=iris", "penalty=weight_decay", "stop.error=null", "stop.stall=null")

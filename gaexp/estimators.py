@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from gaexp.errors import UserError
 from gaexp.exports.candidates import front_of
 from gaexp.exports.formula import as_text
 from gaexp.model_selection.auto import needs_selection
-from gaexp.model_selection.front import Front
+from gaexp.model_selection.front import Front, judged_by
 from gaexp.networks.model import decide
 from gaexp.objectives.penalties import NoPenalty, WeightDecay
 from gaexp.problems.arrays import read_weights
@@ -162,18 +162,20 @@ class _Estimator(BaseEstimator):
         result = setup.train(self._seed(config), effective_n_jobs(self.n_jobs))
         self.model_ = result.model
         self._front = front_of(result)
+        for name in ("formula_", "formulas_"):  # a long one takes time, so it waits to be asked for
+            vars(self).pop(name, None)
         self.history_ = {name: result.series(name) for name in SERIES}
         self.feature_importances_ = np.array(list(result.importances.values()))
         self.notes_ = result.notes
         return self
 
-    @property
+    @cached_property
     def formula_(self) -> str:
         """The fitted model as a formula."""
         check_is_fitted(self, "model_")
         return as_text(self.model_)
 
-    @property
+    @cached_property
     def formulas_(self) -> pd.DataFrame:
         """A row for each candidate, under the number that `--pick` would take."""
         check_is_fitted(self, "model_")
@@ -286,16 +288,18 @@ class Classifier(ClassifierMixin, _Estimator):
 
 
 def _as_frame(offered: Front) -> pd.DataFrame:
+    metric, scores = judged_by(offered.candidates)
     rows = [
         {
             "size": round(each.size),
             "validation_rmse": each.validation_rmse,
+            metric: score,
             "chosen": each is offered.chosen,
             "formula": as_text(each.model),
             "description": each.description,
             "model": each.model,
         }
-        for each in offered.candidates
+        for each, score in zip(offered.candidates, scores, strict=True)
     ]
     return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="pick"))
 

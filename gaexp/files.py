@@ -35,15 +35,19 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write the file so that readers see either all of the new content or none of it."""
+def write_atomically(path: Path, content: bytes, waits_for_disk: bool = True) -> None:
+    """Write the file so that readers see either all of the new content or none of it.
+
+    Waiting for the disk is slow, and makes that hold after a power cut too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.draft")
     try:
         with draft.open("wb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if waits_for_disk:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

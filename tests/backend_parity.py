@@ -1,8 +1,10 @@
 """The same runs are written in bulk and by `log_batch`, and read back through MLflow's API."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from math import inf, nan
+from threading import Barrier
 
 import pytest
 from mlflow.exceptions import MlflowException
@@ -55,6 +57,16 @@ def check_against_the_api(store):
         assert everything(client, ours.id) == everything(client, theirs.id)
     assert client.get_run(ours.id).data.metrics["best"] == 0.125
     assert bulk.count_points(ours.id, "best") == api.count_points(ours.id, "best") == 8
+
+    def add_new_tags(writer):  # as two machines do that resume one run
+        for number in range(15):
+            together.wait(30)
+            bulk.log(ours.id, Batch(tags={f"raced{number}": writer}))
+
+    together = Barrier(2)
+    with ThreadPoolExecutor(2) as writers:
+        list(writers.map(add_new_tags, "ab"))
+    assert client.get_run(ours.id).data.tags["raced14"] in "ab"
 
     deleted, _ = (bulk.create(experiment, "later", 2, TAGS, {}) for _ in range(2))
     client.delete_run(deleted.id)

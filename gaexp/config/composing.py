@@ -43,8 +43,9 @@ class Composer:
             self._composed[without_plain_values] = self._call_hydra(overrides)
         if isinstance(config := self._composed[without_plain_values], UnknownKey):
             raise config
-        for each in filter(_is_plain, overrides):
-            OmegaConf.update(config, each.key, each.value, merge=False)
+        for place, each in enumerate(overrides):
+            if _is_plain(each) and not any(_removes(later, each) for later in overrides[place:]):
+                OmegaConf.update(config, each.key, each.value, merge=False)
 
         from gaexp.config.schema import validate  # it imports Numba, which a typo need not wait for
 
@@ -86,6 +87,10 @@ def _is_plain(override: Override) -> bool:
     if isinstance(override.value, list):  # such as network.hidden=[6,3]
         return not override.prefix and all(isinstance(each, int) for each in override.value)
     return not isinstance(override.value, dict)
+
+
+def _removes(override: Override, other: Override) -> bool:
+    return override.prefix == "~" and f"{other.key}.".startswith(f"{override.key}.")
 
 
 def _resolved(config: DictConfig, *only: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from gaexp.engine.jit import part
 from gaexp.engine.program import SOURCE
 from gaexp.engine.tiles import (
     TILES_PER_SUM,
+    VECTOR_BYTES,
     VECTORS,
     aligned_zeros,
     load,
@@ -51,12 +52,17 @@ class Solver(NamedTuple):
     products: np.ndarray  # systems × groups × the upper triangle of AᵀA, with a vector in each cell
 
 
-def solver(m: Machine, places: np.ndarray, tiles: int, is_one_system: bool) -> Solver:
+def memory(unknowns: int, systems: int) -> int:
+    """Roughly how many bytes a solver may take, for so many weights into each output."""
+    return MOST_BYTES_KEPT + systems * (unknowns + VECTORS) ** 2 * 2 * VECTOR_BYTES
+
+
+def solver(m: Machine, places: np.ndarray, tiles: int, systems: int) -> Solver:
     """Fresh scratch arrays for a machine whose rows make at most this many tiles."""
     slots = np.r_[m.links[m.steps[-1, SOURCE] :], m.output + np.arange(m.outputs)]
     keeps_all_rows = tiles * len(slots) * m.values[0].nbytes <= MOST_BYTES_KEPT
     kept = (len(slots) * (tiles if keeps_all_rows else TILES_PER_SUM), m.values.shape[1])
-    unknowns, systems = places.shape[1], 1 if is_one_system else m.outputs
+    unknowns = places.shape[1]
     width = -(-(unknowns + m.outputs // systems) // VECTORS) * TILE
     groups = vector_lanes(m.values) // LANES
     return Solver(
@@ -74,11 +80,11 @@ def solver(m: Machine, places: np.ndarray, tiles: int, is_one_system: bool) -> S
 
 
 @part
-def passes(s: Solver | None) -> tuple[bool, bool]:
-    """Whether there is a pass that solves, and whether it keeps all rows' terms for the next."""
+def can_recall_terms(s: Solver | None) -> bool:
+    """Whether the first pass keeps all rows' terms, so that the second need not compute them."""
     if s is None:
-        return False, False
-    return True, s.keeps_all_rows
+        return False
+    return s.keeps_all_rows
 
 
 @part

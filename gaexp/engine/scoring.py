@@ -18,9 +18,9 @@ from gaexp.engine.jit import inlined, part, slot
 from gaexp.engine.linear_outputs import (
     Solver,
     add_equations,
+    can_recall_terms,
     clear_solved,
     keep_terms,
-    passes,
     recall_terms,
     solve_equations,
 )
@@ -214,7 +214,7 @@ def _pass_over_rows(s: Scorer, across: bool, is_solving: bool, place: int) -> No
     m, solver, zero = s.machine, s.solver, zero_tile(s.machine)
     tile_rows = VECTORS if across else m.values.shape[1]
     tile_count = (m.rows + tile_rows - 1) // tile_rows
-    has_terms = passes(solver)[1] and not is_solving
+    has_terms = can_recall_terms(solver) and not is_solving
     for k in range(m.outputs):
         store(s.trail, k, 0, zero)
     for start in range(0, tile_count, TILES_PER_SUM):
@@ -248,7 +248,7 @@ def score(s: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray)
     If the scorer has a solver, it first sets their output weights.
     """
     m, lanes, first = s.machine, vector_lanes(s.machine.table), 0
-    is_solving = solves = passes(s.solver)[0]
+    is_solving = solves = s.solver is not None
     while first < len(which):
         across = min(len(which) - first, lanes) >= s.fewest_across
         individuals = which[first : first + (lanes if across else 1)]

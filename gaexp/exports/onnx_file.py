@@ -169,9 +169,8 @@ def as_onnx(model: Model) -> bytes:
 
     truths = graph.chain("Mul", [graph.results[node] for node in tests])
     valid = graph.add("Greater", truths, graph.constant(0))
-    valid = graph.add(
-        "Expand", valid, graph.add("Shape", graph.first_input)
-    )  # it may be a constant
+    # It may be a constant, and must have a value for each row.
+    valid = graph.add("Expand", valid, graph.add("Shape", graph.first_input))
     nan, second_axis = graph.constant(np.nan), graph.constant([1], np.int64)
     masked = [graph.add("Where", valid, graph.results[node], nan) for node in formulas]
     values = graph.add("Concat", *(graph.add("Unsqueeze", y, second_axis) for y in masked), axis=1)

@@ -67,7 +67,7 @@ def _underfits(cv: CrossValidation, candidate: Candidate, rivals: Sequence[Candi
     """Whether it fits its own rows worse than a rival fits held-out rows.
 
     Pruning cures only overfitting, so it would not make such a network win. This is asked only
-    where pruning is slow, which takes several numeric targets.
+    for several numeric targets, and where pruning is slow.
     """
     whole = candidate.whole
     is_slow = curvature_cost(whole) > SLOW_TO_PRUNE

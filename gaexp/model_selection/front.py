@@ -8,6 +8,8 @@ from typing import NamedTuple
 from gaexp.errors import UserError
 from gaexp.networks.model import Model
 
+BEFORE_SCORE = ", training "  # in the description of a pruned network
+
 
 class CandidateSummary(NamedTuple):
     """A candidate as model selection reports it."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaexp.engine.scoring import ERROR
 from gaexp.model_selection.candidates import standard_error
-from gaexp.model_selection.front import CandidateSummary, Front, front
+from gaexp.model_selection.front import BEFORE_SCORE, CandidateSummary, Front, front
 from gaexp.model_selection.selection import score_by
 from gaexp.networks.model import Model
 from gaexp.networks.scaling import wanted_outputs
@@ -30,11 +30,11 @@ class Choice(NamedTuple):
 def as_member(
     model: Model, ending: str, score: tuple[str, float] | None, validation_rmse: float = nan
 ) -> CandidateSummary:
-    """A pruned model as a candidate. `ending` ends its description, as in `training RMSE 0.1`."""
+    """A pruned model as a candidate. `ending` ends its description, as in `RMSE 0.1`."""
     sizes = size_metrics(model.network)
     words = ", ".join(f"{name.replace('_', ' ')} {count:.0f}" for name, count in sizes.items())
     size = model.network.free_count
-    return CandidateSummary(f"{words}, {ending}", size, validation_rmse, model, score)
+    return CandidateSummary(f"{words}{BEFORE_SCORE}{ending}", size, validation_rmse, model, score)
 
 
 def choose_member(pareto: ParetoFront, objective: TableObjective, validation: Rows) -> Choice:
@@ -50,7 +50,7 @@ def choose_member(pareto: ParetoFront, objective: TableObjective, validation: Ro
             score = score_by(loss, "validation", found)
         else:
             score = score_by(loss, "train", found) or ("train_rmse", rmse)
-        ending = f"training RMSE {rmse:.4g}"
+        ending = f"RMSE {rmse:.4g}"
         return as_member(model, ending, score, found.get("validation_rmse", nan))
 
     members = list(map(measured, models))

@@ -151,6 +151,24 @@ class TableBuffers:
         """Roughly how many multiplications one evaluation takes."""
         return len(self.rows) * (len(self.network.table) + 10 * self.program.slots)
 
+    @cached_property
+    def solving_work(self) -> int:
+        """Roughly how many more it takes to solve for the output layer."""
+        unknowns = self.network.layers[-1].weights.shape[1]
+        return self._systems * unknowns**2 * (len(self.rows) + unknowns)
+
+    @property
+    def solving_memory(self) -> int:
+        """Roughly how many bytes one thread needs for that."""
+        return linear_outputs.memory(self.network.layers[-1].weights.shape[1], self._systems)
+
+    @cached_property
+    def _systems(self) -> int:
+        """Outputs share their equations if they have the same free weights and weigh rows alike."""
+        is_free = np.isnan(self.network.layers[-1].weights)
+        are_alike = (is_free == is_free[0]).all() and self.loss != "relative"
+        return 1 if are_alike else self.network.outputs
+
     @property
     def individuals_at_once(self) -> int:
         """Cutting a population at multiples of this changes no score, not even by rounding."""
@@ -205,10 +223,11 @@ class TableBuffers:
         is_free = np.isnan(self.network.layers[-1].weights)
         places = np.full(is_free.shape, -1)
         places[is_free] = self.network.free_count + np.arange(-is_free.sum(), 0)
-        factors, lanes = self._matrices[2], vector_length(self.precision)
-        are_alike = bool((is_free == is_free[0]).all() and (factors == factors[0]).all())
-        tile_rows = VECTORS * (1 if self._fewest_across <= lanes else lanes)
-        return linear_outputs.solver(machine, places, ceil(len(self.rows) / tile_rows), are_alike)
+        lanes = vector_length(self.precision)
+        tiles = ceil(
+            len(self.rows) / (VECTORS if self._fewest_across <= lanes else VECTORS * lanes)
+        )
+        return linear_outputs.solver(machine, places, tiles, self._systems)
 
     def scorer(self, solve: bool = False) -> Scorer:
         """Fresh scratch arrays, with which one thread can score the loss and a built-in penalty.

@@ -16,7 +16,7 @@ from gaexp.settings import ROBUST_LOSSES
 
 JACOBIAN_CELLS = 500_000  # the Jacobian is built this much at a time
 FEWEST_TILES = 8  # of rows in each of those blocks
-FEW_TARGETS = 2
+FEW_TARGETS = 2  # with no more, it does not pay to skip the Jacobian's zeros
 FIRST = np.zeros(1, np.int64)
 
 

@@ -209,7 +209,7 @@ class TableObjective(NetworkObjective):
         self, population: int, workers: int, solve: bool, out_of_time: Callable[[], bool] | None
     ) -> Any:
         buffers = self.buffers
-        in_python, each = buffers.keeps_outputs, buffers.work * (2 if solve else 1)
+        in_python, each = buffers.keeps_outputs, buffers.work + solve * buffers.solving_work
         threads = max(1, min(workers, int(population * each / WORK_PER_THREAD)))
         in_batches = out_of_time is not None and population * each > WORK_PER_BATCH
         if threads == 1 and not (in_python or in_batches):

@@ -6,7 +6,7 @@ from math import isnan
 from gaexp.exports.candidates import best_short
 from gaexp.exports.formula import MOST_WEIGHTS_SHOWN, as_latex, as_text, short_text
 from gaexp.exports.mathml import as_mathml, form_as_mathml
-from gaexp.model_selection.front import Front, judged_by
+from gaexp.model_selection.front import BEFORE_SCORE, Front, judged_by
 from gaexp.networks.model import Model
 from gaexp.reports.figures import one_model, style
 from gaexp.reports.page import Block, Formula, Picture, Table
@@ -50,7 +50,7 @@ def candidate_blocks(offered: Front) -> Iterator[Block]:
         yield _front_picture(offered, metric, scores)
         header.append(metric_name(metric))
         for row, score in zip(rows, scores, strict=True):
-            row[1] = row[1].partition(", training ")[0]  # the new column takes this score's place
+            row[1] = row[1].partition(BEFORE_SCORE)[0]  # the new column takes this score's place
             row.append(number(score, 4))
     chosen = [(offered.chosen_number - 1, column) for column in range(len(header))]
     caption = "The chosen one is in bold. To predict with another or export it, add --pick N."

@@ -1,6 +1,5 @@
 """The two pages that MLflow's UI shows of a sweep: the summary of its variants, and its runs."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ from gaexp.reports.typesetting import markdown_text
 from gaexp.reports.verdicts import remarks
 from gaexp.reports.wording import counted
 from gaexp.tracking import views
+from gaexp.tracking.api_backend import now
 from gaexp.tracking.provenance import commands_of
 from gaexp.tracking.runs import StoredRun
 from gaexp.tracking.store import Store
@@ -71,7 +71,7 @@ def update_summary(store: Store, name: str) -> None:
 def link_report(store: Store, name: str, holder: StoredRun, file_name: str) -> None:
     """Have the summary of `name` point to a report that is among a run's files, under reports/."""
     with suppress(UserError):  # a store that can only be read has no such report
-        store.set_tags(holder, {REPORT_TAG + file_name: str(int(time.time() * 1000))})
+        store.set_tags(holder, {REPORT_TAG + file_name: str(now())})
         update_summary(store, name)
 
 

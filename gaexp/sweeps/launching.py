@@ -18,7 +18,7 @@ from gaexp.config.variant import Variant, checked
 from gaexp.errors import UserError
 from gaexp.sweeps.interrupts import Interrupted, passing_signals_on, stop_children
 from gaexp.sweeps.jobs import Outcome
-from gaexp.sweeps.sweep import Sweep, Whole
+from gaexp.sweeps.sweep import Sweep, SweepPlan
 
 REQUEUE_SECONDS = 1.0  # when Slurm preempts a job, its request to requeue may follow its SIGTERM
 
@@ -29,7 +29,7 @@ class Origin:
 
     sweep: str
     folder: Path
-    whole: Whole
+    plan: SweepPlan
     config_dir: Path | None
     command: str
 
@@ -40,7 +40,7 @@ class Origin:
         if uri := sweep.variants[0].config.tracking.uri:
             os.environ["MLFLOW_TRACKING_URI"] = uri
         config_dir = config_dir and config_dir.resolve()
-        return cls(sweep.name, sweep.folder, sweep.whole, config_dir, sweep.command)
+        return cls(sweep.name, sweep.folder, sweep.plan, config_dir, sweep.command)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -52,7 +52,7 @@ class Origin:
         """Train all seeds of one variant, as part of the sweep."""
         try:
             with _saving_before_requeue():
-                part = Sweep(checked([variant]), self.sweep, self.folder, self.whole, self.command)
+                part = Sweep(checked([variant]), self.sweep, self.folder, self.plan, self.command)
                 return part.train(requeued=requeued)
         except Interrupted as interrupt:  # exit, so the launcher starts no further job here
             os._exit(interrupt.exit_code)

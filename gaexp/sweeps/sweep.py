@@ -36,7 +36,7 @@ def new_sweep_name() -> str:
 
 
 @dataclass(frozen=True)
-class Whole:
+class SweepPlan:
     """What a part of a sweep must know of the whole."""
 
     labels: frozenset[str]  # of all its variants
@@ -54,19 +54,19 @@ class Sweep:
         variants: list[Variant],
         name: str | None = None,
         folder: Path | None = None,
-        whole: Whole | None = None,
+        plan: SweepPlan | None = None,
         command: str = "",
     ) -> None:
         """Open the variants' store, or create it.
 
         The name is by default `tracking.sweep`, or that of the sweep being resumed, or a new one.
         `folder` holds runs/. It is by default the current one, as that is now.
-        `whole` describes the whole sweep, if these variants are only a part of it.
+        `plan` describes the whole sweep, if these variants are only a part of it.
         `command` is the line that its runs record, as `command_line` writes it.
         """
         tracking = variants[0].config.tracking
         self.variants, self.command = variants, command
-        self.whole = whole or Whole(frozenset(each.label for each in variants), self.size)
+        self.plan = plan or SweepPlan(frozenset(each.label for each in variants), self.size)
         self.store = Store(tracking.uri, create=True, folder=folder)
         self.folder = self.store.folder
         names = dict.fromkeys(variant.config.tracking.experiment for variant in variants)
@@ -153,7 +153,7 @@ class Sweep:
         return Job(variant, seed, self.name, self.folder / RUNS / "checkpoints", resumes, earlier)
 
     def _tags(self, job: Job) -> dict[str, str]:
-        return job.tags | ({PLANNED_TAG: str(self.whole.size)} if self.whole.size else {})
+        return job.tags | ({PLANNED_TAG: str(self.plan.size)} if self.plan.size else {})
 
     def _earlier_runs(
         self, variant: Variant, *conditions: str, only_tags: bool = False
@@ -187,7 +187,7 @@ class Sweep:
                 candidates[variant] = self._earlier_runs(variant)
             elif requeued:
                 candidates[variant] = self._earlier_runs(variant, f"tags.sweep = '{self.name}'")
-        earlier = match_runs(candidates, self.name, self.whole.labels)
+        earlier = match_runs(candidates, self.name, self.plan.labels)
         return [
             self._job(variant, seed, variant in candidates, earlier.get((variant, seed)))
             for variant in self.variants

@@ -25,7 +25,7 @@ def tune(hydra: Hydra, command: Command, corners: Sweep, config_dir: Path | None
     swept = [_for_sweeper(hydra, command, groups, each) for each in command.swept]
     without_uri = [each for each in command.overrides if each.key != "tracking.uri"]
     # A trial may be refused, so the number of runs is not known beforehand.
-    origin = replace(Origin.of(corners, config_dir), whole=replace(corners.whole, size=None))
+    origin = replace(Origin.of(corners, config_dir), plan=replace(corners.plan, size=None))
     trial = _Trial(origin, replace(command, overrides=without_uri))
     # The sweep may hold runs of earlier commands. Only a resumed tuning counts them as its trials.
     resumes = corners.variants[0].config.resume

@@ -17,7 +17,7 @@ def now() -> int:
 
 @dataclass(frozen=True)
 class Batch:
-    """What is added to a run in one go. The run must not have any of its params or points yet."""
+    """What is added to a run in one go. Its params and points must be new to the run."""
 
     metrics: dict[str, dict[int, float]] = field(default_factory=dict)  # values by step
     params: dict[str, str] = field(default_factory=dict)

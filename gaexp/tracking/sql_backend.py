@@ -70,7 +70,7 @@ class SqlBackend(ApiBackend):
         """Start a run."""
         run_id, tags = uuid.uuid4().hex, tags | {"mlflow.runName": name}
         with self._transaction() as connection:
-            experiment = _active(connection, EXPERIMENTS.c.experiment_id, int(experiment_id))
+            experiment = _undeleted_row(connection, EXPERIMENTS.c.experiment_id, int(experiment_id))
             folder = append_to_uri_path(experiment.artifact_location, run_id, "artifacts")
             row = {
                 "run_uuid": run_id,
@@ -94,7 +94,8 @@ class SqlBackend(ApiBackend):
         """Add the batch to a run."""
         series = [self._points(run_id, *each, batch.time) for each in batch.metrics.items()]
         with self._transaction() as connection:
-            _active(connection, RUNS.c.run_uuid, run_id)
+            _lock(connection, run_id)
+            _undeleted_row(connection, RUNS.c.run_uuid, run_id)
             _insert(connection, PARAMS, _text_rows(run_id, _valid_params(batch.params)))
             _insert(connection, METRICS, [point for points in series for point in points])
             _set_latest(connection, run_id, [max(each, key=_recency) for each in series if each])
@@ -145,7 +146,12 @@ class SqlBackend(ApiBackend):
         ]
 
 
-def _active(connection: Connection, id_column: Any, wanted: str | int) -> Row:
+def _lock(connection: Connection, run_id: str) -> None:
+    """Make other writers of this run wait, by an update that changes nothing."""
+    connection.execute(RUNS.update().where(RUNS.c.run_uuid == run_id).values(name=RUNS.c.name))
+
+
+def _undeleted_row(connection: Connection, id_column: Any, wanted: str | int) -> Row:
     """The row of a run or an experiment. A deleted one is refused, as MLflow refuses it."""
     row = connection.execute(select(id_column.table).where(id_column == wanted)).first()
     if row is None or row.lifecycle_stage != "active":
@@ -175,7 +181,7 @@ def _insert(connection: Connection, table: Table, rows: list[dict]) -> None:
         connection.exec_driver_sql(str(statement), values)
 
 
-def _by_key(connection: Connection, table: Table, run_id: str) -> dict[str, Any]:
+def _rows_by_key(connection: Connection, table: Table, run_id: str) -> dict[str, Any]:
     rows = connection.execute(select(table).where(table.c.run_uuid == run_id)).mappings()
     return {row["key"]: row for row in rows}
 
@@ -191,12 +197,12 @@ def _upsert(connection: Connection, table: Table, rows: list[dict], stored: dict
 
 def _set_tags(connection: Connection, run_id: str, tags: dict[str, str]) -> None:
     if tags:
-        _upsert(connection, TAGS, _text_rows(run_id, tags), _by_key(connection, TAGS, run_id))
+        _upsert(connection, TAGS, _text_rows(run_id, tags), _rows_by_key(connection, TAGS, run_id))
 
 
 def _set_latest(connection: Connection, run_id: str, points: list[dict]) -> None:
     """Make each point its metric's latest, unless the run has a later one."""
-    stored = _by_key(connection, LATEST_METRICS, run_id) if points else {}
+    stored = _rows_by_key(connection, LATEST_METRICS, run_id) if points else {}
     later = [
         point
         for point in points

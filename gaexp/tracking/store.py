@@ -10,12 +10,14 @@ from contextlib import AbstractContextManager, suppress
 from itertools import chain, islice
 from pathlib import Path
 
+import mlflow
 from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from gaexp.errors import UserError, command, suggest
+from gaexp.files import write_atomically
 from gaexp.tracking import latest, remote, sqlite
 from gaexp.tracking.api_backend import ApiBackend, Batch
 from gaexp.tracking.guard import StoreError, guard, mlflow_settings
@@ -23,6 +25,7 @@ from gaexp.tracking.location import RUNS, Location
 from gaexp.tracking.locks import live_writers, store_lock
 from gaexp.tracking.runs import EXPERIMENT_NAME_TAG, SUMMARY_TAG, USER_TAG, WRITER_TAG, StoredRun
 
+CHECKED_RELEASES = {("3", "19")}  # of MLflow, on whose private code sql_backend.py has been tested
 GAEXP_RUNS = "tags.gaexp_version LIKE '%'"
 FINISHED, RUNNING = "attributes.status = 'FINISHED'", "attributes.status = 'RUNNING'"
 
@@ -59,7 +62,8 @@ class Store:
         return guard(self.location)
 
     def _best_backend(self) -> ApiBackend:
-        if not (self.location.database or self.location.is_database_server):
+        is_checked = tuple(mlflow.__version__.split(".")[:2]) in CHECKED_RELEASES
+        if not (is_checked and (self.location.database or self.location.is_database_server)):
             return ApiBackend(self.client)
         # Only now, because a server's client need not wait for MLflow's SQL store to be imported.
         from gaexp.tracking.sql_backend import backend_for
@@ -302,7 +306,5 @@ class Store:
 
 
 def _write_files(folder: Path, contents: dict[str, bytes]) -> None:
-    for parent in {(folder / name).parent for name in contents}:
-        parent.mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
-        (folder / name).write_bytes(content)
+        write_atomically(folder / name, content, waits_for_disk=False)

@@ -247,7 +247,9 @@ class Descent(Search):
 
     @override
     def restore(self, state: State) -> None:
-        super().restore(self.state() | state)  # an earlier release saved fewer arrays
+        # A run that began with Levenberg-Marquardt, in an earlier release, saved no such memory.
+        memory = {name: each for name, each in self.state().items() if name.startswith("lbfgs_")}
+        super().restore(memory | state)
 
     @override
     def metrics(self) -> dict[str, float]:

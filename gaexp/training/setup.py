@@ -54,6 +54,8 @@ class Setup(TrainingSettings, BaseSetup[Result]):
         objective, network = self.objective, self.objective.network
         numbers = len(objective.rows) * (network.inputs + 4 * network.outputs)
         search = search_memory(self.trainer_for(objective), objective)
+        if objective.searched_size(getattr(self.trainer, "solve_output", False)) < objective.size:
+            search += objective.buffers.solving_memory
         return search + 8 * (numbers + 50 * len(network.table))
 
     @override

@@ -135,7 +135,7 @@ class TaskTraining:
             for weights, error in zip(front.weights, front.errors, strict=True):
                 member = pruned(objective.model(weights))
                 score = "train_reward", float(-error)
-                candidates.append(as_member(member, f"training reward {-error:.6g}", score))
+                candidates.append(as_member(member, f"reward {-error:.6g}", score))
             model = candidates[front.preferred].model
             notes = (*found.notes, PREFERRED[bool(front.reaches_target.any())])
             found = replace(found, metrics=found.metrics | size_metrics(model.network), notes=notes)
