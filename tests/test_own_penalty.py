@@ -45,11 +45,27 @@ def test_changing_the_arguments_changes_nothing_else():
     np.testing.assert_array_equal(other.weights, plain.weights)
 
 
-@pytest.mark.parametrize("answer", [1.0, [1.0, -1.0], [[1.0], [1.0]], "ab", None])
-def test_a_wrong_answer_for_the_population_is_explained(answer):
+@pytest.mark.parametrize("penalty", [for_one, for_many])
+def test_its_gradient_matches_finite_differences_of_the_whole_error(penalty):
+    task = gaexp.objective_for(PROBLEM, gaexp.mlp([60]), penalty=penalty)  # more than one batch
+    weights, steps = np.random.default_rng(2).normal(size=task.size), 1e-6 * np.eye(task.size)
+    expected = (task.errors(weights + steps) - task.errors(weights - steps)) / 2e-6
+    np.testing.assert_allclose(task.gradient(weights), expected, rtol=1e-5, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (1.0, "1.0"),
+        ([1, -2.5], "-2.5"),
+        (np.ones(3), r"an array.* \(3,\)"),
+        (None, "None"),
+    ],
+)
+def test_a_wrong_answer_for_the_population_is_explained(answer, said):
     def wrong(population_outputs, targets, weights):
         return answer
 
     task = gaexp.objective_for(PROBLEM, gaexp.mlp([4]), penalty=wrong)
-    with pytest.raises(UserError, match="one number, 0 or more, for each individual"):
+    with pytest.raises(UserError, match=f"for each of the 2 individuals, and it returned {said}"):
         task.errors(np.zeros((2, task.size)))

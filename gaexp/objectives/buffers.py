@@ -267,19 +267,17 @@ class TableBuffers:
         )
 
     def nodes(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
-        """The output nodes before they are scaled to the targets' units, as outputs × rows."""
-        return forward.run(scorer.machine, weights)[:, : len(self.rows)]
+        """The output nodes before they are scaled, as [individuals ×] outputs × rows."""
+        return forward.run(scorer.machine, weights)[..., : len(self.rows)]
 
     def outputs(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
-        """The outputs in the targets' units, as rows × outputs."""
-        return self.offsets + self.scales * self.nodes(scorer, weights).T
+        """The outputs in the targets' units, as [individuals ×] rows × outputs."""
+        return self.offsets + self.scales * self.nodes(scorer, weights).mT
 
-    def plugin_penalty(self, scorer: Scorer, weights: np.ndarray) -> float:
-        """The value of the user's penalty at these weights."""
+    def plugin_penalties(self, scorer: Scorer, weights: np.ndarray) -> np.ndarray:
+        """The user's penalty for each row of weights, which it may change."""
         assert self.penalty_function is not None
-        with np.errstate(all="ignore"):
-            outputs = self.outputs(scorer, weights)[None]
-            return float(self.penalty_function(outputs, self.wanted, weights[None].copy())[0])
+        return self.penalty_function(self.outputs(scorer, weights), self.wanted, weights)
 
     def score(
         self, scorer: Scorer, weights: np.ndarray, which: np.ndarray, scores: np.ndarray

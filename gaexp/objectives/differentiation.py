@@ -46,13 +46,21 @@ class TableDifferentiator(Differentiator):
             if isinstance(buffers.penalty, Adjacent):
                 self._set_adjacent_deltas(weights)
             differentiate(self.scratch, weights, gradient, scores)
-            for j in range(len(weights) if buffers.penalty_function else 0):  # central differences
-                step = np.zeros_like(weights)
-                step[j] = np.finfo(buffers.precision).eps ** (1 / 3) * (1 + abs(weights[j]))
-                ahead = buffers.plugin_penalty(self.scorer, weights + step)
-                behind = buffers.plugin_penalty(self.scorer, weights - step)
-                gradient[j] += (ahead - behind) / (2 * step[j])
+            if buffers.penalty_function:
+                gradient += self._gradient_of_plugin_penalty(weights)
         self.score(weights, scores)
+
+    def _gradient_of_plugin_penalty(self, weights: np.ndarray) -> np.ndarray:
+        """By central differences, for as many weights at a time as the scorer keeps outputs."""
+        steps = np.finfo(self.buffers.precision).eps ** (1 / 3) * (1 + np.abs(weights))
+        gradient, batch = np.empty(len(weights)), len(self.scorer.kept)
+        for first in range(0, len(weights), batch):
+            some = slice(first, first + batch)
+            shifts = np.eye(len(steps[some]), len(weights), first) * steps
+            moved = np.vstack([weights + shifts, weights - shifts])
+            ahead, behind = np.split(self.buffers.plugin_penalties(self.scorer, moved), 2)
+            gradient[some] = (ahead - behind) / (2 * steps[some])
+        return gradient
 
     def _set_adjacent_deltas(self, weights: np.ndarray) -> None:
         """Half the adjacent penalty's derivative by each output, for the backward pass to add."""

@@ -31,7 +31,7 @@ class PluginLoss:
                 if not isinstance(value, int | float | np.integer | np.floating) or value < 0:
                     raise UserError(
                         f"The loss '{self.name}' must return one number, 0 or more, and it "
-                        f"returned {_described(value)}."
+                        f"returned {described(value)}."
                     )
                 losses.append(value if value < np.inf else np.inf)
         return np.array(losses, float)
@@ -46,7 +46,8 @@ class PluginLoss:
             ) from None
 
 
-def _described(value: object) -> str:
+def described(value: object) -> str:
+    """What a user's function returned, for a message."""
     if isinstance(value, np.ndarray):
         return f"an array of the shape {value.shape}"
     return f"{value.item() if isinstance(value, np.generic) else value!r:.60}"

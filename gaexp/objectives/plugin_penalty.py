@@ -2,11 +2,14 @@
 
 import inspect
 from collections.abc import Callable
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from gaexp import plugins
 from gaexp.errors import UserError
+from gaexp.objectives.plugin_loss import described
 from gaexp.settings import Plugin
 
 FOR_MANY = "population_outputs"  # as the first parameter's name, it asks for many individuals
@@ -32,20 +35,21 @@ class PluginPenalty:
             returned = [self.function(each, wanted.copy(), vector) for each, vector in pairs]
         return np.fmin(self._checked(returned, len(weights)), np.inf)
 
-    def _checked(self, returned: object, count: int) -> np.ndarray:
+    def _checked(self, returned: Any, count: int) -> np.ndarray:
         try:
             values = np.asarray(returned)
         except ValueError:
             values = np.empty(0)
-        if (
-            values.dtype.kind in "biuf"
-            and values.shape == (count,)
-            and not np.count_nonzero(values < 0)
-        ):
-            return values
-        if self.takes_many:
-            raise UserError(
-                f"'{self.name}' takes `{FOR_MANY}`, so it must return one number, 0 or more, for "
-                f"each individual. For {count} of them it returned {returned!r:.60}."
-            )
-        raise UserError(f"'{self.name}' must return one number, 0 or more.")
+        is_numeric = values.dtype.kind in "biuf"
+        if is_numeric and values.shape == (count,):
+            if not np.count_nonzero(values < 0):
+                return values
+            found = described(np.nanmin(values))
+        elif self.takes_many:
+            found = described(values if is_numeric and values.ndim else returned)
+        else:
+            found = described(next((v for v in returned if not isinstance(v, Real)), returned[0]))
+        each = f", for each of the {count} individuals" if self.takes_many else ""
+        raise UserError(
+            f"'{self.name}' must return one number, 0 or more{each}, and it returned {found}."
+        )

@@ -82,9 +82,8 @@ class Fitting:
     def explore(self, rng: Random) -> None:
         """Draw what is unknown several times, fit each to a few rows, and keep the best."""
         trial, lowered = self, self.lowered
-        if (
-            self.space.in_logarithms and rng.random() < 0.3
-        ):  # it copes with starts that are decades off
+        # A fit of the logarithms copes with starts that are decades off.
+        if self.space.in_logarithms and rng.random() < 0.3:
             trial = Fitting(self.space, lowered.genome, in_logarithms=True)
         starts, functions = draw_starts(trial.lowered, trial.weights, trial.unknowns.owners, rng)
         free = np.array([j for j in trial.free.tolist() if j not in lowered.open_exponents])

@@ -120,7 +120,7 @@ class HybridSearch(Search):
         if "chosen" in state:
             self._begin_descent(state["chosen"].copy(), int(state["handover"]))
             assert self.descent
-            self.descent.restore(state)
+            self.descent.restore(self.descent.state() | state)
             return
         self.genetic.restore(state)
         if self.context.counters["stop"] not in (StopReason.NONE, StopReason.TIME_BUDGET):
