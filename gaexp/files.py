@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from gaexp.errors import UserError
 
 VERSIONS = {
-    "model": 4,
+    "model": 5,
     "history": 2,
     "predictions": 2,
     "checkpoint": 3,

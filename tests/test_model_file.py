@@ -48,7 +48,7 @@ def test_version_2_gives_the_law_that_it_was_saved_with():
 def test_version_1_is_saved_again_as_the_same_model():
     first = model_file.loads((FIXTURES / "format-1/model.json").read_bytes())
     again = json.loads(model_file.dumps(first))
-    assert (again["version"], again["layers"][0]["kind"]) == (4, "product")
+    assert (again["version"], again["layers"][0]["kind"]) == (5, "product")
     assert as_text(model_file.loads(json.dumps(again))) == as_text(first)
 
 
@@ -67,6 +67,7 @@ def test_version_1_is_saved_again_as_the_same_model():
         (("layers", 0, "activation"), "swish", "layers.0.activation"),
         (("layers", 0, "fixed", 0, 0), 1, "inconsistent"),
         (("weights",), [1], "weights do not match"),
+        (("table_format",), {"first_column": 0}, "before cell A1"),
         (("wieghts",), [], "wieghts"),
         (("version",), 0, "version"),
     ],

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -28,8 +29,11 @@ from sample_models import (
 
 from gaexp.errors import UserError
 from gaexp.exports.spreadsheet import as_spreadsheet
+from gaexp.networks import model_file
 from gaexp.tables.description import TableFormat
+from gaexp.tables.reading import read
 
+FIXTURES = Path(__file__).parent / "fixtures"
 DOUBLING = unscaled([unit("tanh", 1)] + [units(2, activation="tanh")] * 40)
 
 
@@ -48,6 +52,46 @@ def test_the_formula_goes_beside_the_training_table(folder):
         "Column AC gives 'T'.",
         "=IF(ISNUMBER(AA2) * (AA2 <> -9) * ISNUMBER(B2) * (B2 <> -9), 2 * AA2^(3/2) / B2, NA())",
     ]
+
+
+def instructions_for(path):
+    """The lines for T = 2·a/m, after the table's layout has been through a model.json."""
+    model = replace(law("T", 2, {"a": 1, "m": -1}), table_format=read(path).format)
+    return as_spreadsheet(model_file.loads(model_file.dumps(model))).splitlines()
+
+
+@pytest.mark.parametrize("path", ["t.xlsx", "t.csv"])
+def test_the_formula_has_the_cells_of_a_table_with_margins_and_a_title(folder, path):
+    rows = [["", "", "Rig 2", "", "", "", ""], [""] * 7, ["", "", "a", "", "m", "T", ""]]
+    rows += [[""] * 7] * 8 + [["", "", i + 0.5, "", i + 1.5, i + 2.5, ""] for i in range(5)]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append([cell or None for cell in row])
+    book.save("t.xlsx")
+    Path("t.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+    assert instructions_for(path) == [
+        "Paste the last line into G12, and fill it down.",
+        "Column C holds 'a'.",
+        "Column E holds 'm'.",
+        "Column G gives 'T'.",
+        "=IF(ISNUMBER(C12) * ISNUMBER(E12), 2 * C12 / E12, NA())",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("top", "cell"),
+    [('"two\nlines"\na,m,T\n', "D3"), ("sep=,\na,m,T\n", "D2"), ("a,m,T\n# s,kg,s\n", "D3")],
+)
+def test_a_text_files_rows_are_counted_as_a_spreadsheet_shows_them(folder, top, cell):
+    Path("t.csv").write_text(f"{top}1,2,3\n4,5,6\n7,8,9\n")
+    assert f"into {cell}," in instructions_for("t.csv")[0]
+
+
+def test_a_model_before_version_5_has_its_table_in_the_corner():
+    stored = (FIXTURES / "format-5/model.json").read_text()
+    earlier = re.sub(r', "first_\w+": \d', "", stored).replace('"version": 5', '"version": 4')
+    assert formulas_of(model_file.loads(stored)) == ["=IF(ISNUMBER(B4), 2 * B4^(3/2), NA())"]
+    assert formulas_of(model_file.loads(earlier)) == ["=IF(ISNUMBER(A2), 2 * A2^(3/2), NA())"]
 
 
 def test_no_sign_stands_before_a_power():

@@ -11,7 +11,7 @@ NOTATIONS = {
     "latex": "LaTeX, for math mode with amsmath",
     "sympy": "Python that builds SymPy expressions",
     "c": "a C99 function",
-    "spreadsheet": "a formula to paste into row 2 of a spreadsheet",
+    "spreadsheet": "a formula to paste beside your table in a spreadsheet",
 }
 
 

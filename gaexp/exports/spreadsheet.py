@@ -1,6 +1,7 @@
-"""A model as a formula to paste into row 2 of a spreadsheet, and to fill down."""
+"""A model as a formula to paste beside its table in a spreadsheet, and to fill down."""
 
 import re
+import string
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_tex
 from gaexp.networks.expression import Call, Node, Product, Sum, WeightedSum, call, in_order
 from gaexp.networks.model import Model
 from gaexp.networks.spelling import printable
+from gaexp.tables.description import TableFormat
 
 # Excel's limits: on a formula's characters and nested brackets, on a string, and on the columns.
 LONGEST, DEEPEST, LONGEST_STRING, MOST_COLUMNS = 8192, 64, 255, 16_384
@@ -47,19 +49,25 @@ class _Cells(Text):
         super().__init__(model.inputs, digits)
         # The training table's own layout, so that the formula can be pasted beside it.
         names = [column.name for column in model.inputs]
-        stored = model.table_format.names if model.table_format else ()
-        self.header = list(stored) if set(names) <= set(stored) else names
-        self.cells = [_cell(self.header.index(name)) for name in names]
+        table = model.table_format
+        if not (table and set(names) <= set(table.names)):
+            table = TableFormat(names=tuple(names))
+        self.row, self.first_free = table.first_row, table.first_column + len(table.names)
+        self.cells = [self.cell(table.first_column + table.names.index(name)) for name in names]
+
+    def cell(self, column: int) -> str:
+        """The cell of the table's first row in the column with this number."""
+        return f"{_letters(column)}{self.row}"
 
     def add_cell(self, name: str, value: str) -> str:
         """Give the value the next free column, and return its cell."""
         brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", value))
         depth = max(accumulate(1 if each == "(" else -1 for each in brackets), default=0)
-        column = len(self.header) + len(self.lines)
-        if len(value) >= LONGEST or depth > DEEPEST or column >= MOST_COLUMNS:
+        column = self.first_free + len(self.lines)
+        if len(value) >= LONGEST or depth > DEEPEST or column > MOST_COLUMNS:
             raise _TooLarge
         self.lines.append((name, value))
-        return _cell(column)
+        return self.cell(column)
 
     def needs_line(self, text: str, uses: int, depth: int) -> bool:
         return uses > 1 or len(text) > LONGEST_PART
@@ -166,7 +174,7 @@ def _instructions(model: Model, notation: type[_Cells]) -> str:
     values = predictions(model, printer, printer.write(outputs))
     # A spreadsheet would take an empty cell for 0, and an unknown label for none of the known.
     is_readable = " * ".join(printer.write(conditions(model, ())))
-    lines = [f"Paste the last line into {_cell(len(printer.header))}, and fill it down."]
+    lines = [f"Paste the last line into {printer.cell(printer.first_free)}, and fill it down."]
     for index in model.used_columns:
         lines.append(_legend(printer.cells[index], "holds", model.inputs[index].name))
     for target, value in zip(model.targets, values, strict=True):
@@ -199,13 +207,13 @@ def _without_overflow(roots: Sequence[Node]) -> list[Node]:
 
 
 def _legend(cell: str, verb: str, name: str) -> str:
-    return f"Column {cell.removesuffix('2')} {verb} '{printable(name)}'."
+    return f"Column {cell.rstrip(string.digits)} {verb} '{printable(name)}'."
 
 
-def _cell(column: int) -> str:
-    """The cell in row 2 of the column with this index: A2 for 0, and AA2 for 26."""
+def _letters(column: int) -> str:
+    """The name of the column with this number: A for 1, and AA for 27."""
     letters = ""
-    while column >= 0:
-        letters = chr(ord("A") + column % 26) + letters
-        column = column // 26 - 1
-    return f"{letters}2"
+    while column:
+        column, last = divmod(column - 1, 26)
+        letters = string.ascii_uppercase[last] + letters
+    return letters

@@ -183,6 +183,8 @@ def _check_columns(model: Model) -> None:
     is_numbered = all(label.removeprefix("-").isdecimal() for label in model.classes)
     _require(is_numbered or not model.is_policy, "a policy's actions must be whole numbers")
     _require(model.classes or not model.softmax, "softmax needs a target with labels")
+    table = model.table_format or TableFormat()
+    _require(min(table.first_row, table.first_column) >= 1, "the table starts before cell A1")
 
 
 def _check_scaling(model: Model) -> None:

@@ -22,6 +22,9 @@ class TableFormat:
     encoding: str | None = None  # None for UTF-8
     header: int | None = None  # problem.header, if the user gave it
     names: tuple[str, ...] = ()  # of all the columns, used or not, in order
+    # Where a spreadsheet shows the table's first cell below the header, counted from 1.
+    first_row: int = 2
+    first_column: int = 1
 
     @property
     def unusual_rules(self) -> dict[str, object]:

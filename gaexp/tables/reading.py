@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -122,7 +123,10 @@ def _from_text(
     if width == 1:  # No separator was seen, so assume the usual one.
         separator = expected.training.separator or ","
     notation = find_notation(table.columns, separator, decimal, expected.training)
-    return replace(table, separator=separator, notation=notation)
+    # A spreadsheet shows a title of several lines in one row, and Excel hides its hint.
+    lines = takewhile(lambda row: row[0] < table.first_row, layout.split_lines(head, separator))
+    first_row = 1 + sum(1 for _ in lines) - bool(hint)
+    return replace(table, separator=separator, notation=notation, first_row=first_row)
 
 
 def _find_separator(head: str, header: int | None, expected: Expected) -> str:

@@ -31,6 +31,9 @@ class Table:
     separator: str | None = None
     encoding: str | None = None  # None for UTF-8
     header_option: int | None = None  # problem.header, if the user gave it
+    # Where a spreadsheet shows the first cell below the header, counted from 1.
+    first_row: int = 2
+    first_column: int = 1
     # The results of `once_per_column` functions. A copy of the table starts without any.
     known: dict[tuple[Callable, int], Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -67,6 +70,8 @@ class Table:
             encoding=self.encoding,
             header=self.header_option,
             names=self.names,
+            first_row=self.first_row,
+            first_column=self.first_column,
         )
 
     def keep(self, rows: np.ndarray) -> "Table":

@@ -25,8 +25,14 @@ def tidy(table: Table, shape: Shape, expected: Expected, text: str | None = None
     used = [i for i, name in enumerate(header) if name or not _is_empty(table.columns[i]).all()]
     if used and text and not table.header and len(header) == len(expected.training.names):
         used.insert(0, 0)  # The training table had this column, so it is a gap and not a margin.
-    inner = slice(used[0], used[-1] + 1) if used else slice(0)
-    return replace(table, header=table.header and header[inner], columns=table.columns[inner])
+    inner = slice(used[0], used[-1] + 1) if used else slice(0, 0)
+    return replace(
+        table,
+        header=table.header and header[inner],
+        columns=table.columns[inner],
+        first_row=int(table.row_numbers[0]) if len(table) else 1,
+        first_column=1 + inner.start,
+    )
 
 
 def _is_empty(column: pa.ChunkedArray) -> np.ndarray:
