@@ -244,7 +244,8 @@ def test_the_command_shows_stores_and_exports_the_front(store, folder):
 
     listing = cli("formula", "latest", "--all").stdout.splitlines()
     (chosen,) = (line for line in listing[1:-1] if line.startswith("*"))
-    assert f"hidden units {run.data.metrics['hidden_units']:.0f}, training RMSE" in chosen
+    assert "train RMSE" in listing[0]
+    assert chosen.split()[3] == f"{run.data.metrics['train_rmse']:.4g}"
     cli("export", "latest", "--pick", 1, "-o", "smallest.json")
     smallest = json.loads((folder / "smallest.json").read_text())
     assert len(smallest["weights"]) == int(listing[1][1:].split()[1])

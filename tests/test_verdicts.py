@@ -20,6 +20,7 @@ from gaexp.reports.publishing import default_path
 from gaexp.sweeps.jobs import Outcome
 from gaexp.sweeps.tuning import median_error
 from gaexp.tracking import artifacts
+from gaexp.tracking.runs import StoredRun
 from gaexp.tracking.store import Store
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -165,7 +166,8 @@ def test_the_first_formats_history_gives_the_best_so_far(unit, penalties, kept):
         "best_fitness": (1 / (1 + errors + penalties)).tolist(),
     }
     history = artifacts.load_history(json.dumps(document), "it", first_gradient_point=3)
-    assert (Run(None, history).series("kept_error") / unit).tolist() == pytest.approx(kept)
+    run = Run(StoredRun("id", "0", "FINISHED", 0, params={}, metrics={}, tags={}), history)
+    assert (run.series("kept_error") / unit).tolist() == pytest.approx(kept)
     assert np.isnan(history["diversity"]).tolist() == [False, False, False, True]
 
 
