@@ -70,6 +70,19 @@ def test_a_form_reads_as_its_predictions_with_numbers_and_with_names(text):
         np.testing.assert_allclose(found, model.predict(x), rtol=1e-4)
 
 
+def test_a_subtracted_product_has_no_factor_of_one():
+    (line,) = form_as_mathml(typed("2 - a*x")[0])
+    assert "".join(tree_of(line).itertext()) == "y=2−a·x"
+
+
+def test_factors_that_do_not_fit_above_the_bar_follow_the_fraction():
+    model, x = typed("-a*x/(2 + x)*(1 - 0.12345*z + 0.23456*x*z)")
+    lines = as_mathml(model)
+    top, bottom = ("".join(side.itertext()) for side in tree_of(lines[-1]).find("mfrac"))
+    assert (top, bottom) == ("1.3·x", "2+x")
+    np.testing.assert_allclose(read(lines, model, x), model.predict(x), rtol=1e-4)
+
+
 def test_names_stay_text_and_long_lines_can_break():
     model, _ = random_model("tanh", 3, AWKWARD_NAMES)
     lines = as_mathml(model)

@@ -7,6 +7,7 @@ fraction is written flat, which lets a line break inside it.
 import re
 from collections.abc import Sequence
 from html import escape, unescape
+from itertools import accumulate, takewhile
 from xml.etree import ElementTree
 
 from gaexp.exports.digits import digits_needed
@@ -117,13 +118,18 @@ class MathML(Text):
 
     def quotient(self, above: list[Printed], below: list[Printed]) -> Printed:
         """A product, or a fraction with its sign before it."""
-        product = self.times.join(self.chain(above))
+        factors = self.chain(above)
+        product = self.times.join(factors)
         if not below:
             return Printed(product, PRODUCT)
         bottom = self.times.join(self.chain(below)) if below[1:] else below[0].text
-        if max(_length(product), _length(bottom)) > LONG_FRACTION:
+        tops = accumulate(factors, lambda top, factor: top + self.times + factor)
+        fitting = len(list(takewhile(lambda top: _length(top) <= LONG_FRACTION, tops)))
+        if not fitting or _length(bottom) > LONG_FRACTION:
             divisor = self.brackets(bottom) if below[1:] else self.within(below[0], POWER)
             return Printed(f"{product}<mo>/</mo>{divisor}", PRODUCT)
+        if above[fitting:]:  # The factors that do not fit above the bar follow the fraction.
+            return self.quotient([self.quotient(above[:fitting], below), *above[fitting:]], [])
         sign = "-" * product.startswith("-")
         top = product.removeprefix(sign) if sign or above[1:] else above[0].text
         return Printed(f"{sign}<mfrac><mrow>{top}</mrow><mrow>{bottom}</mrow></mfrac>", PRODUCT)

@@ -112,7 +112,7 @@ class Text:
                 return Printed(self.call(node.function, list(map(self._numeric, node.parts))))
             case Product():
                 above, below = node.split([self._printed[part] for part in node.parts])
-                if len(above) > 1 and _is_bare_sign(node.parts[: len(above)]):
+                if len(above) > 1 and _is_bare_sign(node.parts[: len(above)], self.has_integers):
                     size = self.quotient(above[1:], below) if above[2:] or below else above[1]
                     return self.negated(size)
                 if len(above) > 1 and all(map(_may_be_integer, node.parts[:2])):
@@ -261,13 +261,14 @@ def _may_be_integer(node: Node) -> bool:
     return isinstance(node, Input | Among)
 
 
-def _is_bare_sign(factors: Sequence[Node]) -> bool:
+def _is_bare_sign(factors: Sequence[Node], has_integers: bool = True) -> bool:
     """Whether the first factor is a -1 that a minus sign can stand for."""
     first, *rest = factors
     is_sign = isinstance(first, Number) and first.exact and first.value == -1
     could_overflow = len(rest) > 1 and all(map(_may_be_integer, rest[:2]))
     is_boolean = isinstance(rest[0], Among) or getattr(rest[0], "function", "") == "less"
-    return is_sign and not (could_overflow or is_boolean)  # NumPy cannot negate a boolean
+    # NumPy cannot negate a boolean.
+    return is_sign and not (has_integers and (could_overflow or is_boolean))
 
 
 def _as_number(label: str) -> str:
