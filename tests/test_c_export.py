@@ -91,6 +91,14 @@ def test_a_constant_model_and_a_mark_for_gaps(folder):
     assert_c_agrees([(law("y", 2, {"a": 0}), x), (marked, x)])
 
 
+def test_a_label_must_be_spelled_as_the_comment_says(folder):
+    source = as_c(typed("a*(colour == 'red')")[0])
+    assert '// colour is one of "red", "blue".\n// Spell each label exactly so' in source
+    (predict,) = compiled([source])
+    predict.restype = ctypes.c_double
+    np.testing.assert_allclose(list(map(predict, [b"red", b"Red", b"red "])), [1.3, np.nan, np.nan])
+
+
 def test_the_commands_give_a_function_that_a_program_can_call(folder):
     model = saved(law("T", 2, {"a": 1.5, "m (kg)": -1}), folder / "kepler.json")
     cli("export", model, "-o", "kepler.c")

@@ -94,6 +94,24 @@ def test_a_model_before_version_5_has_its_table_in_the_corner():
     assert formulas_of(model_file.loads(earlier)) == ["=IF(ISNUMBER(A2), 2 * A2^(3/2), NA())"]
 
 
+def test_the_output_says_how_to_spell_labels():
+    text = as_spreadsheet(typed("a*(colour == 'red')")[0])
+    assert "Spell 'colour' exactly as one of 'red', 'blue'. Other letter case" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("a/(1 + 2/(x - 0.5))", "divides by zero where 'x' is 0.5"),
+        ("a/(1 + 2/x)", None),  # 0 is outside the training range
+        ("a/(x - 0.5)", None),  # predict has no value either
+    ],
+)
+def test_an_error_that_only_the_spreadsheet_shows_is_announced(text, fault):
+    found = re.findall(r"training range, the formula (.*)\. The", as_spreadsheet(typed(text)[0]))
+    assert found == ([fault] if fault else [])
+
+
 def test_no_sign_stands_before_a_power():
     assert "1.3 * EXP(-(A2^2))" in formulas_of(typed("a*exp(-x**2)")[0])[0]
 

@@ -104,6 +104,9 @@ def as_c(model: Model) -> str:
         parameters.append(f"const char *{variable}" if labels else f"double {variable}")
         legend += [f"{variable} is {printer.label(column.name)}."] * (variable != column.name)
         legend += [f"{variable} is one of {labels}."] * bool(labels)
+    if "has_label" in printer.called:
+        legend.append("Spell each label exactly so, in UTF-8, with the same case and spaces.")
+        legend.append("Any other spelling has no value here, even if `gaexp predict` accepts it.")
     if model.classes or outputs[1:]:
         parameters.append(f"double {'scores' if model.classes else 'outputs'}[{len(outputs)}]")
     valid = "\n        && ".join(tests)

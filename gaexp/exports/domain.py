@@ -1,12 +1,13 @@
 """Where a model has a value, and how it behaves outside its training range."""
 
+from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
 
 from gaexp.errors import UserError
-from gaexp.exports.faults import NO_VALUE, faults
-from gaexp.networks.expression import Among, Input, Node, call, exactly, in_order
+from gaexp.exports.faults import NO_VALUE, faults, faults_with_value
+from gaexp.networks.expression import Among, Input, Node, Number, call, exactly, in_order
 from gaexp.networks.model import Model
 from gaexp.networks.network import Layer
 from gaexp.settings import Plugin
@@ -49,6 +50,23 @@ def why_unpredictable(model: Model, x: np.ndarray, failed: np.ndarray) -> dict[i
             unseen = np.flatnonzero(failed & ~np.isin(x[:, column], seen)).tolist()
             reasons |= dict.fromkeys(unseen, f"'{name}' has a label not seen in training")
     return reasons
+
+
+def passing_faults(model: Model, outputs: Sequence[Node]) -> list[str]:
+    """The steps that have no finite value in the training range, in rows where the model has one.
+
+    A model keeps no rows, so we try where poles lie: at 0, at a typed number, and at either end.
+    """
+    ranges = np.zeros((len(model.inputs), 2))
+    for feature in model.scaling.features:
+        ranges[feature.column] = feature.seen if feature.label is None else feature.label
+    nodes = in_order(outputs) if model.form else []
+    typed = {node.value for node in nodes if isinstance(node, Number) and node.exact}
+    tried = sorted({0.0, *typed, *(-value for value in typed), -np.inf, np.inf}, key=abs)
+    # Each value is tried in one column at a time, and then in all of them at once.
+    changed = np.vstack([np.eye(len(ranges))[model.used_columns], np.ones(len(ranges))])
+    rows = [np.where(changed, np.clip(value, *ranges.T), ranges.mean(axis=1)) for value in tried]
+    return faults_with_value(outputs, np.vstack(rows), model.inputs)
 
 
 def own_activations(model: Model) -> list[str]:

@@ -45,6 +45,27 @@ def faults(
                 yield rows & outside, f"{NO_VALUE}, because it {action}{_origin(part, inputs)}"
 
 
+def faults_with_value(roots: Sequence[Node], x: np.ndarray, inputs: Sequence[Column]) -> list[str]:
+    """What goes wrong in rows whose roots are finite all the same, as 1 / (1 + 1 / x) is at 0."""
+    if not (nodes := list(filter(_may_have_pole, in_order(roots)))):
+        return []
+    needed = list({*roots, *nodes, *(part for node in nodes for part in node.parts)})
+    values = dict(zip(needed, evaluate(needed, x).T, strict=True))
+    has_value = np.isfinite([values[root] for root in roots]).all(axis=0)
+    found = []
+    for node in nodes:
+        for part, outside, action in _domain_errors(node, values):
+            if len(rows := np.flatnonzero(outside & has_value & ~np.isfinite(values[node]))):
+                found.append(action + _example(part, x[rows[0]], inputs))
+    return list(dict.fromkeys(found))
+
+
+def _may_have_pole(node: Node) -> bool:
+    if isinstance(node, Call):
+        return node.function in ("log", "log10", "pow")
+    return isinstance(node, Product) and node.divisors > 0
+
+
 def _domain_errors(
     node: Node, values: dict[Node, np.ndarray]
 ) -> Iterator[tuple[Node, np.ndarray, str]]:
@@ -69,6 +90,16 @@ def _domain_errors(
 
 def _origin(node: Node, inputs: Sequence[Column]) -> str:
     """The columns that the node is computed from, if they are few enough to be a hint."""
+    names = ", ".join(f"'{inputs[column].name}'" for column in _few_columns(node))
+    return f" (see {names})" if names else ""
+
+
+def _example(node: Node, row: np.ndarray, inputs: Sequence[Column]) -> str:
+    """The same columns, with their values in this row."""
+    cells = [f"'{inputs[column].name}' is {row[column]:g}" for column in _few_columns(node)]
+    return f" where {' and '.join(cells)}" if cells else ""
+
+
+def _few_columns(node: Node) -> list[int]:
     columns = sorted({each.column for each in in_order([node]) if isinstance(each, Input)})
-    names = ", ".join(f"'{inputs[column].name}'" for column in columns)
-    return f" (see {names})" if 0 < len(columns) <= MOST_NAMES else ""
+    return columns if len(columns) <= MOST_NAMES else []

@@ -2,14 +2,14 @@
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
 from gaexp.errors import UserError
 from gaexp.exports.digits import digits_needed
-from gaexp.exports.domain import conditions
+from gaexp.exports.domain import conditions, passing_faults
 from gaexp.exports.formula import predictions
 from gaexp.exports.text import ATOM, POWER, PRODUCT, Printed, Text, fraction_text
 from gaexp.networks.expression import Call, Node, Product, Sum, WeightedSum, call, in_order
@@ -180,8 +180,27 @@ def _instructions(model: Model, notation: type[_Cells]) -> str:
     for target, value in zip(model.targets, values, strict=True):
         checked = f"IF({is_readable}, {value}, NA())" if is_readable else value
         lines.append(_legend(printer.add_cell(target.name, checked), "gives", target.name))
+    lines += [*_spelling_notes(model), *_error_notes(model, outputs)]
     # Pasting spreads what tabs separate over the cells to the right.
     return "\n".join([*lines, "\t".join(f"={value}" for _, value in printer.lines)])
+
+
+def _spelling_notes(model: Model) -> Iterator[str]:
+    for index in model.used_columns:
+        column = model.inputs[index]
+        if labels := [f"'{printable(column.labels[i])}'" for i in model.labels_seen(index)]:
+            yield (
+                f"Spell '{printable(column.name)}' exactly as one of {', '.join(labels)}. Other "
+                "letter case or spacing gives #N/A, even if `gaexp predict` accepts it."
+            )
+
+
+def _error_notes(model: Model, outputs: Sequence[Node]) -> Iterator[str]:
+    for fault in passing_faults(model, outputs):
+        yield (
+            f"Within the training range, the formula {printable(fault)}. The spreadsheet shows an "
+            "error in such rows, though `gaexp predict` gives a value."
+        )
 
 
 def _without_overflow(roots: Sequence[Node]) -> list[Node]:
