@@ -163,7 +163,7 @@ class _Estimator(BaseEstimator):
         self.model_ = result.model
         self._front = front_of(result)
         for name in ("formula_", "formulas_"):  # a long one takes time, so it waits to be asked for
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.history_ = {name: result.series(name) for name in SERIES}
         self.feature_importances_ = np.array(list(result.importances.values()))
         self.notes_ = result.notes

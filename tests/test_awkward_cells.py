@@ -74,6 +74,19 @@ def test_stray_quotes_swallow_no_rows(loaded, opens, closes, separator):
         loaded("\n".join(lines))
 
 
+@pytest.mark.parametrize("header", ['"Load\n(kN)","Sag\n(mm)"', 'Load (kN),"Sag\n\n(mm)\n"'])
+def test_a_wrapped_heading_gives_the_clean_files_table(loaded, header):
+    problem = loaded(f"{header}\n1,2\n4,5\n6,8\n9,9\n")
+    assert [each.name for each in (*problem.inputs, *problem.targets)] == ["Load (kN)", "Sag (mm)"]
+    assert problem.train.y[:, 0].tolist() == [2, 5, 8, 9]
+    assert problem.table_format.first_row == 2
+
+
+def test_a_stray_quote_in_the_header_swallows_no_row(loaded):
+    with pytest.raises(UserError):
+        loaded('x,"y\n1,2"\n4,5\n6,8\n9,9\n3,7\n')
+
+
 def test_a_cell_may_still_have_several_lines(loaded):
     assert len(loaded(with_first(["one, two\nthree, 4, five\nsix", "ok"] * 30)).train) == ROWS
 

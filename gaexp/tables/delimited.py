@@ -70,6 +70,17 @@ def parse(text: str, separator: str, width: int, first_row: int, shape: Shape) -
     return Table(None, tuple(columns), numbers[fits], tuple(notes))
 
 
+def below_header(text: str, separator: str, line: int, shape: Shape) -> int:
+    """The line on which the body starts, which is later if quotes carry the header beyond `line`.
+
+    A spreadsheet saves a wrapped heading so. If the lines could be rows, the quote may be a stray.
+    """
+    start = next((number for number, _ in split_lines(text, separator) if number >= line), line)
+    carried = "\n".join(text.split("\n", start)[line - 1 : start - 1]).replace('"', "")
+    rows = [[cell.strip() for cell in row] for _, row in split_lines(carried, separator)]
+    return line if not shape.numeric or any(map(shape.numbers, rows)) else start
+
+
 def _from_line(text: str, number: int) -> str:
     return "".join(text.split("\n", number - 1)[number - 1 :])
 

@@ -117,6 +117,7 @@ def _from_text(
     width = len(names) if names else shape.width
     # Without a header or titles, even a first row of bare separators is a row of the table.
     first_row = found.first_row if names or notes or width == 1 else 1
+    first_row = delimited.below_header(head, separator, first_row, shape)
     table = delimited.parse(text, separator, width, first_row, shape)
     table = replace(table, header=names, notes=(*notes, *table.notes), declared=declared)
     table = tidy(table, shape, expected, text)
