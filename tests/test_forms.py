@@ -1,6 +1,7 @@
 """A formula with named numbers as a network, against Python's own arithmetic."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -122,6 +123,21 @@ def test_a_superscript_is_not_fitted_as_part_of_a_name():
     with pytest.raises(UserError, match=r"Write x\*\*2"):
         columns_used(["a*x² + b*x"], ["x", "y"], ["y"])
     assert columns_used(["k₁*m²"], ["m²", "y"], ["y"]) == ["m²"]
+
+
+@pytest.mark.parametrize("column", ["Temp (°C)", "Temp[K]", "Temp, °C", "Temp / K", "TEMP (°C)"])
+def test_a_columns_name_without_its_unit_is_not_fitted(column):
+    with pytest.raises(UserError, match=f"Did you mean `{re.escape(column)}`"):
+        columns_used(["a*x*(1 - c*Temp)"], ["x", column, "y"], ["y"])
+
+
+def test_a_letter_is_fitted_unless_it_is_exactly_an_unused_columns_name_without_its_unit():
+    columns = ["a (mm)", "D (mm)", "Load (N)", "y"]
+    assert columns_used(["a*`a (mm)` + d"], columns, ["y"]) == ["a (mm)"]
+    with pytest.raises(UserError, match="Did you mean `D "):
+        columns_used(["a*`a (mm)` + D"], columns, ["y"])
+    with pytest.raises(UserError, match="Did you mean `Load "):
+        columns_used(["k*`Load (N)`/(b + Load)"], columns, ["y"])
 
 
 def test_a_stored_form_overrules_layers_that_disagree_with_it():

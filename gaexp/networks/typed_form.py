@@ -51,7 +51,7 @@ def columns_used(texts: Sequence[str], columns: Sequence[str], targets: Sequence
     syntaxes = list(map(Syntax, texts))
     words = [word for syntax in syntaxes for word in syntax.names]
     used = [name for name in columns if any(spells(word, name) for word in words)]
-    unused = {name.casefold(): name for name in columns if name not in (*used, *targets)}
+    unused = [name for name in columns if name not in (*used, *targets)]
     for syntax in syntaxes:
         for word in syntax.names:
             if any(spells(word, name) for name in targets):
@@ -61,18 +61,37 @@ def columns_used(texts: Sequence[str], columns: Sequence[str], targets: Sequence
             is_free = word != "pi" and not any(spells(word, name) for name in used)
             if is_free and word[0] != "`" and re.search("[⁰¹²³⁴-⁹]", word):
                 raise syntax.fault(f"would fit {word} like any other name. Write x**2 for x².")
-            folded = word.strip("`").casefold()
-            if is_free and (near := get_close_matches(folded, unused, 1, LIKENESS)):
+            if is_free and (meant := _column_meant(word.strip("`"), used, unused)):
                 raise syntax.fault(
-                    f"has {word}, which is no column. Did you mean {quoted(unused[near[0]])}? If "
-                    "it is a number to fit, give it a name that is less like that one."
+                    f"has {word}, which is no column. Did you mean {quoted(meant)}? If it is a "
+                    "number to fit, give it a name that is less like that one."
                 )
         if "e" not in columns and re.search(r"(?<![\w`])e\s*(\*\*|\^)", syntax.text):
             raise syntax.fault("would fit e like any other name. Write exp(x) for e**x.")
     if not used:
-        names = list(map(quoted, unused.values()))
+        names = list(map(quoted, unused))
         raise syntaxes[0].fault(f"uses no column, so it is a constant. {suggest('', names)}")
     return used
+
+
+def _column_meant(word: str, used: Sequence[str], unused: Sequence[str]) -> str | None:
+    """The column that a name is likely a slip for, by a misspelling or by leaving off the unit."""
+    for name in unused:
+        if word == _without_unit(name):
+            return name
+    # Numbers are often named by a letter, so `d` stays free beside `D (mm)`, or a used `d (mm)`.
+    for name in used:
+        if len(word) > 1 and word == _without_unit(name):
+            return name
+    spellings = {short.casefold(): name for name in unused if len(short := _without_unit(name)) > 1}
+    spellings |= {name.casefold(): name for name in unused}
+    near = get_close_matches(word.casefold(), spellings, 1, LIKENESS)
+    return spellings[near[0]] if near else None
+
+
+def _without_unit(name: str) -> str:
+    """`Temp` for any of `Temp (°C)`, `Temp [°C]`, `Temp, °C` and `Temp/°C`."""
+    return re.split(r"[(\[,/]", name)[0].strip()
 
 
 def _by_target(texts: Sequence[str], targets: Sequence[str]) -> tuple[str, ...]:
