@@ -139,6 +139,17 @@ def test_a_slip_gets_a_message_before_training(table, lines, message):
         plan(*TABLE, f"network.formula={lines[0]}", *lines[1:])
 
 
-def test_a_formula_that_never_has_a_value_gets_a_message():
-    with pytest.raises(UserError, match="no value in some rows"):
-        fitted("a*sqrt(x)", np.linspace(-1, 1, 9), np.arange(9.0))
+@pytest.mark.parametrize(
+    ("formula", "x", "message"),
+    [
+        ("a*sqrt(x)", np.arange(-1, 8), "where x is -1, because it takes the root.*table.$"),
+        ("a/(b*x) + d", np.arange(9), "where x is 0, because it divides by 0.*table.$"),
+        ("a*x**n", np.arange(-1, 8), "where x is -1, because it raises a negative.*table.$"),
+        ("a/x", np.arange(-1, 9000), "where x is 0, because it divides"),  # outside the sample
+        ("log(a*x)", np.r_[-4:0, 1:6], "no value in some rows"),  # each row has one for some a
+    ],
+)
+def test_a_formula_that_never_has_a_value_gets_a_message(formula, x, message, monkeypatch):
+    monkeypatch.setattr("gaexp.model_selection.typed.search.MOST_ROUNDS", 2)
+    with pytest.raises(UserError, match=message):
+        fitted(formula, x, np.arange(len(x)) + 0.5)

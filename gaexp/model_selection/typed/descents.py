@@ -38,6 +38,7 @@ class Descents:
     def __init__(self, objective: TableObjective, form: Form) -> None:
         rows, targets = objective.rows, len(form.texts)
         inputs, features = objective.problem.inputs, objective.scaling.features
+        self.inputs = inputs  # the table's own
         taken = [*form.names, *(each.name for each in inputs)]
         which = Column(next(unused_names(taken)), tuple(map(str, range(targets))))
         pairs = zip(which.labels, form.texts, strict=True)

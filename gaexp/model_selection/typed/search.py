@@ -14,6 +14,7 @@ from gaexp.model_selection.forms import form_fit, refined
 from gaexp.model_selection.typed.descents import Descents
 from gaexp.model_selection.typed.natural import Naturalness
 from gaexp.model_selection.typed.starts import draw_starts
+from gaexp.model_selection.typed.undefined import refuse_undefined_row
 from gaexp.networks.form import Form
 from gaexp.objectives.table import TableObjective
 from gaexp.problems.problem import Rows
@@ -40,6 +41,10 @@ def fit_typed_form(cv: CrossValidation) -> Generator[None, None, Candidate]:
         values, starts = yield from _robust_search(cv.fitter, whole, form, rng)
     else:
         values, starts = yield from _search(cv.fitter, whole, form, rng)
+    found, train = form_fit(whole, form, values), cv.problem.train
+    # The search saw only a sample of the rows that the final fit will have.
+    if len(undefined := train[~np.isfinite(found.model.outputs(train.x)).all(axis=1)]):
+        refuse_undefined_row(Descents(whole.but(rows=undefined), form))
 
     def fit_to(fitter: Fitter, rows: Rows) -> Fit:
         if is_robust:
@@ -48,7 +53,7 @@ def fit_typed_form(cv: CrossValidation) -> Generator[None, None, Candidate]:
 
     return cv.judge(
         f"your formula's numbers from {starts:,} starts",
-        form_fit(whole, form, values).objective,
+        found.objective,
         cv.on_each_fold(lambda fitter, _, rows: fit_to(fitter, rows)),
         lambda fitter: refined(fitter, fit_to(fitter, cv.problem.train)),
     )
@@ -72,6 +77,7 @@ def _search(
     finally:
         budget.spent += fitter.spent
     if not len(search.errors):
+        refuse_undefined_row(search.descents)
         raise UserError(
             f"The formula has no value in some rows, from any of {search.starts:,} starts. Look "
             "for a division by 0, or a logarithm, root or power of a negative number. "
