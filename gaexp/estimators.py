@@ -69,6 +69,35 @@ def _naming_parameters() -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _naming_text(X: ArrayLike, y: ArrayLike | None = None) -> Iterator[None]:
+    """If scikit-learn cannot convert text to numbers, say where the text is and what to do."""
+    try:
+        yield
+    except ValueError as error:
+        if re.search("could not convert string|Cannot cast", str(error)):
+            if found := _first_text(X):
+                raise UserError(
+                    f"Column {found[0]!r} of X holds text, such as {found[1]!r}, and the inputs "
+                    "must be numbers. Drop the column, or encode it with pandas.get_dummies or "
+                    "scikit-learn's OneHotEncoder."
+                ) from None
+            if found := _first_text(y):
+                raise UserError(
+                    f"y holds text, such as {found[1]!r}. For classes, use gaexp.Classifier."
+                ) from None
+        raise
+
+
+def _first_text(table: Any) -> tuple[Any, str] | None:
+    """The first column with a cell of text that is not a number, and that text."""
+    for name, column in pd.DataFrame(table).items():
+        for cell in column[pd.to_numeric(column.astype(object), errors="coerce").isna()]:
+            if isinstance(cell, str):
+                return name, str(cell)
+    return None
+
+
 class _Estimator(BaseEstimator):
     def __init__(
         self,
@@ -183,7 +212,8 @@ class _Estimator(BaseEstimator):
 
     def _rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "model_")
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        with _naming_text(X):
+            return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _outputs(self, X: ArrayLike) -> np.ndarray:
         x = self._rows(X)
@@ -216,9 +246,16 @@ class Regressor(RegressorMixin, _Estimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train. Rows with the same value in `groups` stay on one side of every split."""
-        x, values = validate_data(
-            self, X, y, dtype=np.float64, ensure_min_samples=2, multi_output=True, y_numeric=True
-        )
+        with _naming_text(X, y):
+            x, values = validate_data(
+                self,
+                X,
+                y,
+                dtype=np.float64,
+                ensure_min_samples=2,
+                multi_output=True,
+                y_numeric=True,
+            )
         values = check_array(values, ensure_2d=False, input_name="y")  # refuses a sparse one
         self._flat = values.ndim == 1
         count = 1 if self._flat else values.shape[1]
@@ -258,7 +295,8 @@ class Classifier(ClassifierMixin, _Estimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train. Rows with the same value in `groups` stay on one side of every split."""
-        x, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        with _naming_text(X):
+            x, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(labels)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:

@@ -118,6 +118,19 @@ def test_errors_name_the_estimators_own_parameters(parameters, arguments, messag
     assert "problem." not in str(raised.value)
 
 
+@pytest.mark.parametrize("estimator", [Regressor, Classifier])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_column_of_text_is_named(estimator, dtype):
+    x = pd.DataFrame({"load": ["1", "2"], "fuel": pd.Series(["95", "98 RON"], dtype=dtype)})
+    with pytest.raises(UserError, match=r"'fuel' of X holds text, such as '98 RON'.*OneHotEncoder"):
+        estimator().fit(x, [0, 1])
+
+
+def test_a_regressor_sends_a_target_of_text_to_the_classifier():
+    with pytest.raises(UserError, match=r"such as 'low'.*gaexp\.Classifier"):
+        Regressor().fit([[1], [2]], pd.Series(["low", "high"]))
+
+
 def test_mlflow_is_not_imported_and_nothing_is_written(folder):
     script = (
         f"import gaexp, sys; gaexp.Regressor(**{SMALL}).fit([[1], [2], [3]], [1, 4, 9]);"
