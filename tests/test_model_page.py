@@ -14,6 +14,8 @@ from helpers import cli
 from test_report import visit
 
 import gaexp
+from gaexp.reports.figures import style
+from gaexp.reports.figures.predictions import predictions
 from gaexp.reports.model_page import model_page
 from gaexp.reports.page import Page, Picture, Section, Table
 from gaexp.reports.rendering import render
@@ -131,6 +133,40 @@ def test_a_plug_in_is_not_imported_and_a_damaged_file_costs_one_section(store):
     assert "trap.squash" in "".join(blocks["Formula"][0].lines[0]) and not Path("ran").exists()
     assert [each.name for each in blocks["Predictions"]] == ["confusion"]
     assert "damaged" in blocks["Search"][-1]
+
+
+@pytest.mark.parametrize(("classes", "has_counts"), [(14, True), (60, False)])
+def test_many_classes_get_labels_and_counts_or_else_a_colour_scale(classes, has_counts):
+    names = [f"c{index}" for index in range(classes)]
+    found = {"targets": ["y"], "classes": names, "counts_all_rows": True}
+    found["confusion"] = np.array([[index, index, index + 1] for index in range(classes)])
+    matrix, *scale = predictions({"": found}).axes
+    counts = [str(index + 1) for index in range(classes)]
+    assert [text.get_text() for text in matrix.texts] == counts * has_counts
+    assert bool(scale) != has_counts
+    for labels in (matrix.get_xticklabels(), matrix.get_yticklabels()):
+        assert [label.get_text() for label in labels] == (names if has_counts else names[::2])
+
+
+def test_every_class_has_its_partial_dependence(store, monkeypatch):
+    monkeypatch.setattr(style, "picture", lambda figure, *_: figure)  # saving takes the time
+    Path("t.csv").write_text(
+        "x,y\n" + "".join(f"{n % 11 + n / 99},c{n % 11:02}\n" for n in range(55))
+    )
+    table = "problem=csv", "problem.path=t.csv", "problem.target=y"
+    network = "network=mlp", "network.hidden=[]", "penalty=none", "trainer=ga", "generations=2"
+    (outcome,) = gaexp.run(*table, *network)
+    reader = Store()
+    figures = blocks_of(model_page(reader, reader.run(outcome.run_id)))["Inputs"]
+    drawn = [line.get_label().strip() for figure in figures for line in figure.axes[0].lines]
+    assert drawn == [f"c{index:02}" for index in range(11)]
+
+
+def test_a_curve_that_changes_only_by_rounding_has_numbers_on_its_axis():
+    _, ((axes,),) = style.panels()
+    style.scale_to(axes, [np.array([0.033, 0.033 * (1 + 1e-14)])])
+    low, high = axes.get_ylim()
+    assert len({f"{tick:g}" for tick in axes.get_yticks() if low <= tick <= high}) >= 3
 
 
 def test_a_policys_page_has_rewards_and_an_episode_in_place_of_rows(store):

@@ -45,7 +45,7 @@ def test_the_main_job(folder):
     assert len(json.loads((files / "history.json").read_text())["series"]["diversity"]) == 500
     assert all(
         text in printed
-        for text in ("linear regression", "calculated", f"gaexp ui {run.info.run_id}")
+        for text in ("linear regression", "predicted", f"gaexp ui {run.info.run_id}")
     )
     assert [path.name for path in folder.iterdir()] == ["runs"]
 

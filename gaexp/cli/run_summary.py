@@ -8,6 +8,7 @@ from gaexp.cli.task_summary import print_policy
 from gaexp.networks.model import Model
 from gaexp.objectives.importances import importances
 from gaexp.problems.problem import Problem
+from gaexp.reports.overfitting import why_it_stopped
 from gaexp.reports.page import Table
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
@@ -17,7 +18,6 @@ from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tasks.task import Task
 from gaexp.tracking.location import Location
-from gaexp.trainers.result import explained_stop
 
 SAMPLE_ROWS = 8
 FEW_TEST_ROWS = 10
@@ -25,7 +25,6 @@ FEW_TEST_ROWS = 10
 
 def print_run(problem: Problem | Task, outcome: Outcome, location: Location) -> None:
     """Print how good the run's model is, its formula, and why training stopped."""
-    reason = explained_stop(outcome.stop_reason, isinstance(problem, Task))
     if isinstance(problem, Task):
         print_policy(problem, outcome, location)
     else:
@@ -33,6 +32,7 @@ def print_run(problem: Problem | Task, outcome: Outcome, location: Location) -> 
     if outcome.skipped:
         print("This run had already finished, so it was skipped.")
     scores = Scores(outcome.variant, [outcome.metrics])
+    reason = why_it_stopped(scores, outcome.stop_reason, isinstance(problem, Task))
     evaluations = outcome.metrics["evaluations"]
     print(f"Stopped after {evaluations:,.0f} evaluations and {scores.seconds:.3g} s: {reason}.")
     print(f"\nThe model on one page:  {location.command('report', outcome.run_id)}")
@@ -73,8 +73,8 @@ def _sample_table(problem: Problem, model: Model) -> Table:
 
     targets = ", ".join(column.name for column in problem.targets)
     pairs = zip(rows.y, model.predict(rows.x), strict=True)
-    cells = [[targets, text(expected), text(calculated)] for expected, calculated in pairs]
-    return Table("", [f"some {name} rows", "expected", "calculated"], cells)
+    cells = [[targets, text(measured), text(predicted)] for measured, predicted in pairs]
+    return Table("", [f"some {name} rows", "measured", "predicted"], cells)
 
 
 def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Location) -> None:

@@ -6,6 +6,7 @@ It draws what the run stored and never runs the model, so it imports none of a u
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ from gaexp.reports.figures import one_model, style
 from gaexp.reports.figures.diagram import MOST_IN_COLUMN, diagram
 from gaexp.reports.figures.predictions import MOST_TARGETS, predictions, residuals
 from gaexp.reports.model_formula import candidate_blocks, formula_blocks
+from gaexp.reports.overfitting import why_it_stopped
 from gaexp.reports.page import Block, Page, Picture, Section, Table, Verdict
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
@@ -31,7 +33,6 @@ from gaexp.tracking import artifacts
 from gaexp.tracking.explanation_file import Explanation, load_explanation
 from gaexp.tracking.histories import history_of
 from gaexp.tracking.models import open_candidates
-from gaexp.trainers.result import explained_stop
 
 if TYPE_CHECKING:
     from gaexp.tracking.runs import StoredRun
@@ -126,7 +127,7 @@ class _Parts:
             yield style.picture(predictions({"": found}), "confusion", caption)
             return
         most = artifacts.SAMPLE_ROWS
-        caption = f"Calculated against expected values, on up to {most} rows of each split."
+        caption = f"Predicted against measured values, on up to {most} rows of each split."
         if len(found["targets"]) > MOST_TARGETS:
             caption += f" Only the first {MOST_TARGETS} targets are drawn."
         yield style.picture(predictions({"": found}), "predictions", caption)
@@ -169,22 +170,29 @@ class _Parts:
             quantity = "probability" if model.softmax else "score"
             if len(names) == 1:
                 quantity += f" of {names[0]}"
-            figures = {quantity: dict(enumerate(names[: len(COLOURS)]))}
+            drawn = names[: MOST_TARGETS * len(COLOURS)]
+            shares = np.array_split(range(len(drawn)), ceil(len(drawn) / len(COLOURS)))
+            figures = [(quantity, {index: names[index] for index in share}) for share in shares]
         else:
-            figures = {name: {index: name} for index, name in enumerate(names[:MOST_TARGETS])}
+            drawn = names[:MOST_TARGETS]
+            figures = [(name, {index: name}) for index, name in enumerate(drawn)]
         caption = (
             "Partial dependence: the mean prediction when one input is changed and the others are "
             f"kept, across the middle {1 - 2 * TAIL:.0%} of its values. It describes the model, "
             "not causes, and can mislead where inputs go together."
         )
-        for index, (quantity, outputs) in enumerate(figures.items(), 1):
+        if len(drawn) < len(names):
+            kind = "classes" if model.classes else "targets"
+            caption += f" Only the first {len(drawn)} of the {len(names)} {kind} are drawn."
+        for index, (quantity, outputs) in enumerate(figures, 1):
             figure = one_model.effects(explanation.effects, model.inputs, outputs, quantity)
             if model.classes:  # or a change in the fourth digit would fill the panel
                 low, high = figure.axes[0].get_ylim()
                 figure.axes[0].set_ylim(min(low, 0), max(high, 1))
-            yield style.picture(
-                figure, f"effects-{index}" if len(figures) > 1 else "effects", caption
-            )
+            name = f"effects-{index}" if len(figures) > 1 else "effects"
+            is_share = model.classes and len(figures) > 1
+            which = f" These are classes {min(outputs) + 1} to {max(outputs) + 1} of {len(names)}."
+            yield style.picture(figure, name, caption + which if is_share else caption)
         self.extras["effects.csv"] = csv_of(
             ["input", "value", "output", "mean"],
             (
@@ -214,7 +222,7 @@ class _Parts:
 
     def search(self) -> Iterator[Block]:
         metrics, reason = self.run.metrics, self.run.tags["stop_reason"]
-        reason = explained_stop(reason, self.model.is_policy)
+        reason = why_it_stopped(Scores(self.run.variant, [metrics]), reason, self.model.is_policy)
         yield f"It stopped after {counted(int(metrics['evaluations']), 'evaluation')}: {reason}."
         run = Run(self.run, history_of(self.store, self.run))
         yield _progress(run, self.model.is_policy)

@@ -182,7 +182,7 @@ def _predictions(store: "Store", ranking: Ranking[Sample], prefix: str) -> Block
     first = next(iter(found.values()))
     rows = "test" if "test" in first["splits"] else "training"
     if not first["classes"]:
-        what = f"Calculated against expected values, on up to {SAMPLE_ROWS} rows of each split"
+        what = f"Predicted against measured values, on up to {SAMPLE_ROWS} rows of each split"
     elif all(each["counts_all_rows"] for each in found.values()):
         what = f"Counts of all {rows} rows"
     else:

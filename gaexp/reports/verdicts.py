@@ -7,6 +7,7 @@ import numpy as np
 
 from gaexp.reports import statistics
 from gaexp.reports.comparisons import Sample
+from gaexp.reports.overfitting import overfitting_remark
 from gaexp.reports.ranking import Ranking, Standing, digits_to_tell_apart, validation_metric
 from gaexp.reports.scores import Scores, baseline_of, ranking_metric, sign_of, split_of
 from gaexp.reports.wording import counted, metric_name, number, quoted
@@ -52,9 +53,11 @@ def remarks(ranking: Ranking) -> Iterator[str]:
 
 
 def model_remarks(run: Scores) -> Iterator[str]:
-    """Sentences on one run's model, if it has learnt nothing or cannot predict some rows."""
+    """Sentences on one run's model, if it has learnt nothing, overfitted or missed some rows."""
     if has_learnt_nothing(run):
         yield f"This model is no better than {trivial_prediction(run)}."
+    if remark := overfitting_remark(run):
+        yield remark
     for split in SPLITS:
         if count := int(run.median(f"{split}_unpredictable")):
             yield f"{counted(count, f'{split} row')} cannot be predicted. {MISSING_ROWS}"

@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3, padded: bool = False) -> str:
     is_large = 10**digits - 0.5 <= abs(value) < 1e9
     if is_large:
         return f"{value:,.0f}"
-    return f"{value:{'#' * (padded and value != 0)}.{digits}g}".removesuffix(".")
+    return f"{value:{'#' * (padded and value != 0)},.{digits}g}".removesuffix(".")
 
 
 def p_text(p: float) -> str:

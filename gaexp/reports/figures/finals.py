@@ -17,7 +17,7 @@ from gaexp.reports.ranking import Ranking, Standing
 from gaexp.reports.scores import sign_of
 from gaexp.reports.wording import metric_name, number
 
-MOST_TICKS = 12  # along a heat map's side; beyond this its cells carry no numbers
+MOST_TICKS = 12  # along a side of a heat map of the usual size; with more, cells carry no numbers
 UNUSED = "not set"  # the level of a key for the variants that it does not apply to
 
 
@@ -106,16 +106,21 @@ def heat_map(ranking: Ranking[Sample]) -> Figure | None:
     bar.ax.yaxis.set_minor_locator(NullLocator())
     label_cells(axes, rows, columns)
     axes.set(xlabel=across, ylabel=down)
-    write_cells(axes, medians)
+    if max(medians.shape) <= MOST_TICKS:
+        write_cells(axes, medians)
     return figure
 
 
-def label_cells(axes: Axes, rows: list[str], columns: list[str]) -> None:
-    """Name the rows and columns of the axes' image, skipping some if there are many."""
+def label_cells(axes: Axes, rows: list[str], columns: list[str], most: int = MOST_TICKS) -> None:
+    """Name the rows and columns of the axes' image, skipping some if there are over `most`."""
     for ticks, names in ((axes.yaxis, rows), (axes.xaxis, columns)):
-        step = ceil(len(names) / MOST_TICKS)
-        ticks.set_ticks(range(0, len(names), step), [style.fitted(n, 18) for n in names[::step]])
-    if len(columns) * max(map(len, columns)) > 24:
+        step = ceil(len(names) / most)
+        lines = 1 if len(names[::step]) > MOST_TICKS else 2
+        labels = [style.fitted(name, 18, lines) for name in names[::step]]
+        ticks.set_ticks(range(0, len(names), step), labels)
+    if len(axes.get_xticks()) > MOST_TICKS:
+        axes.tick_params("x", labelrotation=90)
+    elif len(columns) * max(map(len, columns)) > 24:
         for label in axes.get_xticklabels():
             label.set(rotation=40, ha="right", rotation_mode="anchor")
     axes.grid(False)
@@ -123,15 +128,13 @@ def label_cells(axes: Axes, rows: list[str], columns: list[str]) -> None:
 
 def write_cells(axes: Axes, values: np.ndarray) -> None:
     """Each cell's number, in whichever of black and white shows on the axes' image."""
-    if max(values.shape) > MOST_TICKS:
-        return
     image = axes.images[0]
     colours = image.to_rgba(np.ma.asarray(image.get_array()))
-    for (row, column), value in np.ndenumerate(values):
+    for row, column in np.argwhere(~np.isnan(values)):
         *rgb, opacity = colours[row, column]
         ink = "white" if opacity and np.dot(rgb, [0.3, 0.6, 0.1]) < 0.5 else "black"
         size = 8 if values.shape[1] < 7 else 6
-        text = "" if np.isnan(value) else number(value)
+        text = number(values[row, column])
         axes.text(column, row, text, color=ink, size=size, ha="center", va="center")
 
 

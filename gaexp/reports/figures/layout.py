@@ -3,7 +3,7 @@
 import textwrap
 import warnings
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -105,10 +105,14 @@ def _is_legible(axes: Axes) -> bool:
     whole = axes.figure.bbox
     texts = [each for each in axes.texts if each.get_text()]
     boxes = [Text.get_window_extent(each).padded(-2) for each in texts]
+    pairs = list(combinations(boxes, 2))
+    if any(each.get_rotation() == 90 for each in axes.get_xticklabels()):  # a crowded matrix
+        for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
+            pairs += pairwise(each.get_window_extent() for each in labels)
     return (
         axes.bbox.width > LEAST_PANEL_SHARE * whole.width
         and all(whole.x0 <= box.x0 and box.x1 <= whole.x1 for box in boxes)
-        and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+        and not any(a.overlaps(b) for a, b in pairs)
     )
 
 

@@ -28,6 +28,7 @@ WIDTH = 7.2  # inches: a page of two columns
 NARROW = WIDTH / 2  # one such column, or a phone's screen
 DPI = 150
 LARGEST = 1e100  # Matplotlib's ticks overflow on what a diverging network can reach
+FLAT = 1e-4  # values that differ by a smaller share would give ticks that all read the same
 OTHER_SCRIPTS = ("Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS")
 STYLE = {
     "text.parse_math": False,  # a user's $x$ stays text
@@ -101,7 +102,8 @@ def scale_to(axes: Axes, values: Iterable[np.ndarray], axis: str = "y") -> None:
         ticks.set_major_locator(log_ticks(low, high))
         ticks.set_minor_locator(NullLocator())
     else:
-        margin = 0.05 * (np.ptp(every) or abs(every[0]) or 1)
+        span, size = np.ptp(every), np.abs(every).max()
+        margin = 0.05 * (span if span > FLAT * size else size or 1)
         axes.set(**{f"{axis}lim": (every.min() - margin, every.max() + margin)})
         ticks.set_major_locator(MaxNLocator(5))
     ticks.set_major_formatter("{x:g}")
