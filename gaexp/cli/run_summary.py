@@ -81,7 +81,8 @@ def _print_model(problem: Problem, model: Model, outcome: Outcome, location: Loc
     network, result = model.network, outcome.result
     formula = formula_lines(problem, model, outcome, location)
     notes = result.notes if result else ()
-    size = f"The network has {network.weight_count} weights, {network.free_count} of them free."
+    weights = counted(network.weight_count, "weight")
+    size = f"The network has {weights}, {network.free_count:,} of them free."
     if model.form:
         heading = ["The long one, with its numbers:"] * (len(formula) > 1)
         formula += ["", *heading, *form_lines(model, getattr(result, "loss", None))]
