@@ -4,9 +4,10 @@ Networks, problems, trainers, operators and penalties declare their own settings
 The defaults and meanings are in conf/.
 """
 
-from collections.abc import Iterable
-from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Callable, Iterable
+from functools import cache, reduce
+from operator import getitem
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -23,6 +24,8 @@ from pydantic import (
 
 from gaexp import shipped
 from gaexp.errors import UserError, suggest
+
+T = TypeVar("T")
 
 
 def validated_as(annotation: Any) -> GetPydanticSchema:
@@ -69,8 +72,9 @@ class _Explaining(ModelMetaclass):
             names = ", ".join(name for name in reversed(fields) if name != "kind")
             raise UserError(f"{cls.__name__} takes its settings by name: {names}.")
         keys = {key: as_plain_data(each) if key in fields else each for key, each in keys.items()}
+        construct = super().__call__
         try:
-            made = super().__call__(**keys)
+            made = with_whole_numbers(lambda given: construct(**given), keys)
         except ValidationError as error:
             nested = flatten(default_values()) if "stop" in fields else {}
             known = [*fields, *(key for key in nested if key.partition(".")[0] in fields)]
@@ -235,6 +239,26 @@ def as_plain_data(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def with_whole_numbers(validate: Callable[[dict[str, Any]], T], given: dict[str, Any]) -> T:
+    """Validate the values, and accept a float such as 4e3 where an integer is wanted.
+
+    It is replaced in `given` too, so labels, params and stored configs all say 4000.
+    """
+    try:
+        return validate(given)
+    except ValidationError as error:
+        paths = [
+            _path(fault["loc"], given) for fault in error.errors() if fault["type"] == "int_type"
+        ]
+        values = {path: reduce(getitem, path, given) for path in paths}
+        whole = {k: int(v) for k, v in values.items() if isinstance(v, float) and v.is_integer()}
+        if not whole:
+            raise
+    for (*parents, last), value in whole.items():
+        reduce(getitem, parents, given)[last] = value
+    return with_whole_numbers(validate, given)
+
+
 def explain(error: ValidationError, given: dict[str, Any], known: Iterable[str]) -> UserError:
     """The first fault in the `given` values, under the key that the user would type."""
     faults = [(_key(fault["loc"], given, fault["type"]), fault) for fault in error.errors()]
@@ -260,12 +284,18 @@ def explain(error: ValidationError, given: dict[str, Any], known: Iterable[str])
 
 
 def _key(location: tuple, tree: Any, fault: str) -> str:
+    """The dotted key that a fault is about."""
+    parts = *_path(location, tree), *([location[-1]] if fault == "missing" else [])
+    return ".".join(map(str, parts))
+
+
+def _path(location: tuple, tree: Any) -> tuple:
     """A fault's location, without the names that pydantic gives to the members of a union."""
     parts = []
     for part in location:
         if (isinstance(tree, dict) and part in tree) or (
             isinstance(tree, list) and isinstance(part, int)
         ):
-            parts.append(str(part))
+            parts.append(part)
             tree = tree[part]
-    return ".".join([*parts, *([location[-1]] if fault == "missing" else [])])
+    return tuple(parts)

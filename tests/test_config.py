@@ -7,6 +7,7 @@ import yaml
 from helpers import cli, plan
 from omegaconf import OmegaConf
 
+import gaexp
 from gaexp.config.grid import variants_for
 from gaexp.config.hydra_api import hydra_with
 from gaexp.errors import UserError
@@ -43,6 +44,10 @@ from gaexp.shipped import CONF, GROUPS, options
         ("init.run=nowhere.json", "no model at"),
         ("stop.evaluations=10", "does not cover one generation"),
         ("population=30,100", "Add -m"),
+        ("-m population=20, 40", "Write it without spaces: population=20,40"),
+        ("seed=1 population = 20", "Write it without spaces: population=20"),
+        ("network.hidden=[6 ,3]", "Write it without spaces: network.hidden=[6,3]"),
+        ("seed=1 table.csv", "To fit a table"),
         ("population=(", "Cannot read"),
         ("population=${nowhere}", "Cannot resolve"),
         ("population=2000000", "1000000"),
@@ -58,6 +63,13 @@ def test_bad_input_is_refused_with_its_cause(line, message):
     with pytest.raises(UserError) as refusal:
         variants_for(*line.removeprefix("-m ").split(), multirun=line.startswith("-m"))
     assert message in str(refusal.value)
+
+
+def test_a_whole_number_may_be_written_as_a_float():
+    (plain,) = variants_for("problem=xor", "stop.evaluations=4000", "network.hidden=[10]")
+    (other,) = variants_for("problem=xor", "stop.evaluations=4e3", "network.hidden=[1e1]")
+    assert (other.digest, other.label, other.params) == (plain.digest, plain.label, plain.params)
+    assert repr(gaexp.GA(stop={"evaluations": 4e3}).stop.evaluations) == "4000"
 
 
 @pytest.mark.parametrize("line", ["population=30,1 -m", "--bogus", "reprot", "tracking.uri=mlruns"])

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from gaexp.config.hydra_api import Override, parse_override, quoted
@@ -35,6 +36,7 @@ def parse(
     arguments: list[str], sweeping: bool, options: Callable[[str], list[str]] | None = None
 ) -> list[Override]:
     """A command's overrides. Only while `sweeping` can a comma separate several paths or names."""
+    _refuse_spaces(arguments)
     for argument in arguments:
         if "=" not in argument and not argument.startswith("~"):
             raise UserError(
@@ -42,6 +44,23 @@ def parse(
                 "problem.path=FILE problem.target=COLUMN."
             )
     return [parse_override(_as_text(argument, sweeping), options) for argument in arguments]
+
+
+def _refuse_spaces(arguments: list[str]) -> None:
+    """Raise if the shell has split an override at a space beside a comma or its equals sign."""
+    overrides: list[list[str]] = []
+    for before, argument in pairwise(["", *arguments]):
+        has_key = re.match(r"~|[^=,]+=", argument)
+        if before and not has_key and (before[-1] in ",=" or argument.startswith((",", "="))):
+            overrides[-1].append(argument)
+        else:
+            overrides.append([argument])
+    for pieces in overrides:
+        if len(pieces) > 1 and "=" in (whole := "".join(pieces)):
+            raise UserError(
+                f"A space splits '{' '.join(pieces)}' into several arguments. Write it without "
+                f"spaces: {whole}"
+            )
 
 
 def line_for(key: str, value: Any) -> str:

@@ -24,6 +24,7 @@ from gaexp.settings import (
     explain,
     kind_of,
     one_of,
+    with_whole_numbers,
 )
 from gaexp.tasks.settings import TASKS
 from gaexp.tasks.task import Task
@@ -113,6 +114,6 @@ class Config(Section):
 def validate(tree: dict[str, Any], known_keys: list[str]) -> Config:
     """The Config for these resolved values. `known_keys` are offered in place of a wrong one."""
     try:
-        return Config.model_validate(tree)
+        return with_whole_numbers(Config.model_validate, tree)
     except ValidationError as error:
         raise explain(error, tree, known_keys) from None
