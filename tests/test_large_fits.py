@@ -8,7 +8,7 @@ import gaexp
 from gaexp.errors import UserError
 from gaexp.structure import stopping
 
-LBFGS_NOTE = "The network is large, so L-BFGS took the place of Levenberg-Marquardt."
+LBFGS_NOTE = "would be slow, so a method with quicker steps (L-BFGS) was used."
 
 
 def test_a_linear_model_of_many_classes_is_logistic_regression():
@@ -30,7 +30,7 @@ def test_a_chosen_network_of_many_classes_is_refined_by_lbfgs():
         return x, 2 * (np.arctan2(*x.T) // (np.pi / 3) + 3).astype(int) + (np.hypot(*x.T) > 0.8)
 
     classifier = gaexp.Classifier(network="mlp", hidden=20).fit(*rings(300, 0))
-    assert LBFGS_NOTE in classifier.notes_
+    assert any(LBFGS_NOTE in each and "and 12 outputs" in each for each in classifier.notes_)
     assert classifier.score(*rings(1000, 1)) > 0.85
 
 
@@ -41,7 +41,7 @@ def test_the_hybrid_trains_thousands_of_weights_by_lbfgs(selected):
     trainer = gaexp.Hybrid(population=4, generations=2, iterations=25, solve_output=False)
     trainer = trainer.but(init=gaexp.Init(selected=selected))
     result = gaexp.train(problem, gaexp.mlp([40]), trainer)
-    assert LBFGS_NOTE in result.notes
+    assert f"{LBFGS_NOTE} It was allowed 200 steps in place of 25." in result.notes[0]
     assert result.metrics["train_rmse"] < 0.05
 
 

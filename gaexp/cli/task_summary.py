@@ -7,6 +7,7 @@ from gaexp.exports.formula import short_text
 from gaexp.reports.score_tables import run_table
 from gaexp.reports.scores import Scores
 from gaexp.reports.terminal import print_table
+from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tasks.task import Task
 from gaexp.tracking.location import Location
@@ -23,7 +24,7 @@ def print_policy(task: Task, outcome: Outcome, location: Location) -> None:
     if model := outcome.model:
         formula = short_text(model) or how_to_see(outcome, location)
         notes = outcome.result.notes if outcome.result else ()
-        size = f"The network has {model.network.weight_count} weights."
+        size = f"The network has {counted(model.network.weight_count, 'weight')}."
         export = location.command("export", outcome.run_id, "-o", "policy.py")
         shown = formula, *_front(outcome, location)
         print("", *shown, "", *notes, f"{size} To use it without gaexp:  {export}", sep="\n")

@@ -69,3 +69,19 @@ def with_lbfgs(trainer: T, objective: TableObjective) -> T:
         iterations=iterations if trainer.iteration_limit < UNLIMITED else None,
         patience=effort * MORE_PATIENCE * patience,
     )
+
+
+def lbfgs_note(asked: Trainer, used: Trainer, objective: TableObjective) -> str:
+    """What `with_lbfgs` changed, and why, for a reader who knows neither optimiser."""
+    assert isinstance(asked, Backprop) and isinstance(used, Backprop)
+    outputs = f" and {objective.output_count:,} outputs" if objective.output_count > 1 else ""
+    note = (
+        f"With {objective.size:,} weights{outputs}, the usual fine-tuning (Levenberg-Marquardt) "
+        "would be slow, so a method with quicker steps (L-BFGS) was used."
+    )
+    if asked.iteration_limit >= used.iteration_limit:
+        return note
+    return (
+        f"{note} It was allowed {used.iteration_limit:,} steps in place of "
+        f"{asked.iteration_limit:,}."
+    )

@@ -15,6 +15,7 @@ from gaexp.model_selection.auto import with_decay
 from gaexp.model_selection.fitting import Fit, Fitter, OutOfBudget
 from gaexp.model_selection.formulas import best_fit
 from gaexp.model_selection.front import CandidateSummary
+from gaexp.model_selection.optimisers import lbfgs_note
 from gaexp.model_selection.pruned_front import choose_member
 from gaexp.model_selection.selection import ModelSelection, select_model
 from gaexp.model_selection.short_formulas import short_formulas
@@ -67,7 +68,7 @@ class Training:
             start = self._adopt(self.selection)
         trainer = setup.trainer_for(self.objective)
         if trainer is not setup.trainer:
-            self.notes = ("The network is large, so L-BFGS took the place of Levenberg-Marquardt.",)
+            self.notes = (lbfgs_note(setup.trainer, trainer, self.objective),)
         if self.selection:  # the setup was checked with a smaller network
             limits.require_memory(trainer.memory(self.objective), "Set network.hidden.")
         began = clock.now()
