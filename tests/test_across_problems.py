@@ -22,7 +22,9 @@ from gaexp.reports.overall import Record
 from gaexp.reports.overall_tables import baseline_table, results_table
 from gaexp.reports.overall_verdict import overall_remarks
 from gaexp.reports.page import Table
+from gaexp.reports.sweep_setup import title_of
 from gaexp.reports.typesetting import latex, markdown
+from gaexp.reports.uneven_settings import uneven_table
 from gaexp.tracking.runs import StoredRun
 
 # Table 6 of Demšar (2006), JMLR 7:1-30: the AUC, in thousandths, of four variants of C4.5.
@@ -178,6 +180,56 @@ def test_a_missing_method_is_ranked_where_it_ran_and_a_crashed_one_is_last():
     assert {(2, 2), (3, 4)} == {cell for cell in table.best if cell[0] in (2, 3)}
     against_random = [row[:4] for row in baseline_table(analysis.overall).rows]
     assert against_random == [["bp", "3", "0", "0"], ["ga", "4", "0", "0"], ["de", "3", "0", "1"]]
+
+
+@pytest.mark.parametrize("problems", [4, 6, 7])
+def test_wilcoxons_p_is_given_only_where_it_can_be_significant(problems):
+    errors = {name: [n] * problems for n, name in enumerate(["bp", "cem", "de", "ga"], 1)}
+    analysis = analysed(runs_of(**errors))
+    table = baseline_table(analysis.overall)
+    assert "beats" in analysis.verdict() and "Nemenyi's test" in analysis.verdict()
+    assert table.rows[0][4:] == (["0.047"] if problems == 7 else [])  # 3 × 2 / 2⁷
+    assert ("cannot be significant on fewer than 7" in table.caption) == (problems < 7)
+
+
+def test_settings_that_follow_the_problem_are_shown_for_the_trainers_that_use_them(capsys):
+    runs = runs_of(ga=[1, 1, 1], de=[2, 2, 2], bp=[3, 3, 3])
+    for params in (run.stored.params for run in runs):
+        params |= {"selection": "roulette", "selection.kind": "roulette", "solve_output": "False"}
+        if params["problem"] != "p00":
+            params |= {"selection": "rank", "selection.kind": "rank", "solve_output": "auto"}
+            params |= {"problem.kind": "csv", "problem.path": params["problem"]}
+            params["problem.target"] = "y"
+    analysis, tables = analysed(runs), "p01 (target y) and p02 (target y)"
+    assert uneven_table(analysis.problems).rows == [
+        ["selection", "ga", "rank", tables],
+        ["selection", "ga", "roulette", "p00"],
+        ["solve_output", "de, ga", "auto", tables],
+        ["solve_output", "de, ga", "false", "p00"],
+    ]
+    assert title_of(analysis.problems).endswith(f"on p00, {tables}")
+    analysis.print()
+    printed = capsys.readouterr().out
+    assert "set selection and solve_output in the command" in printed
+    assert "problem=" not in printed
+
+
+@pytest.mark.parametrize(
+    ("budget", "stop", "cure"),
+    [
+        ("900", "stall", "set stop.stall=null stop.error=null."),
+        ("900", "generation_limit", "set generations=null."),
+        ("900", "converged", "converged before they had used stop.evaluations."),
+        ("None", "generation_limit", "give all runs one stop.evaluations."),
+        ("None", "error_target", "one stop.evaluations, with stop.stall=null stop.error=null."),
+    ],
+)
+def test_the_cure_for_unequal_work_follows_from_why_the_runs_stopped(budget, stop, cure):
+    early, late = runs = runs_of(a=[1], b=[2])
+    for run in runs:
+        run.stored.params["stop.evaluations"] = budget
+    early.stored.tags["stop_reason"], late.metrics["evaluations"] = stop, 900
+    assert analysed(runs).problems[0].verdict().splitlines()[1].endswith(cure)
 
 
 def test_splits_of_one_data_set_are_one_problem():

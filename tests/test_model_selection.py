@@ -65,7 +65,7 @@ def test_an_evaluation_budget_bounds_it_alike_on_any_number_of_workers(bumpy, bu
     assert one.metrics["choice_evaluations"] <= budget / 2
     assert budget - 10 <= one.metrics["evaluations"] <= budget
     assert "cut model selection short" in one.notes[1]
-    assert "cut model selection short" in verdict(rank([Scores("one", [one.metrics])]))
+    assert verdict(rank([Scores("one", [one.metrics])])).startswith("The budget cut model")
     assert one.history.tobytes() == two.history.tobytes()
 
 

@@ -12,6 +12,7 @@ from helpers import cli, client, stored_runs
 
 import gaexp
 from gaexp.cli import rerun
+from gaexp.cli.summary import resume_note
 from gaexp.config.grid import variants_for
 from gaexp.shipped import options
 from gaexp.sweeps import workers
@@ -179,7 +180,10 @@ def test_a_cut_run_is_refused_and_repeats_once_it_is_resumed(store, repeated, mo
     (cut,) = stored_runs(store)
     with pytest.raises(gaexp.UserError, match=r"is KILLED.*resume=true"):
         repeated(cut.info.run_id)
-    gaexp.run(*line, "resume=true")
+    with pytest.raises(gaexp.UserError, match=f"is a sweep.*such as {cut.info.run_id}"):
+        repeated(cut.data.tags["sweep"])
+    outcomes = gaexp.run(*line, "resume=true")
+    assert "skipped 0 finished runs, continued 1 and trained 0" in resume_note(outcomes, Store())
     assert RESUMED_TAG in Store().run(cut.info.run_id).tags
     assert SAME in repeated(cut.info.run_id)
 

@@ -12,6 +12,7 @@ from helpers import cli, stored_runs
 
 import gaexp
 from gaexp.cli import report, reproduce
+from gaexp.cli.summary import resume_note
 from gaexp.reports.comparisons import Run, predictions_of
 from gaexp.reports.figures import curves, style
 from gaexp.reports.figures.predictions import predictions
@@ -58,7 +59,7 @@ def test_a_model_cannot_win_on_the_few_rows_that_it_predicts(store, no_figures, 
     summary = cli("-m", *SMALL, *data, "network=product,mlp", "trainer=ga", "repeats=4").stdout
     report.run([])
     assert ranking_in(summary) == ranking_in(capsys.readouterr().out)
-    assert "“network=mlp” wins" in summary
+    assert "“network=mlp” wins" in summary and "Every run used trainer=ga." in summary
     assert f"“network=product” had no prediction for up to {(new < 0).sum()} test rows" in summary
     product = [r.data.metrics for r in stored_runs(store) if r.data.params["network"] == "product"]
     assert [("test_rmse" in each, "test_partial_rmse" in each) for each in product] == [(0, 1)] * 4
@@ -105,6 +106,8 @@ def test_a_relative_loss_shows_the_percentage_error_and_the_notes_are_printed(st
     assert f"{outcome.metrics['mean_test_percent_error']:,.0f}" in summary
     assert problem.notes and all(note in summary for note in problem.notes)
     assert f"tested on {len(problem.test)}" in summary and "already finished" in summary
+    assert "resume=true skipped 1 finished run, continued 0 and trained 0 anew." in summary
+    assert "found no earlier run" in resume_note([outcome], Store())
 
 
 def test_the_summaries_import_neither_plots_nor_scipys_statistics():
@@ -207,6 +210,8 @@ def test_a_users_file_is_not_replaced(folder, command, mine):
 
 def test_reports_with_other_options_are_told_apart(store, no_figures):
     (outcome,) = gaexp.run("problem=xor", "generations=2", "tracking.sweep=one")
+    with pytest.raises(gaexp.UserError, match=r"no validation rows.*problem\.validation_fraction"):
+        report.run(["--metric", "validation_rmse"])
     Path("mine.html").write_text("mine")
     report.run(["--metric", "train_rmse"])
     report.run(["--target", "0.1", "-o", "mine.html", "--force"])

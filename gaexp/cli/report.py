@@ -144,5 +144,22 @@ def _analysed(comparisons: list["Comparison"], flags: Namespace) -> "Analysis":
     metrics = known_metrics([sample for each in chosen for sample in each.samples])
     known = sorted(each for each in metrics if not each.startswith(RANKED_BY))
     if flags.metric not in (None, *known):
-        raise UserError(f"No run has the metric '{flags.metric}'. {suggest(flags.metric, known)}")
+        cure = _cure_for_no_rows(flags.metric, known, chosen) or suggest(flags.metric, known)
+        raise UserError(f"No run has the metric '{flags.metric}'. {cure}")
     return Analysis.of(chosen, flags.metric, flags.target, flags.baseline, read_names(flags.names))
+
+
+def _cure_for_no_rows(metric: str, known: list[str], problems: list["Comparison"]) -> str | None:
+    """How to get the validation or test rows that the metric needs, if no run had any."""
+    split = metric.partition("_")[0]
+    if split not in ("validation", "test") or any(each.startswith(split) for each in known):
+        return None
+    key, samples = f"problem.{split}_fraction", [each.samples[0] for each in problems]
+    if any(key in each.params for each in samples):
+        return f"They had no {split} rows. Train them again with {key}=0.2."
+    if all(each.has_rewards for each in samples):
+        return None
+    return (
+        f"They had no {split} rows. {key} holds some out of a table or a public data set, and a "
+        f"problem of your own can return gaexp.Problem.from_arrays(x, y, {split}_fraction=0.2)."
+    )

@@ -8,9 +8,12 @@ from gaexp.config.variant import Variant
 from gaexp.reports.analysis import Analysis
 from gaexp.reports.comparisons import Run
 from gaexp.reports.gathering import compare
+from gaexp.reports.wording import counted
 from gaexp.sweeps.jobs import Outcome
 from gaexp.tracking.location import Location
+from gaexp.tracking.provenance import RESUMED_TAG
 from gaexp.tracking.runs import StoredRun
+from gaexp.tracking.store import Store
 
 
 def summarise(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
@@ -27,12 +30,33 @@ def summarise(variants: list[Variant], outcomes: list[Outcome], location: Locati
     _print_failures(outcomes)
 
 
+def resume_note(outcomes: list[Outcome], store: Store) -> str:
+    """What resume=true did: how many runs it skipped, continued and trained anew."""
+    skipped = sum(each.skipped for each in outcomes)
+    trained = {each.run_id for each in outcomes if not each.skipped}
+    taken_over = store.search(f"tags.`{RESUMED_TAG}` LIKE '%'", only_tags=True) if trained else ()
+    continued = sum(run.id in trained for run in taken_over)
+    anew = len(outcomes) - skipped - continued
+    if skipped or continued:
+        return (
+            f"resume=true skipped {counted(skipped, 'finished run')}, continued {continued:,} and "
+            f"trained {anew:,} anew."
+        )
+    return (
+        "resume=true found no earlier run with the same settings, seed, data and plug-in code, so "
+        f"it trained {counted(anew, 'run')} anew."
+    )
+
+
 def _print_sweep(variants: list[Variant], outcomes: list[Outcome], location: Location) -> None:
     runs = _as_stored(variants, outcomes)
     finished = [Run(run, {}) for run in runs if run.is_finished]
     failed = [run for run in runs if not run.is_finished]
     analysis = Analysis.of(compare(finished, failed))
     print()
+    (trainer, *others) = {each.choices.get("trainer") for each in variants}
+    if trainer and not others:  # no label names it, and the problem may have chosen it
+        print(f"Every run used trainer={trainer}.")
     analysis.print()
     stops = Counter(_stop_in_words(each) for each in outcomes if not each.error)
     reasons = ", ".join(f"{reason} ({count})" for reason, count in stops.most_common())

@@ -55,7 +55,7 @@ def _train(hydra: "Hydra", flags: Namespace, arguments: list[str]) -> int:
     variants = checked(variants)
 
     from gaexp.cli.progress import run_with_progress
-    from gaexp.cli.summary import summarise
+    from gaexp.cli.summary import resume_note, summarise
     from gaexp.sweeps.sweep import Sweep
     from gaexp.tracking.provenance import command_line
 
@@ -71,6 +71,9 @@ def _train(hydra: "Hydra", flags: Namespace, arguments: list[str]) -> int:
         outcomes = sweep.as_latest(lambda: launch(hydra, request, sweep, flags.config_dir))
     else:
         outcomes = run_with_progress(sweep)
+    # A tuner chooses its trials afresh, and its outcomes do not say which were skipped.
+    if any(each.config.resume for each in variants) and not request.sweeper:
+        print(resume_note(outcomes, sweep.store))
     summarise(variants, outcomes, sweep.store.location)
     if sweep.has_summary:
         from gaexp.reports.ui_pages import update_summary

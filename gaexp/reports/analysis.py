@@ -15,6 +15,7 @@ from gaexp.reports.overall_verdict import overall_remarks, overall_verdict
 from gaexp.reports.page import Table
 from gaexp.reports.successes import Target
 from gaexp.reports.terminal import print_table
+from gaexp.reports.uneven_settings import uneven_table
 from gaexp.reports.verdicts import remarks
 
 
@@ -24,7 +25,7 @@ class Analysis:
 
     problems: list[Findings]  # under the methods' short names
     overall: Overall | None
-    printed: list[Findings]  # those that the terminal shows, under the labels that the user typed
+    printed: list[Findings]  # those that the terminal shows; on one problem, labelled as typed
 
     @classmethod
     def of(
@@ -45,8 +46,9 @@ class Analysis:
             )
         if overall and overall.is_brief:
             return cls(named, overall, [])
-        printed = named if names else [Findings.of(each, metric, target) for each in comparisons]
-        return cls(named, overall, printed)
+        if names or len(comparisons) > 1:
+            return cls(named, overall, named)
+        return cls(named, overall, [Findings.of(each, metric, target) for each in comparisons])
 
     @property
     def is_brief(self) -> bool:
@@ -95,6 +97,9 @@ def _print_overall(overall: Overall, most_rows: int | None) -> None:
     if overall.has_several_data_sets:
         print()
         print_table(overall_tables.baseline_table(overall), most_rows)
+    if uneven := uneven_table(overall.problems):
+        print()
+        print_table(uneven, most_rows)
     print(*overall_remarks(overall), "", sep="\n")
 
 

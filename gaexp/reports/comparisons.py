@@ -1,5 +1,6 @@
 """What is compared: on each problem its variants, and for each variant its stored runs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -149,6 +150,11 @@ def problem_title(params: dict[str, str]) -> str:
         return next((params[key] for key in names if params.get(key, "None") != "None"), "problem")
     title = f"{params['problem.path']}, target {params['problem.target']}"
     return title.removesuffix(", target None")  # a KEEL file names its target itself
+
+
+def in_a_list(title: str) -> str:
+    """A problem's title without its comma, which in a list would make it read as two problems."""
+    return re.sub(", (target .*)", r" (\1)", title, count=1)
 
 
 def groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

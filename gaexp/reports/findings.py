@@ -49,18 +49,18 @@ class Findings:
         return {each.scores.label: each for each in (*ranked, *last)}
 
     def verdict(self) -> str:
-        """Who wins, and what limits that conclusion."""
-        ranking, sentences = self.ranking, [verdicts.verdict(self.ranking)]
+        """Who wins, and what limits that conclusion, with a line for each point."""
+        ranking, lines = self.ranking, [verdicts.verdict(self.ranking)]
         if crashed := [each.label for each in self.comparison.crashed]:
-            sentences.append(f"Every run of {quoted(crashed)} failed.")
+            lines.append(f"Every run of {quoted(crashed)} failed.")
         first = ranking.variants[0]
         if ranking.differences and not ranking.folds and not first.has_rewards:
             can_fold = "problem.split_seed" in first.params and not first.folds
             has_file = first.params.get("problem.test_path", "None") != "None"
-            sentences.append("All seeds share one split of the rows, and another split may differ.")
+            lines.append("All seeds share one split of the rows, and another split may differ.")
             if can_fold and not has_file:
-                sentences.append("To compare on five splits, use problem.folds=5.")
-        return " ".join(sentences)
+                lines[-1] += " To compare on five splits, use problem.folds=5."
+        return "\n".join(lines)
 
     def ranking_table(self) -> Table:
         """A row for each variant, best first, and then the baselines."""

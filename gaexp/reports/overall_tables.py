@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks, Overall
 from gaexp.reports.page import Table
+from gaexp.reports.rank_statistics import signed_rank_needs
 from gaexp.reports.ranking import digits_to_tell_apart, validation_metric
 from gaexp.reports.statistics import ALPHA, holm
 from gaexp.reports.wording import counted, metric_name, number, p_text
@@ -45,19 +46,27 @@ def validation_table(overall: Overall) -> Table | None:
 
 
 def baseline_table(overall: Overall) -> Table:
-    """Each method's wins, ties and losses against the baseline."""
+    """Each method's wins, ties and losses against the baseline, and a test if one can tell."""
     records = overall.records
+    header = ["method", "wins", "ties", "losses"]
+    rows = [[name, *map(str, record.counts)] for name, record in records.items()]
+    caption = f"Each method against “{overall.baseline}”, on the problems that both ran on."
+    needed = signed_rank_needs(tests=len(records))
+    if all(len(each.gains) < needed for each in records.values()):
+        caption += (
+            f" There are no p-values: for {counted(len(records), 'method')} against a baseline, "
+            f"Wilcoxon's test cannot be significant on fewer than {needed} problems."
+        )
+        return Table(caption, header, rows)
     adjusted = holm([each.p for each in records.values()])
-    rows = [
-        [name, *map(str, record.counts), f"{p:.2g}"]
-        for (name, record), p in zip(records.items(), adjusted, strict=True)
-    ]
-    caption = (
-        f"Each method against “{overall.baseline}”, on the problems that both ran on. The p-values "
-        "are those of Wilcoxon's signed-rank test. Cite them for claims against this baseline: "
-        "Nemenyi's test must allow for all pairs, and so finds fewer differences."
+    rows = [[*row, f"{p:.2g}"] for row, p in zip(rows, adjusted, strict=True)]
+    caption += (
+        " The p-values are those of Wilcoxon's signed-rank test. Cite them for claims against this "
+        "baseline."
     )
-    return Table(caption, ["method", "wins", "ties", "losses", "Holm's p"], rows)
+    if len(records) > 1:
+        caption += " Nemenyi's test uses only the mean ranks, so it can disagree with them."
+    return Table(caption, [*header, "Holm's p"], rows)
 
 
 def pair_table(ranking: MeanRanks) -> Table:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from gaexp.reports.comparisons import groups
+from gaexp.reports.comparisons import groups, in_a_list
+from gaexp.reports.findings import Findings
 from gaexp.reports.overall import MeanRanks, Overall, Record
 from gaexp.reports.rank_statistics import problems_needed, signed_rank_sum
 from gaexp.reports.statistics import ALPHA
+from gaexp.reports.uneven_settings import uneven_remarks
 from gaexp.reports.verdicts import work_is_unequal
 from gaexp.reports.wording import counted, listed, p_text, quoted
 
@@ -34,14 +36,14 @@ def overall_remarks(overall: Overall) -> Iterator[str]:
     problems = overall.problems
 
     def lacking(method: str) -> tuple[str, ...]:
-        return tuple(each.comparison.title for each in problems if method not in each.standings)
+        return tuple(_title(each) for each in problems if method not in each.standings)
 
     for methods in groups(filter(lacking, overall.methods), lacking):
         titles = listed(lacking(methods[0]), "or", MOST_NAMED)
         yield f"{_names(methods)} {'have' if len(methods) > 1 else 'has'} no result on {titles}."
     for splits in groups(problems, lambda each: each.comparison.data_set):
         if 1 < len(splits) < len(problems):
-            titles = listed([each.comparison.title for each in splits])
+            titles = listed([*map(_title, splits)])
             yield f"{titles} share their data, so they count as one problem."
     failed = [
         (name, one.scores.failed) for each in problems for name, one in each.standings.items()
@@ -49,8 +51,13 @@ def overall_remarks(overall: Overall) -> Iterator[str]:
     if failures := sum(count for _, count in failed):
         names = _names(dict.fromkeys(name for name, count in failed if count))
         yield f"{counted(failures, 'run')} of {names} failed. A failed run counts as the worst."
-    if uneven := [each.comparison.title for each in problems if work_is_unequal(each.ranking)]:
+    if uneven := [_title(each) for each in problems if work_is_unequal(each.ranking)]:
         yield f"The work, in evaluations, was unequal on {listed(uneven, most=MOST_NAMED)}."
+    yield from uneven_remarks(problems)
+
+
+def _title(problem: Findings) -> str:
+    return in_a_list(problem.comparison.title)
 
 
 def _outcome(ranking: MeanRanks) -> str:
@@ -79,6 +86,7 @@ def _outcome(ranking: MeanRanks) -> str:
     beaten = [each for each in rest if ranking.differ(leader, each)]
     if not beaten:
         return f"{lead}, and the methods differ ({test}), but no two of them can be told apart"
+    test += ", then Nemenyi's test of pairs"
     if beaten == rest:
         return f"{lead}, and beats every other ({test})"
     undecided = _names((each for each in rest if each not in beaten), "or")

@@ -54,8 +54,13 @@ def critical_difference(methods: int, problems: int) -> float:
 def problems_needed(methods: int) -> int:
     """The fewest problems on which any two of this many methods can differ significantly."""
     if methods == 2:
-        return next(n for n in count(1) if 2 * 0.5**n < ALPHA)
+        return signed_rank_needs(tests=1)
     return next(n for n in count(2) if critical_difference(methods, n) < methods - 1)
+
+
+def signed_rank_needs(tests: int) -> int:
+    """The fewest problems on which one of so many Wilcoxon tests can pass Holm's correction."""
+    return next(n for n in count(1) if tests * 2 * 0.5**n < ALPHA)
 
 
 def signed_rank_p(gains: np.ndarray) -> float:

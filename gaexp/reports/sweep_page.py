@@ -10,7 +10,7 @@ from gaexp.errors import UserError
 from gaexp.reports import overall_section
 from gaexp.reports.analysis import Analysis
 from gaexp.reports.appearance import MOST_CURVES
-from gaexp.reports.comparisons import Sample, predictions_of, problem_title
+from gaexp.reports.comparisons import Sample, in_a_list, predictions_of, problem_title
 from gaexp.reports.data_files import data_files
 from gaexp.reports.figures import curves, finals, style
 from gaexp.reports.figures.predictions import predictions
@@ -93,9 +93,9 @@ def sweep_page(store: "Store", name: str, analysis: Analysis, left_out: list[Lef
         sections.append(Section("Unfinished runs", list(unfinished_blocks(store, unfinished))))
     if left_out:
         sections.append(Section("Left out", [_left_out_table(left_out)]))
-    sections.append(Section("What was run", list(setup_blocks(runs or unfinished))))
+    sections.append(Section("What was run", list(setup_blocks(runs or unfinished, problems))))
     if not problems:
-        titles = listed(sorted({problem_title(run.params) for run in unfinished}))
+        titles = listed(sorted({in_a_list(problem_title(run.params)) for run in unfinished}))
         return Page(f"An unfinished sweep on {titles}", summary, sections)
     return Page(
         title_of(problems), summary, [*sections, Section("Method", method)], data_files(analysis)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gaexp.reports.comparisons import BOOKKEEPING
+from gaexp.reports.comparisons import BOOKKEEPING, in_a_list
 from gaexp.reports.findings import Findings
 from gaexp.reports.page import Block, Code, Table
+from gaexp.reports.uneven_settings import uneven_table
 from gaexp.reports.wording import counted, listed
 from gaexp.tracking.provenance import commands_of
 
@@ -28,18 +29,21 @@ def title_of(problems: Sequence[Findings]) -> str:
     else:
         count = counted(len(methods), "variant")
     titles = [each.comparison.title for each in problems]
-    where = _short_list(titles, counted(len(titles), "problem")) if len(titles) > 1 else titles[0]
+    several = _short_list([*map(in_a_list, titles)], counted(len(titles), "problem"))
+    where = several if len(titles) > 1 else titles[0]
     if all(len(each.comparison.samples) == 1 for each in problems):
         return f"Runs on {where}"
     return f"A comparison of {_short_list(methods, count)} on {where}"
 
 
-def setup_blocks(runs: Sequence["StoredRun"]) -> Iterator[Block]:
-    """The commands that made these runs, and the settings that all of them share."""
+def setup_blocks(runs: Sequence["StoredRun"], problems: Sequence[Findings]) -> Iterator[Block]:
+    """The commands that made these runs, the settings that differ by problem, and the shared."""
     commands = commands_of(runs)
     yield from map(Code, commands[:MOST_COMMANDS])
     if more := commands[MOST_COMMANDS:]:
         yield f"The runs' tag “command” has {counted(len(more), 'more command')}."
+    if uneven := uneven_table(problems):
+        yield uneven
     rows = [
         [key, value]
         for key, value in sorted(runs[0].params.items())

@@ -15,21 +15,29 @@ from gaexp.tracking.upgrading import SPLITS
 
 EQUAL_WORK = 1.1  # the ratio of evaluations up to which two variants did the same work
 CLEAR_GAIN = 0.01  # the share of the baseline's score by which a model must beat it
+LIMITS = {  # the key behind each of these reasons to stop
+    "generation_limit": "generations",
+    "iteration_limit": "trainer.iterations",
+    "time_budget": "stop.seconds",
+}
 MISSING_ROWS = (
     "Such a row gets the worst possible score, and a partial score covers only the other rows."
 )
 
 
 def verdict(ranking: Ranking) -> str:
-    """Who wins, if anyone does, followed by whatever makes the comparison uneven."""
-    return " ".join(
+    """Who wins, if anyone does, and whatever makes the comparison uneven, each on its own line.
+
+    What puts the whole ranking in doubt comes before the winner.
+    """
+    return "\n".join(
         [
+            *_cut_selection(ranking),
+            *_unequal_starts(ranking),
             _outcome(ranking),
             *_failures(ranking),
             *_missing_rows(ranking),
-            *_cut_selection(ranking),
             *_unequal_work(ranking),
-            *_unequal_starts(ranking),
         ]
     )
 
@@ -140,10 +148,11 @@ def _failures(ranking: Ranking) -> Iterator[str]:
 
 def _cut_selection(ranking: Ranking) -> Iterator[str]:
     if cut := [each for each in ranking.variants if each.has("choice_cut_short")]:
+        who = "every variant" if len(cut) == len(ranking.variants) > 1 else _names(cut)
         yield (
-            f"The budget cut model selection short for {_names(cut)}, so a better model may have "
-            "been missed. Raise the budget, or fix the network with network=mlp "
-            "network.hidden=[6] penalty=none."
+            f"The budget cut model selection short for {who}, so a better model may have been "
+            "missed. Raise the budget, or leave all of it to the trainer by fixing the network: "
+            "network=mlp network.hidden=[6] penalty=none."
         )
 
 
@@ -165,11 +174,33 @@ def _unequal_work(ranking: Ranking) -> Iterator[str]:
     if work[most] > EQUAL_WORK * work[least]:
         yield (
             f"The work was unequal: from {number(work[least])} evaluations for "
-            f"{_names([least])} to {number(work[most])} for {_names([most])}. For equal "
-            "work, all runs must end at the same stop.evaluations."
+            f"{_names([least])} to {number(work[most])} for {_names([most])}. "
+            f"{_cure_for_unequal_work(ranking.variants)}"
         )
     if any(np.isinf(each.values("choice_evaluations")).any() for each in work):
         yield "The work may be unequal, as release 0.1.0 did not count that of model selection."
+
+
+def _cure_for_unequal_work(variants: Sequence[Scores]) -> str:
+    """One budget for all, and no other rule that ends a run before it is used up."""
+    runs = [run.stored for each in variants if isinstance(each, Sample) for run in each.runs]
+    stops = {run.tags.get("stop_reason") for run in runs}
+    if variants[0].has("train_reward"):  # a task's target is not stop.error, and is worth meeting
+        stops.discard("error_target")
+    budgets = {run.params.get("stop.evaluations", "None") for run in runs}
+    # Once one of these two is off, the other may end the run.
+    keys = ["stop.stall", "stop.error"] if stops & {"stall", "error_target"} else []
+    has_budget = len(budgets) == 1 and "None" not in budgets
+    if has_budget:  # a budget lifts the default limits, so these are the user's own
+        keys += [key for stop, key in LIMITS.items() if stop in stops]
+    off = " ".join(f"{key}=null" for key in keys)
+    if not has_budget:
+        return f"For equal work, give all runs one stop.evaluations{off and f', with {off}'}."
+    if off:
+        return f"Some runs stopped before stop.evaluations. For equal work, set {off}."
+    if "converged" in stops:
+        return "Some runs converged before they had used stop.evaluations."
+    return "A run stops when its next step does not fit in stop.evaluations, so raise that."
 
 
 def _has_met_target_reward(scores: Scores) -> bool:
