@@ -250,7 +250,7 @@ def with_whole_numbers(validate: Callable[[dict[str, Any]], T], given: dict[str,
         paths = [
             _path(fault["loc"], given) for fault in error.errors() if fault["type"] == "int_type"
         ]
-        values = {path: reduce(getitem, path, given) for path in paths}
+        values: dict[tuple, Any] = {path: reduce(getitem, path, given) for path in paths}
         whole = {k: int(v) for k, v in values.items() if isinstance(v, float) and v.is_integer()}
         if not whole:
             raise

@@ -41,7 +41,7 @@ def test_the_hybrid_trains_thousands_of_weights_by_lbfgs(selected):
     trainer = gaexp.Hybrid(population=4, generations=2, iterations=25, solve_output=False)
     trainer = trainer.but(init=gaexp.Init(selected=selected))
     result = gaexp.train(problem, gaexp.mlp([40]), trainer)
-    assert f"{LBFGS_NOTE} It was allowed 200 steps in place of 25." in result.notes[0]
+    assert f"{LBFGS_NOTE} It was allowed 400 steps in place of 25." in result.notes[0]
     assert result.metrics["train_rmse"] < 0.05
 
 

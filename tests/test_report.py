@@ -102,7 +102,8 @@ def test_the_report_is_attached_with_its_figures(store, printed):
 def test_the_page_shows_its_figures_without_a_request(printed, browser):
     url = Path(printed[-1]).as_uri()
     page, asked = visit(browser, url)
-    assert page.locator(".verdict").inner_text() in printed
+    points = page.locator(".verdict").inner_text().splitlines()
+    assert len(points) > 1 and set(points) < set(printed)
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) == 7 and min(widths) > 500
     assert [each for each in asked if not each.startswith("data:")] == [url]
