@@ -11,7 +11,6 @@ from gaexp.errors import UserError
 if TYPE_CHECKING:
     from gaexp.sweeps.repeating import Repeat
     from gaexp.tracking.runs import StoredRun
-    from gaexp.tracking.store import Store
 
 SHOWN_METRICS = ("rmse", "accuracy", "reward", "evaluations")
 
@@ -48,7 +47,7 @@ def run(arguments: list[str]) -> int:
                 "keeps the run's other settings; to change one, train anew."
             )
     store = Store(flags.uri)
-    stored = _run_named(flags.run, store)
+    stored = store.run(flags.run)
     print(f"Repeating run {stored.id} ({stored.variant} seed={stored.seed}).", flush=True)
     for command in commands_of([stored]):
         print(f"Its command: {command}", flush=True)
@@ -60,18 +59,6 @@ def run(arguments: list[str]) -> int:
         raise UserError(f"{error} Or add problem.{error.key}=FILE.") from None
     print("", *_outcome(found), *found.notes, *_changes(found, stored), sep="\n")
     return int(not found.is_same)
-
-
-def _run_named(name: str, store: "Store") -> "StoredRun":
-    try:
-        return store.run(name)
-    except UserError:
-        if not (runs := store.sweep(name, only_tags=True)):
-            raise
-    raise UserError(
-        f"'{name}' is a sweep, and rerun repeats one run. Give a run's id, such as {runs[0].id}. "
-        f"To list them: {store.location.command('runs', name)}"
-    )
 
 
 def _config_dir_of(run: "StoredRun") -> Path | None:

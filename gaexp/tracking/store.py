@@ -160,6 +160,11 @@ class Store:
         if name == "latest":
             return self._latest_run()
         found = self._by_id(name)
+        if not found and (runs := self.sweep(name, only_tags=True)):
+            raise UserError(
+                f"'{name}' is a sweep, and this takes one run. Give a run's id, such as "
+                f"{runs[0].id}. To list them: {self.location.command('runs', name)}"
+            )
         if len(found) != 1:
             raise UserError(
                 f"'{name}' matches {len(found)} runs in {self.location}. Give a run's id, "
