@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -41,7 +40,7 @@ def main() -> None:
     smallest = None
     for hidden in SIZES:
         seconds, megabytes = min(cost(f"{RUN} network.hidden={hidden}") for _ in range(2))
-        weights = int(re.findall(r"has (\d+) weights", Path("output").read_text())[0])
+        weights = len(json.loads(last_model().read_bytes())["weights"])
         smallest = smallest or (seconds, megabytes)
         added = seconds - smallest[0], megabytes - smallest[1]
         per_weight = [1e6 * amount / weights if any(added) else "" for amount in added]
