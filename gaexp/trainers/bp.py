@@ -246,12 +246,6 @@ class Descent(Search):
         }
 
     @override
-    def restore(self, state: State) -> None:
-        # A run that began with Levenberg-Marquardt, in an earlier release, saved no such memory.
-        memory = {name: each for name, each in self.state().items() if name.startswith("lbfgs_")}
-        super().restore(memory | state)
-
-    @override
     def metrics(self) -> dict[str, float]:
         iterations = self.context.counters["iterations"]
         return {"iterations": float(iterations)} if iterations else {}

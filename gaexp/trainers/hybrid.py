@@ -120,6 +120,7 @@ class HybridSearch(Search):
         if "chosen" in state:
             self._begin_descent(state["chosen"].copy(), int(state["handover"]))
             assert self.descent
+            # An earlier release saved fewer arrays, and none for L-BFGS.
             self.descent.restore(self.descent.state() | state)
             return
         self.genetic.restore(state)
